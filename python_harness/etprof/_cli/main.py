@@ -1,0 +1,75 @@
+"""The `etprof` command. Each subcommand is the function `command` of the module named after it."""
+
+import os
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from etprof._console import note
+from etprof._errors import EtprofError
+from etprof._project import VERSION
+
+COMMANDS = {
+    "Profile": ("demo", "profile", "run-device-tests", "devices", "capture", "executor-runner"),
+    "Explain": ("report", "compare", "decode"),
+    "In production": ("remote-config", "export", "fleet"),
+    "Build and check": ("build", "classpath", "doctor", "generate", "test", "bench"),
+}
+
+
+def make_app(only: str | None = None) -> typer.Typer:
+    """Build the command line. `only` names the one subcommand to import, for a quick start."""
+    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    for panel, names in COMMANDS.items():
+        for name in names:
+            module_name = f"etprof._cli.{name.replace('-', '_')}"
+            if only not in (None, name) or find_spec(module_name) is None:
+                continue
+            module = import_module(module_name)
+            if isinstance(module.command, typer.Typer):
+                app.add_typer(module.command, name=name, rich_help_panel=panel)
+            else:
+                settings = getattr(module, "CONTEXT_SETTINGS", None)
+                app.command(name, rich_help_panel=panel, context_settings=settings)(module.command)
+    return app
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"etprof {VERSION}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print it and exit."
+        ),
+    ] = False,
+) -> None:
+    """Profile ExecuTorch models on a desktop or a phone, and explain the traces.
+
+    Start with: etprof demo
+    """
+
+
+def main() -> None:
+    """Exit with 0 on success, 1 when a test or gate fails, and 2 on bad input or a missing tool."""
+    first = sys.argv[1] if len(sys.argv) > 1 else None
+    known = any(first in names for names in COMMANDS.values())
+    try:
+        try:
+            make_app(first if known else None)(prog_name="etprof")
+        finally:
+            sys.stdout.flush()
+    except EtprofError as error:
+        note(f"error: {error}")
+        sys.exit(2)
+    except BrokenPipeError:
+        # The reader, such as `head`, has left. Keep Python's last flush quiet too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
