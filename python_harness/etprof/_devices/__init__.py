@@ -1,0 +1,1 @@
+"""The places where a model can run: this computer, and phones."""
