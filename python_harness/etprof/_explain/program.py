@@ -1,0 +1,197 @@
+"""The structure of a .pte (ExecuTorch's schema/program.fbs). Weights are never read."""
+
+import mmap
+import os
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from etprof._errors import EtprofError
+from etprof._explain import xnnpack_graph
+from etprof._explain.flatbuffer import Budget, MalformedError, Region, Table
+from etprof._explain.results import TensorInfo
+
+MAX_ITEMS = 20_000_000
+
+_FINGERPRINT_SPAN = 128 << 10
+_VALUE_KINDS = (
+    "none", "none", "int", "bool", "double", "tensor", "string", "int list", "double list",
+    "bool list", "tensor list", "optional tensor list",
+)  # fmt: skip
+_CALLS = {1: "kernel", 2: "delegate", 3: "move", 4: "jump", 5: "free"}
+_DTYPES = {
+    0: "uint8", 1: "int8", 2: "int16", 3: "int32", 4: "int64", 5: "float16", 6: "float32",
+    7: "float64", 11: "bool", 12: "qint8", 13: "quint8", 14: "qint32", 15: "bfloat16",
+    16: "quint4x2", 17: "quint2x4", 22: "bits16", 23: "float8_e5m2", 24: "float8_e4m3fn",
+    25: "float8_e5m2fnuz", 26: "float8_e4m3fnuz", 27: "uint16", 28: "uint32", 29: "uint64",
+}  # fmt: skip
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Value:
+    """An input or output of a method, or an argument of an instruction."""
+
+    kind: str  #: "tensor", "int", "bool", "double", "string", "none" or one of the lists
+    tensor: TensorInfo | None = None
+    members: tuple[int, ...] = ()  #: of a list of tensors: their places among the method's values
+
+
+@dataclass(frozen=True)
+class Instruction:
+    call: str  #: "kernel", "delegate", "move", "jump" or "free"
+    name: str = ""  #: an operator, such as "aten::add.out", or a backend
+    inputs: tuple[TensorInfo, ...] = ()  #: all its tensors, for a backend other than XNNPACK
+    outputs: tuple[TensorInfo, ...] = ()
+    graph: xnnpack_graph.Graph | None = None
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    inputs: tuple[Value, ...]
+    outputs: tuple[Value, ...]
+    instructions: tuple[Instruction, ...]
+
+
+@dataclass(frozen=True)
+class Program:
+    path: Path
+    fingerprint: str  #: as docs/trace-format.md defines it
+    methods: dict[str, Method]
+
+
+def read_program(path: Path) -> Program:
+    """Read a .pte, or raise EtprofError."""
+    try:
+        with path.open("rb") as file:
+            if os.fstat(file.fileno()).st_size == 0:
+                return parse_program(b"", path)
+            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+                return parse_program(data, path)
+    except OSError as error:
+        raise EtprofError(
+            f"{path}: cannot read the model: {error.strerror}. Check the path."
+        ) from None
+
+
+def parse_program(data: bytes | mmap.mmap, path: Path) -> Program:
+    file = Region(data, 0, len(data), Budget(min(10_000 + 4 * len(data), MAX_ITEMS)))
+    if not file.has(4, b"ET12"):
+        raise EtprofError(f"{path}: {_describe_stranger(file)}. Give the model's .pte file.")
+    try:
+        root = file.root()
+        blobs = _Blobs(file, root)
+        methods = [_read_method(plan, blobs) for plan in root.tables(1)]
+    except MalformedError as error:
+        raise EtprofError(
+            f"{path}: the model is cut or damaged: {error}. Copy or export it again."
+        ) from None
+    return Program(path, _fingerprint(data), {method.name: method for method in methods})
+
+
+def _describe_stranger(file: Region) -> str:
+    if file.size == 0:
+        return "the file is empty"
+    if file.has(4, b"FT01"):
+        return "this is a .ptd file of weights, not a model"
+    if file.has(4, b"ED00") or file.has(8, b"ED00"):
+        return "this is a trace, not a model"
+    if file.has(0, b"PK"):
+        return "this is a zip, such as an ETRecord or a checkpoint, not a model"
+    return "not an ExecuTorch model: it lacks the identifier ET12"
+
+
+def _fingerprint(data: bytes | mmap.mmap) -> str:
+    span = _FINGERPRINT_SPAN
+    covered = data[:] if len(data) <= 2 * span else data[:span] + data[-span:]
+    return f"{zlib.crc32(covered):08x}{len(data) & 0xFFFFFFFF:08x}"
+
+
+def _item(items: Sequence[Item], index: int) -> Item:
+    if not 0 <= index < len(items):
+        raise MalformedError("an index is out of range")
+    return items[index]
+
+
+class _Blobs:
+    """Delegates' blobs, which lie in the FlatBuffer or in segments after it."""
+
+    def __init__(self, file: Region, root: Table) -> None:
+        self.budget = file.budget
+        base = file.unpack("<Q", 24)[0] if file.has(8, b"eh00") else 0
+        self._inline = [entry.blob(0) for entry in root.tables(3)]
+        self._segments = [
+            file.part(base + segment.number(0, "Q"), segment.number(1, "Q"))
+            for segment in root.tables(4)
+        ]
+
+    def of(self, delegate: Table) -> Region:
+        reference = delegate.table(1)
+        place = self._segments if reference.number(0, "B") else self._inline
+        return _item(place, reference.number(1, "I"))
+
+
+def _read_method(plan: Table, blobs: _Blobs) -> Method:
+    values = [_read_value(value) for value in plan.tables(2)]
+    operators = [".".join(filter(None, (op.text(0), op.text(1)))) for op in plan.tables(6)]
+    delegates = plan.tables(7)
+
+    def members(ids: Sequence[int]) -> list[int]:
+        """Unpack lists of tensors, where -1 stands for None."""
+        found = []
+        for index in ids:
+            held = _item(values, index).members or (index,)
+            blobs.budget.spend(len(held))
+            found += [member for member in held if member != -1]
+        return found
+
+    def tensors(ids: Sequence[int]) -> tuple[TensorInfo, ...]:
+        return tuple(filter(None, (_item(values, index).tensor for index in ids)))
+
+    def read_instruction(instruction: Table) -> Instruction:
+        variant, fields = instruction.union(0)
+        call = _CALLS.get(variant, "unknown")
+        if call not in ("kernel", "delegate"):
+            return Instruction(call)
+        target, arguments = fields.number(0, "i"), fields.numbers(1, "i")
+        if call == "kernel":
+            # The last argument is the result, which repeats the `out` arguments before it.
+            results, inputs = members(arguments[-1:]), members(arguments[:-1])
+            if inputs[-len(results) :] == results != inputs:
+                inputs = inputs[: -len(results)]
+            return Instruction(call, _item(operators, target), tensors(inputs), tensors(results))
+        delegate, passed = _item(delegates, target), tensors(members(arguments))
+        backend, graph = delegate.text(0), None
+        if backend == xnnpack_graph.BACKEND:
+            dynamic = any(tensor.dynamic for tensor in passed)
+            graph = xnnpack_graph.read_graph(blobs.of(delegate), dynamic)
+        split = len(passed) - (graph.output_count if graph else 0)
+        return Instruction(call, backend, passed[:split], passed[split:], graph)
+
+    return Method(
+        plan.text(0),
+        tuple(_item(values, index) for index in plan.numbers(3, "i")),
+        tuple(_item(values, index) for index in plan.numbers(4, "i")),
+        # The exporter writes exactly one chain.
+        tuple(read_instruction(step) for chain in plan.tables(5)[:1] for step in chain.tables(2)),
+    )
+
+
+def _read_value(value: Table) -> Value:
+    variant = value.number(0, "B")
+    kind = _VALUE_KINDS[variant] if variant < len(_VALUE_KINDS) else "unknown"
+    if kind.endswith("tensor list"):
+        return Value(kind, members=value.table(1).numbers(0, "i"))
+    if kind != "tensor":
+        return Value(kind)
+    fields = value.table(1)
+    code, shape, order = fields.number(0, "b"), fields.numbers(2, "i"), fields.numbers(3, "B")
+    too_deep = len(shape) > xnnpack_graph.MAX_RANK
+    if too_deep or min(shape, default=0) < 0 or sorted(order) != list(range(len(shape))):
+        raise MalformedError("a tensor has an impossible shape")
+    dtype = _DTYPES.get(code, f"type{code}")
+    return Value(kind, TensorInfo(dtype, shape, order, dynamic=fields.number(8, "B") != 0))
