@@ -68,6 +68,10 @@ class Table:
         field = self._field(slot)
         return 0 if field is None else int(self._region.unpack("<" + code, field)[0])
 
+    def double(self, slot: int) -> float:
+        field = self._field(slot)
+        return 0.0 if field is None else float(self._region.unpack("<d", field)[0])
+
     def numbers(self, slot: int, code: str) -> tuple[int, ...]:
         start, count = self._vector(slot)
         self._region.budget.spend(count)

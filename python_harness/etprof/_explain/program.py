@@ -3,7 +3,7 @@
 import mmap
 import os
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -20,8 +20,15 @@ _VALUE_KINDS = (
     "none", "none", "int", "bool", "double", "tensor", "string", "int list", "double list",
     "bool list", "tensor list", "optional tensor list",
 )  # fmt: skip
+_SCALARS: dict[str, Callable[[Table], bool | int | float | str]] = {
+    "int": lambda fields: fields.number(0, "q"),
+    "bool": lambda fields: fields.number(0, "B") != 0,
+    "double": lambda fields: fields.double(0),
+    "string": lambda fields: fields.text(0),
+}
 _CALLS = {1: "kernel", 2: "delegate", 3: "move", 4: "jump", 5: "free"}
-_DTYPES = {
+#: By ScalarType code.
+DTYPES = {
     0: "uint8", 1: "int8", 2: "int16", 3: "int32", 4: "int64", 5: "float16", 6: "float32",
     7: "float64", 11: "bool", 12: "qint8", 13: "quint8", 14: "qint32", 15: "bfloat16",
     16: "quint4x2", 17: "quint2x4", 22: "bits16", 23: "float8_e5m2", 24: "float8_e4m3fn",
@@ -37,6 +44,7 @@ class Value:
 
     kind: str  #: "tensor", "int", "bool", "double", "string", "none" or one of the lists
     tensor: TensorInfo | None = None
+    scalar: bool | int | float | str | None = None  #: the value that the export saw
     members: tuple[int, ...] = ()  #: of a list of tensors: their places among the method's values
 
 
@@ -186,6 +194,8 @@ def _read_value(value: Table) -> Value:
     kind = _VALUE_KINDS[variant] if variant < len(_VALUE_KINDS) else "unknown"
     if kind.endswith("tensor list"):
         return Value(kind, members=value.table(1).numbers(0, "i"))
+    if kind in _SCALARS:
+        return Value(kind, scalar=_SCALARS[kind](value.table(1)))
     if kind != "tensor":
         return Value(kind)
     fields = value.table(1)
@@ -193,5 +203,5 @@ def _read_value(value: Table) -> Value:
     too_deep = len(shape) > xnnpack_graph.MAX_RANK
     if too_deep or min(shape, default=0) < 0 or sorted(order) != list(range(len(shape))):
         raise MalformedError("a tensor has an impossible shape")
-    dtype = _DTYPES.get(code, f"type{code}")
+    dtype = DTYPES.get(code, f"type{code}")
     return Value(kind, TensorInfo(dtype, shape, order, dynamic=fields.number(8, "B") != 0))
