@@ -31,5 +31,6 @@ def build_dir() -> Path:
         return SOURCES / "build"
     from zlib import crc32
 
-    # CMake and Gradle tie a build folder to one source folder.
-    return cache_dir() / "builds" / f"{VERSION}-{crc32(os.fsencode(SOURCES)):08x}"
+    # One folder for each installation, so that none meets another's outputs.
+    installation = f"{SOURCES}{(SOURCES / 'VERSION').stat().st_mtime_ns}"
+    return cache_dir() / "builds" / f"{VERSION}-{crc32(os.fsencode(installation)):08x}"

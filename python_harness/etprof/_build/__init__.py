@@ -1,0 +1,1 @@
+"""Builds the native code with CMake and the Java code with Gradle."""

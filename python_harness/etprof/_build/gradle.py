@@ -1,0 +1,57 @@
+"""Running the Gradle build."""
+
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from etprof._build.native import native_dir
+from etprof._project import IS_CHECKOUT, SOURCES, build_dir, cache_dir
+from etprof._toolchain import java
+from etprof._toolchain.process import run_tool
+from etprof._toolchain.store import fill_once, locked
+
+
+def gradle_dir() -> Path:
+    return build_dir() / "gradle"
+
+
+def gradle_environment() -> dict[str, str]:
+    """What to add to the environment to run `java.gradle()`."""
+    environment = {"JAVA_HOME": str(java.jdk_home())}
+    # Someone who already uses Gradle keeps their caches and proxy settings.
+    if "GRADLE_USER_HOME" not in os.environ and not (Path.home() / ".gradle").is_dir():
+        environment["GRADLE_USER_HOME"] = str(cache_dir() / "gradle-home")
+    return environment
+
+
+def run_gradle(
+    tasks: Sequence[str],
+    properties: Mapping[str, str | Path] | None = None,
+    *,
+    description: str = "Running Gradle",
+    show_output: bool = False,
+) -> str:
+    """Run `tasks`, among which Gradle's own flags may stand, and return what Gradle printed."""
+    settings = {"buildRoot": gradle_dir(), "nativeDir": native_dir(), **(properties or {})}
+    command: list[str | Path] = [java.gradle(), "--console=plain", "--project-dir", _project()]
+    command += ["--project-cache-dir", gradle_dir() / "project-cache"]
+    command += [f"-P{name}={value}" for name, value in settings.items()]
+    environment = gradle_environment()
+    with locked(gradle_dir()):
+        return run_tool(description, [*command, *tasks], env=environment, show_output=show_output)
+
+
+def _project() -> Path:
+    """Gradle refuses a project that it cannot write to, as an installed package may be."""
+    if IS_CHECKOUT:
+        return SOURCES
+    return fill_once(build_dir() / "sources", _copy_sources)
+
+
+def _copy_sources(folder: Path) -> None:
+    for source in SOURCES.rglob("*"):
+        if source.is_file():
+            copy = folder / source.relative_to(SOURCES)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, copy)

@@ -1,0 +1,69 @@
+"""The desktop build: the same Java, JNI and C++ as on a phone."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from etprof._files import write_atomically
+from etprof._project import SOURCES, build_dir, cache_dir
+
+_INPUT_FOLDERS = ("android", "cmake", "cpp", "gradle", "jni", "schemas")
+_INPUT_FILES = ("CMakeLists.txt", "VERSION", "build.gradle", "gradle.properties", "settings.gradle")
+
+
+@dataclass(frozen=True)
+class HostBuild:
+    java: Path
+    classpath: str
+    executor_runner: Path
+
+
+def build_host() -> HostBuild:
+    """Build what is out of date. Starts no tool when no source changed."""
+    inputs = _describe_inputs()
+    if current := _load(inputs):
+        return current
+    from etprof._build.gradle import gradle_dir, run_gradle
+    from etprof._build.native import build_native
+    from etprof._toolchain.executorch import sdk
+    from etprof._toolchain.java import jdk_home
+
+    native = build_native()
+    run_gradle(["hostJars"], description="Compiling Java")
+    entries = [*sorted((gradle_dir() / "host").glob("*.jar")), native / "classpath"]
+    built = HostBuild(
+        java=jdk_home() / "bin" / "java",
+        classpath=os.pathsep.join(map(str, entries)),
+        executor_runner=native / "bin" / "executor_runner",
+    )
+    fields = {name: str(value) for name, value in vars(built).items()}
+    needs = [str(path) for path in (*entries, built.java, built.executor_runner, sdk())]
+    write_atomically(_stamp(), json.dumps({"inputs": inputs, "needs": needs, **fields}))
+    return built
+
+
+def current_host_build() -> HostBuild | None:
+    """The last build, if no source changed since."""
+    return _load(_describe_inputs())
+
+
+def _stamp() -> Path:
+    return build_dir() / "host.json"
+
+
+def _load(inputs: str) -> HostBuild | None:
+    if not _stamp().exists():
+        return None
+    saved = json.loads(_stamp().read_bytes())
+    if saved["inputs"] != inputs or not all(Path(path).exists() for path in saved["needs"]):
+        return None
+    return HostBuild(Path(saved["java"]), saved["classpath"], Path(saved["executor_runner"]))
+
+
+def _describe_inputs() -> str:
+    files = [SOURCES / name for name in _INPUT_FILES]
+    files += [path for name in _INPUT_FOLDERS for path in (SOURCES / name).rglob("*")]
+    states = [(str(f), f.stat().st_mtime_ns, f.stat().st_size) for f in files if f.is_file()]
+    return hashlib.sha256(json.dumps([str(cache_dir()), sorted(states)]).encode()).hexdigest()

@@ -1,0 +1,59 @@
+"""Building the C++ code."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from etprof._files import write_atomically
+from etprof._project import SOURCES, build_dir
+from etprof._toolchain import executorch, java, native
+from etprof._toolchain.process import run_tool
+from etprof._toolchain.store import locked
+
+
+def native_dir(variant: str = "host") -> Path:
+    return build_dir() / "native" / variant
+
+
+def build_native(
+    variant: str = "host",
+    targets: Sequence[str] = (),
+    defines: Mapping[str, str | Path] | None = None,
+    sdk: Path | None = None,
+) -> Path:
+    """Build `targets`, or all, against the ExecuTorch in `sdk`, and return the build folder.
+
+    Each set of `defines` needs a `variant` name of its own, or it is configured again.
+    """
+    folder = native_dir(variant)
+    settings = _settings(defines or {}, sdk or executorch.sdk())
+    cmake = native.cmake()
+    with locked(folder):
+        stamp = folder / "configured.json"
+        wanted = json.dumps([str(SOURCES), settings])
+        if not stamp.exists() or stamp.read_text() != wanted:
+            stamp.unlink(missing_ok=True)
+            flags = [f"-D{name}={value}" for name, value in settings.items()]
+            run_tool(
+                f"Configuring the native build ({variant})",
+                [cmake, "--fresh", "-GNinja", "-S", SOURCES, "-B", folder, *flags],
+            )
+            write_atomically(stamp, wanted)
+        chosen = ["--target", *targets] if targets else []
+        run_tool(f"Compiling C++ ({variant})", [cmake, "--build", folder, *chosen])
+    return folder
+
+
+def _settings(defines: Mapping[str, str | Path], sdk: Path) -> dict[str, str]:
+    settings: dict[str, str | Path] = {
+        "CMAKE_BUILD_TYPE": "Release",
+        "CMAKE_MAKE_PROGRAM": native.ninja(),
+        "CMAKE_PREFIX_PATH": sdk,
+    }
+    if not {"CMAKE_TOOLCHAIN_FILE", "CMAKE_CXX_COMPILER"} & defines.keys():
+        settings["CMAKE_CXX_COMPILER"] = native.compiler()
+    if defines.get("ETPROF_JNI") != "OFF":
+        settings["JAVA_HOME"] = java.jdk_home()
+    if defines.get("ETPROF_TESTS") == "ON":
+        settings["DOCTEST_INCLUDE_DIR"] = native.doctest_include()
+    return {name: str(value) for name, value in {**settings, **defines}.items()}

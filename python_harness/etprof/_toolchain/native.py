@@ -1,0 +1,54 @@
+"""CMake, Ninja, the C++ compiler and the C++ test framework."""
+
+import os
+import platform
+import shutil
+import subprocess
+from functools import cache
+from pathlib import Path
+
+from etprof._errors import EtprofError
+from etprof._toolchain.packages import CondaPackage, Wheel
+
+CMAKE = Wheel("cmake", "4.5.1")
+NINJA = Wheel("ninja", "1.13.2")
+DOCTEST = CondaPackage("doctest", "2.4.12", with_dependencies=False)
+
+_CONDA_PLATFORM = "linux-aarch64" if platform.machine() == "aarch64" else "linux-64"
+# An old compiler and C library, so that the result loads into any JVM that can load ExecuTorch.
+GCC = CondaPackage(f"gxx_impl_{_CONDA_PLATFORM}", "12", also=(f"sysroot_{_CONDA_PLATFORM}=2.28",))
+
+_PROBE = b"#include <charconv>\n#include <optional>\nint main() { return *std::optional(0); }\n"
+
+
+def cmake() -> Path:
+    """CMake; `ctest` is beside it."""
+    return CMAKE.fetch() / "cmake" / "data" / "bin" / "cmake"
+
+
+def ninja() -> Path:
+    return NINJA.fetch() / "bin" / "ninja"
+
+
+def doctest_include() -> Path:
+    """The folder that holds doctest/doctest.h."""
+    return DOCTEST.fetch() / "include"
+
+
+def compiler() -> Path:
+    if found := installed_compiler():
+        return found
+    if platform.system() == "Darwin":
+        raise EtprofError("No C++17 compiler was found. Run: xcode-select --install")
+    return GCC.fetch() / "bin" / f"{platform.machine()}-conda-linux-gnu-g++"
+
+
+@cache
+def installed_compiler() -> Path | None:
+    """The first compiler, from CXX and then PATH, that builds a C++17 program."""
+    for name in filter(None, (os.environ.get("CXX"), "c++", "g++", "clang++")):
+        if found := shutil.which(name):
+            probe = [found, "-std=c++17", "-x", "c++", "-", "-o", os.devnull]
+            if subprocess.run(probe, input=_PROBE, capture_output=True).returncode == 0:
+                return Path(found)
+    return None
