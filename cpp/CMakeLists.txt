@@ -1,0 +1,2 @@
+add_library(etprof_core INTERFACE)
+target_include_directories(etprof_core INTERFACE include)

@@ -1,0 +1,97 @@
+// The process-wide profiling switch and its capture. Any thread may call anything at any time.
+//
+// A run is recorded whole or not at all, and belongs to the capture that was current when it
+// started: one that is in progress during disable() still arrives.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "etprof/error.h"
+
+namespace etprof::profiler {
+
+enum class Level : int32_t { kRuns = 0, kOperators = 1 };
+
+inline constexpr int64_t kDefaultMaxBytes = int64_t{16} << 20;
+inline constexpr int64_t kLargestMaxBytes = int64_t{1} << 30;
+
+struct Options {
+  Level level = Level::kOperators;
+  // The chance, from 0 to 1, that a run or load is recorded.
+  double sample_rate = 1;
+  // Recording ends once this many inferences were recorded; 0 is no limit.
+  int64_t max_runs = 0;
+  // Recording ends before the runs recorded, held or not, add up to more; 0 is no limit.
+  int64_t max_total_bytes = 0;
+  // Bounds the memory held and the trace's size (labels aside), by dropping the oldest runs.
+  int64_t max_bytes = kDefaultMaxBytes;
+  // Recording ends this long after enable(), time asleep included; 0 is no limit.
+  int64_t duration_ns = 0;
+  // Runs and loads that take no longer are neither kept nor counted; 0 keeps all.
+  int64_t slower_than_ns = 0;
+  // File names without folders, or fingerprints, of the models to record; empty records all.
+  std::vector<std::string> models;
+  // For the trailer. `library_version` and `executorch_version` are added unless given.
+  std::vector<std::pair<std::string, std::string>> labels;
+};
+
+enum class Limit : int32_t { kNone = 0, kMaxRuns = 1, kDuration = 2, kMaxTotalBytes = 3 };
+
+struct Status {
+  bool enabled = false;
+  // The limit that ended the recording, if one did.
+  Limit ended_by = Limit::kNone;
+  // Counts the calls of enable() that succeeded, so it tells whose capture this is.
+  int64_t capture_number = 0;
+  // Inferences held now, and lost to max_bytes, since the last enable(), clear() or take().
+  int64_t runs_kept = 0;
+  int64_t runs_dropped = 0;
+  // Inferences since enable(): kept, dropped, cleared and taken. This is what max_runs limits.
+  int64_t runs_recorded = 0;
+  int64_t loads_kept = 0;
+  // What is held now, as counted against max_bytes.
+  int64_t bytes = 0;
+  // Why the last enable() or write() failed or a run was lost. A successful enable() resets it.
+  std::string last_error;
+};
+
+// Whether the ExecuTorch that is linked was built with its event tracer.
+bool can_trace();
+
+// Starts a new, empty capture, also when one is running. Throws kInvalidArgument for an option out
+// of range and kNotSupported unless can_trace(); the capture is then left as it was.
+void enable(const Options& options = {});
+
+// Stops recording. The capture stays readable until the next enable() or clear().
+void disable();
+
+// False too once a limit has ended the recording.
+bool is_enabled();
+
+// Empties the capture and frees its memory; leaves the switch as it is.
+void clear();
+
+Status status();
+
+// The capture so far as a trace file (docs/trace-format.md), or no bytes if it holds nothing.
+// The same capture always gives the same bytes. Inference does not wait for this.
+std::vector<uint8_t> serialize();
+
+// Writes serialize() to `path` atomically, creating folders. Throws kAccessFailed with the path
+// and the cause, or kInvalidState if the capture holds nothing. The capture is kept either way.
+void write(const std::string& path);
+
+struct Taken {
+  std::vector<uint8_t> trace;
+  int64_t runs = 0;
+};
+
+// serialize() and clear() in one step while recording goes on: each run is in exactly one result,
+// and each result has its own capture_id. Takes nothing if `capture_number` is neither 0 nor the
+// current one, so that a caller cannot empty a capture that replaced its own.
+Taken take(int64_t capture_number = 0);
+
+}  // namespace etprof::profiler
