@@ -1,0 +1,160 @@
+"""Where the time went in one method of one model: the result of analysing a trace."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from etprof._trace import Capture, Method
+from etprof._trace.arrays import Array
+
+#: run: `Method::execute`. operator: `native_call_*`, or an `OPERATOR_CALL` that wraps nothing.
+#: wrapper: any other `OPERATOR_CALL`. delegate: `DELEGATE_CALL`, whose self time is what no event
+#: explains. kernel: an event inside a delegate. other: control flow, and names we do not know.
+Kind = Literal["run", "operator", "wrapper", "delegate", "kernel", "other"]
+
+
+@dataclass(frozen=True)
+class Stats:
+    """A summary of some measurements. Percentiles are interpolated linearly."""
+
+    count: int
+    total: int
+    min: int
+    p50: float
+    p90: float
+    max: int
+
+
+@dataclass(frozen=True, eq=False)
+class Inferences:
+    """One entry for each run that has a `Method::execute`, in stored order."""
+
+    #: The index into `Trace.runs`.
+    trace_run: Array
+    start_ns: Array
+    duration_ns: Array
+    thread: Array
+    #: -1 where it was not measured.
+    cpu_ns: Array
+    failed: Array
+    #: The method's first run since it was loaded. Without a trailer: the first after a load.
+    first: Array
+
+    def __len__(self) -> int:
+        return len(self.duration_ns)
+
+    @property
+    def steady(self) -> Array:
+        """Which runs show the usual speed: those that neither failed nor came first."""
+        mask: Array = ~(self.failed | self.first)
+        return mask
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """Every timed event, run by run and children before parents, trimmed so that all nest."""
+
+    #: The events of run `n` are those from `bounds[n]` up to `bounds[n + 1]`.
+    bounds: Array
+    #: The index into `Profile.runs`.
+    run: Array
+    #: The index into `Profile.rows`.
+    row: Array
+    #: From the start of the run.
+    start_ns: Array
+    duration_ns: Array
+    self_ns: Array
+    #: 0 for `Method::execute`.
+    depth: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """One event of one instruction, across the runs. Rows hash by identity."""
+
+    #: Its place in `Profile.rows`, which are in order of first appearance.
+    index: int
+    #: As stored, such as "native_call_add.out" or "Convolution (NHWC, F32) IGEMM #2".
+    name: str
+    instruction_id: int
+    kind: Kind
+    #: The operator's type, such as "add" or "Convolution".
+    operator: str
+    #: The instruction id of the delegate call that this is, or is inside; else None.
+    partition: int | None
+    #: XNNPACK counts whole microseconds, so its zeros mean "under 1 µs".
+    whole_microseconds: bool
+    #: The event's durations as stored, children included.
+    time: Stats
+    self_ns: int
+    #: The indexes of its events in the timeline.
+    events: Array = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """An event that is no part of a run's time: a step of loading, or a backend's own value."""
+
+    name: str
+    instruction_id: int
+    #: "ns" or "cycles" for a load. Else "gpu_ns", "estimated_ns", "us", "cycles", "bytes",
+    #: "count", or "ticks" for a backend's own clock or unit.
+    unit: str
+    stats: Stats
+
+
+@dataclass(frozen=True)
+class AllocatorUse:
+    name: str
+    allocations: int
+    total_bytes: int
+    largest_bytes: int
+    #: The most that one run or load allocated.
+    peak_run_bytes: int
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """One method of one model in one trace. `self_ns` over its rows adds up to `total_ns`.
+
+    Rows cover every run that has a `Method::execute`, first and failed ones included.
+    """
+
+    source: str
+    #: Both are None for a file that etprof did not write.
+    capture: Capture | None
+    method: Method | None
+    #: "ns"; or "cycles" for a microcontroller's trace, in which every `_ns` here counts cycles.
+    time_unit: str
+    runs: Inferences
+    #: Runs that broke off before `Method::execute` ended. They are in nothing else.
+    unfinished_runs: int
+    rows: Sequence[Row]
+    timeline: Timeline = field(repr=False)
+    #: How long each load of the method took.
+    load_ns: Sequence[int]
+    loads: Sequence[Measure]
+    values: Sequence[Measure]
+    memory: Sequence[AllocatorUse]
+
+    @property
+    def total_ns(self) -> int:
+        return int(self.runs.duration_ns.sum())
+
+    @property
+    def delegated_ns(self) -> int:
+        return sum(row.self_ns for row in self.rows if row.partition is not None)
+
+    @property
+    def failed_runs(self) -> int:
+        return int(self.runs.failed.sum()) + self.unfinished_runs
+
+    def self_by_run(self, *rows: Row) -> Array:
+        """The summed self time of these rows in each run: an int64 for each of `runs`."""
+        events = np.concatenate([np.empty(0, np.intp), *(row.events for row in rows)])
+        line = self.timeline
+        return np.bincount(line.run[events], line.self_ns[events], len(self.runs)).astype(np.int64)

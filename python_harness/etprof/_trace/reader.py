@@ -1,0 +1,64 @@
+"""The one way into a trace."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from etprof._errors import EtprofError
+from etprof._files import read_bytes
+from etprof._flatbuffer import Damaged
+from etprof._trace import limits
+from etprof._trace.columns import Trace
+from etprof._trace.container import Container, unwrap
+from etprof._trace.layouts import read_content
+from etprof._trace.trailer import load_trailer, read_capture, read_runs
+
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview
+
+
+def read(source: Source) -> Trace:
+    """Read an ETDump from a path or from bytes.
+
+    It may have the current, the 0.1 or the legacy layout, a size prefix or none, and be gzipped.
+
+    Raises:
+        EtprofError: if it is missing, damaged, past a limit or not a trace.
+    """
+    with opened(source) as (name, container):
+        return read_container(name, container)
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[tuple[str, Container]]:
+    """Unwrap a trace, and turn the block's complaints about it into one error that names it."""
+    if isinstance(source, bytes | bytearray | memoryview):
+        name, data = "<bytes>", bytes(source)
+    else:
+        name, data = os.fspath(source), read_bytes(Path(source), "trace", limits.MAX_BYTES)
+    try:
+        limits.check_count(len(data), limits.MAX_BYTES, "bytes")
+        yield name, unwrap(data)
+    except limits.Refused as refusal:
+        raise EtprofError(f"{name}: {refusal}") from None
+    except Damaged as damage:
+        raise EtprofError(
+            f"{name}: the trace is damaged or cut short: {damage}. Copy it again as binary."
+        ) from None
+
+
+def read_container(name: str, container: Container) -> Trace:
+    trailer = load_trailer(container.rest)
+    capture = None if trailer is None else read_capture(trailer)
+    content = read_content(container.buffer)
+    return Trace(
+        source=name,
+        layout=content.layout,
+        runs=read_runs(trailer or {}, content.run_names),
+        events=content.events,
+        allocations=content.allocations,
+        strings=content.strings,
+        blobs=content.blobs,
+        debug_events=content.debug_events,
+        capture=capture,
+    )
