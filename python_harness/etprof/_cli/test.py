@@ -1,0 +1,28 @@
+"""`etprof test`."""
+
+from enum import Enum
+from typing import Annotated
+
+import typer
+
+
+class Part(str, Enum):
+    lint = "lint"
+    cpp = "cpp"
+    java = "java"
+    python = "python"
+
+
+def command(
+    only: Annotated[
+        list[Part] | None, typer.Option(help="Run this part alone. Can be repeated.")
+    ] = None,
+) -> None:
+    """Run the project's linters and its C++, Java and Python tests. Needs a checkout.
+
+    Example: python harness test --only cpp --only java
+    """
+    from etprof._selftest import run_parts
+
+    if not run_parts([part.value for part in only or Part]):
+        raise typer.Exit(1)

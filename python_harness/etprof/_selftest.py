@@ -1,0 +1,90 @@
+"""The project's own checks."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from etprof._build.gradle import run_gradle
+from etprof._build.host import build_host
+from etprof._build.native import build_native
+from etprof._console import note
+from etprof._errors import EtprofError
+from etprof._extras import require_extra
+from etprof._project import IS_CHECKOUT, SOURCES
+from etprof._toolchain.native import cmake
+
+_CPP_FOLDERS = ("bench", "cpp", "jni", "tests")
+_MOST_WORKERS = 4
+
+
+def run_parts(names: Sequence[str]) -> bool:
+    """Run every named part, also after one has failed, and say whether all passed."""
+    if not IS_CHECKOUT:
+        raise EtprofError("The package holds no tests. In a checkout, run: python harness test")
+    require_extra("dev", "Testing")
+    verdicts = {}
+    for name in dict.fromkeys(names):
+        start = time.monotonic()
+        try:
+            passed = _PARTS[name]()
+        except EtprofError as error:
+            note(str(error))
+            passed = False
+        verdicts[name] = (passed, time.monotonic() - start)
+    for name, (passed, seconds) in verdicts.items():
+        print(f"{name:<8}{'ok' if passed else 'FAILED':<8}{seconds:.0f} s")
+    return all(passed for passed, _ in verdicts.values())
+
+
+def _lint() -> bool:
+    tools = Path(sys.executable).parent
+    cpp_files = [
+        path
+        for folder in _CPP_FOLDERS
+        for path in (SOURCES / folder).rglob("*")
+        if path.suffix in (".c", ".cpp", ".h") and not {"generated", "golden"} & set(path.parts)
+    ]
+    results = [
+        _run(tools / "ruff", "check"),
+        _run(tools / "ruff", "format", "--diff"),
+        _run(tools / "mypy"),
+        _run(tools / "mypy", "harness"),
+        _run(tools / "lint-imports", "--no-cache"),
+        _run(tools / "clang-format", "--dry-run", "--Werror", *cpp_files),
+        _run(sys.executable, "-m", "etprof", "generate", "--check"),
+    ]
+    run_gradle(["lint", "--continue"], description="Linting Java", show_output=True)
+    return all(results)
+
+
+def _cpp() -> bool:
+    folder = build_native("tests", defines={"ETPROF_TESTS": "ON", "ETPROF_JNI": "OFF"})
+    ctest = cmake().with_name("ctest")
+    return _run(ctest, "--test-dir", folder, "--output-on-failure", "--no-tests=error")
+
+
+def _java() -> bool:
+    build_host()
+    run_gradle(["test", "--continue"], description="Testing Java", show_output=True)
+    return True
+
+
+def _python() -> bool:
+    build_host()
+    workers = min(_MOST_WORKERS, os.cpu_count() or 1)
+    return _run(sys.executable, "-m", "pytest", "-q", "-n", str(workers), "--dist", "worksteal")
+
+
+def _run(*command: str | Path) -> bool:
+    return subprocess.call(command, cwd=SOURCES, stdin=subprocess.DEVNULL) == 0
+
+
+_PARTS: dict[str, Callable[[], bool]] = {
+    "lint": _lint,
+    "cpp": _cpp,
+    "java": _java,
+    "python": _python,
+}
