@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from etprof._errors import EtprofError
@@ -29,23 +29,23 @@ def read_bytes(path: Path, what: str, limit: int) -> bytes:
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a temporary path to write, which replaces `path` only if the block succeeds."""
-    if path.is_char_device() or path.is_fifo():
-        yield path  # /dev/null and pipes must not be replaced by a file
-        return
-    target = path.resolve()
-    temporary = target.parent / f".etprof-{os.urandom(6).hex()}.tmp"
     try:
+        if path.is_char_device() or path.is_fifo():
+            yield path  # /dev/null and pipes must not be replaced by a file
+            return
+        target = Path(os.path.realpath(path))
         target.parent.mkdir(parents=True, exist_ok=True)
-        yield temporary
-        temporary.replace(target)
+        temporary = target.parent / f".etprof-{os.urandom(6).hex()}.tmp"
+        try:
+            yield temporary
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)
     except OSError as error:
         raise EtprofError(
             f"{path}: cannot write: {error.strerror or error}. "
             "Choose a file in a writable folder with free space."
         ) from None
-    finally:
-        with suppress(OSError):
-            temporary.unlink()
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
