@@ -1,0 +1,1 @@
+"""Steering profiling in shipped apps through Firebase Remote Config."""
