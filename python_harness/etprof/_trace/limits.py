@@ -1,9 +1,17 @@
-"""How large a trace may be. docs/reports.md states these for users."""
+"""How large a trace may be, as docs/reports.md states it, and how one is refused."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from etprof._errors import EtprofError
+from etprof._flatbuffer import Damaged
 
 MAX_BYTES = 1 << 30
 MAX_EVENTS = 20_000_000
 MAX_RUNS = 5_000_000
 MAX_STRINGS = 2_000_000
+MAX_SIGNATURES = 200_000
+MAX_METHODS = 1_000
 MAX_NAME_BYTES = 1 << 16
 MAX_TRAILER_BYTES = 1 << 27
 
@@ -19,5 +27,18 @@ class Refused(Exception):
 def check_count(count: int, limit: int, what: str) -> None:
     if count > limit:
         raise Refused(
-            f"holds {count:,} {what}, over the limit of {limit:,}. Capture fewer runs in a file."
+            f"holds {count:,} {what}, over the limit of {limit:,}. Capture less in one file."
         )
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Turn the block's complaints about a trace into one error that names it."""
+    try:
+        yield
+    except Refused as refusal:
+        raise EtprofError(f"{name}: {refusal}") from None
+    except Damaged as damage:
+        raise EtprofError(
+            f"{name}: the trace is damaged or cut short: {damage}. Copy it again as binary."
+        ) from None

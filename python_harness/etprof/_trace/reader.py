@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from etprof._errors import EtprofError
 from etprof._files import read_bytes
-from etprof._flatbuffer import Damaged
 from etprof._trace import limits
 from etprof._trace.columns import Trace
 from etprof._trace.container import Container, unwrap
@@ -31,20 +29,14 @@ def read(source: Source) -> Trace:
 
 @contextmanager
 def opened(source: Source) -> Iterator[tuple[str, Container]]:
-    """Unwrap a trace, and turn the block's complaints about it into one error that names it."""
+    """Unwrap a trace. The block's complaints about it become one error that names it."""
     if isinstance(source, bytes | bytearray | memoryview):
         name, data = "<bytes>", bytes(source)
     else:
         name, data = os.fspath(source), read_bytes(Path(source), "trace", limits.MAX_BYTES)
-    try:
+    with limits.blaming(name):
         limits.check_count(len(data), limits.MAX_BYTES, "bytes")
         yield name, unwrap(data)
-    except limits.Refused as refusal:
-        raise EtprofError(f"{name}: {refusal}") from None
-    except Damaged as damage:
-        raise EtprofError(
-            f"{name}: the trace is damaged or cut short: {damage}. Copy it again as binary."
-        ) from None
 
 
 def read_container(name: str, container: Container) -> Trace:

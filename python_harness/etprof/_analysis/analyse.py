@@ -1,0 +1,141 @@
+"""The one analysis of a trace, on which every report is built."""
+
+import numpy as np
+
+from etprof._analysis.memory import memory_by_allocator
+from etprof._analysis.methods import group_runs
+from etprof._analysis.profile import Inferences, Measure, Profile
+from etprof._analysis.rows import make_rows
+from etprof._analysis.stats import summarize_groups
+from etprof._trace import Method, Trace, limits
+from etprof._trace.arrays import Array, factorize, group_order
+from etprof._trace.meaning import DELEGATE_CALL, LOAD_STEPS, OPERATOR_CALL, interpret
+
+#: Sums below this are exact in a double. In nanoseconds it is over a hundred days.
+_MAX_TIME = 1 << 53
+
+
+def analyse(trace: Trace) -> list[Profile]:
+    """One profile for each method of each model, in order of first appearance.
+
+    A trace with no runs gives one empty profile. Raises EtprofError on impossible times.
+    """
+    with limits.blaming(trace.source):
+        return _Analysis(trace).profiles()
+
+
+class _Analysis:
+    def __init__(self, trace: Trace) -> None:
+        self._trace = trace
+        self._meaning = meaning = interpret(trace)
+        signatures, run_of = meaning.signatures, trace.events.run
+        self._is_value = np.array([s.own_unit is not None for s in signatures], np.bool_)
+        self._is_load_step = np.array([s.name in LOAD_STEPS for s in signatures], np.bool_)
+        on_clock = ~self._is_value[meaning.signature]
+        if meaning.elapsed.sum(dtype=np.float64, where=on_clock) >= _MAX_TIME:
+            raise limits.Refused(
+                "its events add up to over a hundred days, so its times are damaged. "
+                "Copy it again as binary."
+            )
+
+        is_call = np.array([s.name in (OPERATOR_CALL, DELEGATE_CALL) for s in signatures], np.bool_)
+        outside = np.flatnonzero(meaning.inference < 0)
+        execute = trace.strings.index("Execute") if "Execute" in trace.strings else -2
+        self._unfinished = trace.runs.name == execute
+        self._unfinished[run_of[outside[is_call[meaning.signature[outside]]]]] = True
+        self._unfinished[run_of[meaning.roots]] = False
+
+    def profiles(self) -> list[Profile]:
+        trace = self._trace
+        methods, group = group_runs(trace, self._meaning)
+        methods = methods or [None]
+
+        def split(run: Array) -> list[Array]:
+            if len(methods) == 1:
+                return [np.arange(len(run))]
+            order, bounds = group_order(group[run], len(methods))
+            return np.split(order, bounds[1:-1])
+
+        return list(
+            map(
+                self._profile,
+                methods,
+                split(trace.events.run),
+                split(trace.events.run[self._meaning.roots]),
+                split(trace.allocations.run),
+                np.bincount(group[self._unfinished], minlength=len(methods)).tolist(),
+            )
+        )
+
+    def _profile(
+        self,
+        method: Method | None,
+        events: Array,
+        inferences: Array,
+        allocations: Array,
+        unfinished: int,
+    ) -> Profile:
+        trace, meaning = self._trace, self._meaning
+        kept = meaning.closed[events] & ~self._unfinished[trace.events.run[events]]
+        is_value = self._is_value[meaning.signature[events]]
+        in_run = meaning.inference[events] >= 0
+        values, loading = events[kept & is_value], events[kept & ~is_value & ~in_run]
+        events = events[kept & ~is_value & in_run]
+
+        steps = loading[self._is_load_step[meaning.signature[loading]]]
+        runs = self._inferences(inferences, steps)
+        rows, timeline = make_rows(trace, meaning, events, inferences, runs)
+        return Profile(
+            source=trace.source,
+            capture=trace.capture,
+            method=method,
+            time_unit=meaning.time_unit,
+            runs=runs,
+            unfinished_runs=unfinished,
+            rows=rows,
+            timeline=timeline,
+            load_ns=self._load_times(steps),
+            loads=self._measures(loading),
+            values=self._measures(values),
+            memory=memory_by_allocator(trace, allocations),
+        )
+
+    def _inferences(self, inferences: Array, load_steps: Array) -> Inferences:
+        events, stored = self._trace.events, self._trace.runs
+        roots = self._meaning.roots[inferences]
+        run = events.run[roots]
+        if (stored.sequence[run] >= 0).any():
+            first = stored.sequence[run] == 0
+        else:
+            first = np.diff(np.searchsorted(load_steps, roots), prepend=-1) > 0
+        return Inferences(
+            trace_run=run,
+            start_ns=events.start_time[roots],
+            duration_ns=self._meaning.elapsed[roots].astype(np.int64),
+            thread=stored.thread[run],
+            cpu_ns=stored.cpu_ns[run],
+            failed=stored.error[run] != 0,
+            first=first,
+        )
+
+    def _load_times(self, steps: Array) -> list[int]:
+        """The outermost step of each load. Several loads in a row can share one block."""
+        meaning = self._meaning
+        names = np.array([meaning.signatures[code].name for code in meaning.signature[steps]], str)
+        for name in LOAD_STEPS:
+            if len(outermost := steps[names == name]):
+                return list(meaning.elapsed[outermost].tolist())
+        return []
+
+    def _measures(self, events: Array) -> list[Measure]:
+        if not len(events):
+            return []
+        meaning = self._meaning
+        codes, measure = factorize(meaning.signature[events])
+        order, bounds = group_order(measure, len(codes))
+        summaries = summarize_groups(meaning.elapsed[events[order]], bounds)
+        signatures = [meaning.signatures[code] for code in codes.tolist()]
+        return [
+            Measure(s.name, s.instruction_id, s.own_unit or meaning.time_unit, stats)
+            for s, stats in zip(signatures, summaries, strict=True)
+        ]

@@ -1,0 +1,76 @@
+"""Which runs of a trace belong to the same method of the same model."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from etprof._trace import Method, Trace, limits
+from etprof._trace.arrays import Array, factorize, first_of_each
+from etprof._trace.meaning import DELEGATE_CALL, OPERATOR_PREFIX, Meaning, Signature
+
+
+def group_runs(trace: Trace, meaning: Meaning) -> tuple[list[Method | None], Array]:
+    """The methods in order of first appearance, and each run's index among them."""
+    listed = trace.capture.methods if trace.capture else ()
+    if listed:
+        codes = {method: code for code, method in enumerate(dict.fromkeys(listed))}
+        known: list[Method | None] = [*codes, None]
+        group = np.array([*map(codes.get, listed), len(codes)])[trace.runs.method]
+    else:
+        group = _group_by_operators(trace, meaning)
+        known = [None] * (int(group.max(initial=0)) + 1)
+    used, group = factorize(group)
+    limits.check_count(len(used), limits.MAX_METHODS, "methods")
+    order = np.argsort(first_of_each(group, len(used)))
+    return [known[code] for code in used[order]], np.argsort(order)[group]
+
+
+@dataclass
+class _Program:
+    """What some runs did at each instruction."""
+
+    steps: dict[int, set[str]] = field(default_factory=dict)
+    branches: bool = False
+
+    def add(self, signature: Signature) -> None:
+        name = signature.name
+        self.branches |= name == "JF_CALL"
+        if signature.from_xnnpack:
+            # What follows the bracket is a microkernel, which can change with the input's shape.
+            self.steps.setdefault(signature.instruction_id, set()).add(name.partition(")")[0])
+        elif name == DELEGATE_CALL or name.startswith(OPERATOR_PREFIX):
+            self.steps.setdefault(signature.instruction_id, set()).add(name)
+
+    def could_be(self, other: "_Program") -> bool:
+        if not (self.branches and other.branches):
+            return self.steps == other.steps
+        return all(self.steps.get(step, names) == names for step, names in other.steps.items())
+
+
+def _group_by_operators(trace: Trace, meaning: Meaning) -> Array:
+    """Without a trailer, runs are of one method if their instructions do the same things."""
+    run_of = trace.events.run
+    complete, _ = factorize(run_of[meaning.roots])
+    if len(complete) < 2:
+        return np.zeros(len(trace.runs), np.int64)
+    bounds = np.searchsorted(run_of, np.arange(len(trace.runs) + 1, dtype=run_of.dtype))
+    salts = np.array([hash((n, 0)) ** 3 % (1 << 63) for n in range(len(meaning.signatures))])
+    running_sum = np.append(0, np.cumsum(salts[meaning.signature]))
+    # Runs with the same events have the same sum, so only one of each need be looked at.
+    sums, shape = factorize(running_sum[bounds[complete + 1]] - running_sum[bounds[complete]])
+    programs: list[_Program] = []
+    group_of_shape = []
+    for run in complete[first_of_each(shape, len(sums))].tolist():
+        program = _Program()
+        for code in set(meaning.signature[bounds[run] : bounds[run + 1]].tolist()):
+            program.add(meaning.signatures[code])
+        group = next((n for n, p in enumerate(programs) if p.could_be(program)), len(programs))
+        if group == len(programs):
+            programs.append(program)
+            limits.check_count(len(programs), limits.MAX_METHODS, "methods or more")
+        programs[group].steps.update(program.steps)
+        group_of_shape.append(group)
+    # A load, or a run that broke off, goes with the next complete run.
+    following = np.searchsorted(complete, np.arange(len(trace.runs)))
+    group_of_run: Array = np.array(group_of_shape)[shape].take(following, mode="clip")
+    return group_of_run

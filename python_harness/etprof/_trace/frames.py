@@ -1,0 +1,87 @@
+"""Arrow and pandas views of a trace."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from etprof._extras import require_extra
+from etprof._trace.arrays import Array
+from etprof._trace.columns import Trace
+from etprof._trace.limits import blaming
+from etprof._trace.meaning import Meaning, interpret
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+
+def event_units(trace: Trace) -> Array:
+    meaning = _interpret(trace)
+    units: Array = np.array(_units(meaning), object)[meaning.signature]
+    return units
+
+
+def to_arrow(trace: Trace) -> pa.Table:
+    require_extra("frames", "An Arrow or pandas view")
+    import pyarrow as pa
+
+    events, runs, meaning = trace.events, trace.runs, _interpret(trace)
+    methods = trace.capture.methods if trace.capture else ()
+    units = _units(meaning)
+    is_ns = np.array([unit == "ns" for unit in units], np.bool_)[meaning.signature]
+    metadata = events.delegate_debug_metadata
+
+    def text(values: Sequence[str], index: Array) -> pa.Array:
+        distinct = {value: code for code, value in enumerate(dict.fromkeys(values))}
+        codes = np.array([*map(distinct.get, values), 0], np.int32)[index]
+        return pa.DictionaryArray.from_arrays(
+            pa.array(codes, mask=index < 0), pa.array(distinct, pa.string())
+        )
+
+    return pa.table(
+        {
+            "run": events.run,
+            "run_name": text(trace.strings, runs.name[events.run]),
+            "model": text([method.model for method in methods], runs.method[events.run]),
+            "method": text([method.method for method in methods], runs.method[events.run]),
+            "thread": runs.thread[events.run],
+            "failed": runs.error[events.run] != 0,
+            "name": text([signature.name for signature in meaning.signatures], meaning.signature),
+            "chain_index": events.chain_index,
+            "instruction_id": events.instruction_id,
+            "from_delegate": np.array([s.from_delegate for s in meaning.signatures], np.bool_)[
+                meaning.signature
+            ],
+            "start_time": events.start_time,
+            "end_time": events.end_time,
+            "unit": text(units, meaning.signature),
+            "duration_ns": pa.array(meaning.elapsed.view(np.int64), mask=~(is_ns & meaning.closed)),
+            "value": pa.array(meaning.elapsed, mask=is_ns | ~meaning.closed),
+            "metadata": pa.array(trace.blobs, pa.large_binary()).take(
+                pa.array(metadata, mask=metadata < 0)
+            ),
+        }
+    )
+
+
+def to_pandas(trace: Trace) -> pd.DataFrame:
+    table = to_arrow(trace)
+    import pandas as pd
+
+    frame: pd.DataFrame = table.to_pandas()
+    # Plain integer columns have no nulls, and floats would round large values.
+    for name in ("duration_ns", "value"):
+        frame[name] = pd.arrays.ArrowExtensionArray(table[name])
+    return frame
+
+
+def _interpret(trace: Trace) -> Meaning:
+    with blaming(trace.source):
+        return interpret(trace)
+
+
+def _units(meaning: Meaning) -> list[str]:
+    return [signature.own_unit or meaning.time_unit for signature in meaning.signatures]
