@@ -22,7 +22,7 @@ class HostBuild:
 
 def build_host() -> HostBuild:
     """Build what is out of date. Starts no tool when no source changed."""
-    inputs = _describe_inputs()
+    inputs = describe_sources()
     if current := _load(inputs):
         return current
     from etprof._build.gradle import gradle_dir, run_gradle
@@ -46,7 +46,7 @@ def build_host() -> HostBuild:
 
 def current_host_build() -> HostBuild | None:
     """The last build, if no source changed since."""
-    return _load(_describe_inputs())
+    return _load(describe_sources())
 
 
 def _stamp() -> Path:
@@ -62,7 +62,8 @@ def _load(inputs: str) -> HostBuild | None:
     return HostBuild(Path(saved["java"]), saved["classpath"], Path(saved["executor_runner"]))
 
 
-def _describe_inputs() -> str:
+def describe_sources() -> str:
+    """A digest that changes when any file that a build reads does."""
     files = [SOURCES / name for name in _INPUT_FILES]
     files += [path for name in _INPUT_FOLDERS for path in (SOURCES / name).rglob("*")]
     states = [(str(f), f.stat().st_mtime_ns, f.stat().st_size) for f in files if f.is_file()]
