@@ -10,10 +10,12 @@ from typing import TypeVar
 
 from etprof._errors import EtprofError
 from etprof._explain import xnnpack_graph
-from etprof._explain.flatbuffer import Budget, MalformedError, Region, Table
 from etprof._explain.results import TensorInfo
+from etprof._explain.xnnpack_graph import required
+from etprof._flatbuffer import Buffer, Damaged, Table
 
-MAX_ITEMS = 20_000_000
+#: What may be read of a model, which is its structure without its weights.
+MAX_STRUCTURE_BYTES = 64 << 20
 
 _FINGERPRINT_SPAN = 128 << 10
 _VALUE_KINDS = (
@@ -21,10 +23,10 @@ _VALUE_KINDS = (
     "bool list", "tensor list", "optional tensor list",
 )  # fmt: skip
 _SCALARS: dict[str, Callable[[Table], bool | int | float | str]] = {
-    "int": lambda fields: fields.number(0, "q"),
-    "bool": lambda fields: fields.number(0, "B") != 0,
-    "double": lambda fields: fields.double(0),
-    "string": lambda fields: fields.text(0),
+    "int": lambda fields: fields.scalar(0, "q"),
+    "bool": lambda fields: fields.scalar(0, "B") != 0,
+    "double": lambda fields: fields.scalar(0, "d", 0.0),
+    "string": lambda fields: fields.string(0) or "",
 }
 _CALLS = {1: "kernel", 2: "delegate", 3: "move", 4: "jump", 5: "free"}
 #: By ScalarType code.
@@ -55,6 +57,7 @@ class Instruction:
     inputs: tuple[TensorInfo, ...] = ()  #: all its tensors, for a backend other than XNNPACK
     outputs: tuple[TensorInfo, ...] = ()
     graph: xnnpack_graph.Graph | None = None
+    transposed: bool = False  #: of a convolution
 
 
 @dataclass(frozen=True)
@@ -87,28 +90,26 @@ def read_program(path: Path) -> Program:
 
 
 def parse_program(data: bytes | mmap.mmap, path: Path) -> Program:
-    file = Region(data, 0, len(data), Budget(min(10_000 + 4 * len(data), MAX_ITEMS)))
-    if not file.has(4, b"ET12"):
-        raise EtprofError(f"{path}: {_describe_stranger(file)}. Give the model's .pte file.")
+    if data[4:8] != b"ET12":
+        raise EtprofError(f"{path}: {_describe_stranger(data[:12])}. Give the model's .pte file.")
     try:
-        root = file.root()
-        blobs = _Blobs(file, root)
-        methods = [_read_method(plan, blobs) for plan in root.tables(1)]
-    except MalformedError as error:
+        file = _ModelFile(data)
+        methods = [_read_method(plan, file) for plan in file.root().tables(1)]
+    except Damaged as error:
         raise EtprofError(
             f"{path}: the model is cut or damaged: {error}. Copy or export it again."
         ) from None
     return Program(path, _fingerprint(data), {method.name: method for method in methods})
 
 
-def _describe_stranger(file: Region) -> str:
-    if file.size == 0:
+def _describe_stranger(head: bytes) -> str:
+    if not head:
         return "the file is empty"
-    if file.has(4, b"FT01"):
+    if head[4:8] == b"FT01":
         return "this is a .ptd file of weights, not a model"
-    if file.has(4, b"ED00") or file.has(8, b"ED00"):
+    if b"ED00" in (head[4:8], head[8:12]):
         return "this is a trace, not a model"
-    if file.has(0, b"PK"):
+    if head.startswith(b"PK"):
         return "this is a zip, such as an ETRecord or a checkpoint, not a model"
     return "not an ExecuTorch model: it lacks the identifier ET12"
 
@@ -121,31 +122,33 @@ def _fingerprint(data: bytes | mmap.mmap) -> str:
 
 def _item(items: Sequence[Item], index: int) -> Item:
     if not 0 <= index < len(items):
-        raise MalformedError("an index is out of range")
+        raise Damaged("an index is out of range")
     return items[index]
 
 
-class _Blobs:
-    """Delegates' blobs, which lie in the FlatBuffer or in segments after it."""
+class _ModelFile(Buffer):
+    def __init__(self, data: bytes | mmap.mmap) -> None:
+        super().__init__(data)
+        self._budget = min(self._budget, MAX_STRUCTURE_BYTES)
+        base = self.unpack("Q", 24)[0] if data[8:12] == b"eh00" else 0
+        root = self.root()
+        self._inline_starts = [entry.span(0)[0] for entry in root.tables(3)]
+        self._segment_starts = []
+        for segment in root.tables(4):
+            start = base + segment.scalar(0, "Q")
+            self.check(start, segment.scalar(1, "Q"))
+            self._segment_starts.append(start)
 
-    def __init__(self, file: Region, root: Table) -> None:
-        self.budget = file.budget
-        base = file.unpack("<Q", 24)[0] if file.has(8, b"eh00") else 0
-        self._inline = [entry.blob(0) for entry in root.tables(3)]
-        self._segments = [
-            file.part(base + segment.number(0, "Q"), segment.number(1, "Q"))
-            for segment in root.tables(4)
-        ]
-
-    def of(self, delegate: Table) -> Region:
-        reference = delegate.table(1)
-        place = self._segments if reference.number(0, "B") else self._inline
-        return _item(place, reference.number(1, "I"))
+    def blob_start(self, delegate: Table) -> int:
+        """A delegate's blob lies in the FlatBuffer or in a segment after it."""
+        reference = required(delegate, 1)
+        starts = self._segment_starts if reference.scalar(0, "B") else self._inline_starts
+        return _item(starts, reference.scalar(1, "I"))
 
 
-def _read_method(plan: Table, blobs: _Blobs) -> Method:
+def _read_method(plan: Table, file: _ModelFile) -> Method:
     values = [_read_value(value) for value in plan.tables(2)]
-    operators = [".".join(filter(None, (op.text(0), op.text(1)))) for op in plan.tables(6)]
+    operators = [".".join(filter(None, (op.string(0), op.string(1)))) for op in plan.tables(6)]
     delegates = plan.tables(7)
 
     def members(ids: Sequence[int]) -> list[int]:
@@ -153,7 +156,7 @@ def _read_method(plan: Table, blobs: _Blobs) -> Method:
         found = []
         for index in ids:
             held = _item(values, index).members or (index,)
-            blobs.budget.spend(len(held))
+            file.charge(4 * len(held))
             found += [member for member in held if member != -1]
         return found
 
@@ -161,47 +164,50 @@ def _read_method(plan: Table, blobs: _Blobs) -> Method:
         return tuple(filter(None, (_item(values, index).tensor for index in ids)))
 
     def read_instruction(instruction: Table) -> Instruction:
-        variant, fields = instruction.union(0)
-        call = _CALLS.get(variant, "unknown")
+        call = _CALLS.get(instruction.scalar(0, "B"), "unknown")
         if call not in ("kernel", "delegate"):
             return Instruction(call)
-        target, arguments = fields.number(0, "i"), fields.numbers(1, "i")
+        fields = required(instruction, 1)
+        target, arguments = fields.scalar(0, "i"), fields.scalars(1, "i")
         if call == "kernel":
             # The last argument is the result, which repeats the `out` arguments before it.
             results, inputs = members(arguments[-1:]), members(arguments[:-1])
             if inputs[-len(results) :] == results != inputs:
                 inputs = inputs[: -len(results)]
-            return Instruction(call, _item(operators, target), tensors(inputs), tensors(results))
+            name = _item(operators, target)
+            flags = arguments[6:7] if name == "aten::convolution.out" else ()
+            transposed = any(_item(values, flag).scalar for flag in flags)
+            return Instruction(call, name, tensors(inputs), tensors(results), None, transposed)
         delegate, passed = _item(delegates, target), tensors(members(arguments))
-        backend, graph = delegate.text(0), None
+        backend, graph = delegate.string(0) or "", None
         if backend == xnnpack_graph.BACKEND:
             dynamic = any(tensor.dynamic for tensor in passed)
-            graph = xnnpack_graph.read_graph(blobs.of(delegate), dynamic)
+            graph = xnnpack_graph.read_graph(file, file.blob_start(delegate), dynamic)
         split = len(passed) - (graph.output_count if graph else 0)
         return Instruction(call, backend, passed[:split], passed[split:], graph)
 
     return Method(
-        plan.text(0),
-        tuple(_item(values, index) for index in plan.numbers(3, "i")),
-        tuple(_item(values, index) for index in plan.numbers(4, "i")),
+        plan.string(0) or "",
+        tuple(_item(values, index) for index in plan.scalars(3, "i")),
+        tuple(_item(values, index) for index in plan.scalars(4, "i")),
         # The exporter writes exactly one chain.
         tuple(read_instruction(step) for chain in plan.tables(5)[:1] for step in chain.tables(2)),
     )
 
 
 def _read_value(value: Table) -> Value:
-    variant = value.number(0, "B")
+    variant = value.scalar(0, "B")
     kind = _VALUE_KINDS[variant] if variant < len(_VALUE_KINDS) else "unknown"
     if kind.endswith("tensor list"):
-        return Value(kind, members=value.table(1).numbers(0, "i"))
+        return Value(kind, members=required(value, 1).scalars(0, "i"))
     if kind in _SCALARS:
-        return Value(kind, scalar=_SCALARS[kind](value.table(1)))
+        return Value(kind, scalar=_SCALARS[kind](required(value, 1)))
     if kind != "tensor":
         return Value(kind)
-    fields = value.table(1)
-    code, shape, order = fields.number(0, "b"), fields.numbers(2, "i"), fields.numbers(3, "B")
+    fields = required(value, 1)
+    code, shape, order = fields.scalar(0, "b"), fields.scalars(2, "i"), fields.scalars(3, "B")
     too_deep = len(shape) > xnnpack_graph.MAX_RANK
     if too_deep or min(shape, default=0) < 0 or sorted(order) != list(range(len(shape))):
-        raise MalformedError("a tensor has an impossible shape")
+        raise Damaged("a tensor has an impossible shape")
     dtype = DTYPES.get(code, f"type{code}")
-    return Value(kind, TensorInfo(dtype, shape, order, dynamic=fields.number(8, "B") != 0))
+    return Value(kind, TensorInfo(dtype, shape, order, dynamic=fields.scalar(8, "B") != 0))

@@ -5,8 +5,8 @@ The graph is in the .pte even when the weights are in a .ptd, so no data file is
 
 from dataclasses import dataclass
 
-from etprof._explain.flatbuffer import MalformedError, Region, Table
 from etprof._explain.results import TensorInfo
+from etprof._flatbuffer import Buffer, Damaged, Table
 
 BACKEND = "XnnpackBackend"
 MAX_RANK = 16
@@ -81,8 +81,6 @@ class Node:
     handle: int | None
     inputs: tuple[TensorInfo, ...]
     output: TensorInfo
-    input_ids: tuple[int, ...]
-    output_id: int
     pointwise: bool = False  #: a 1x1 convolution with no stride, padding or groups
     clamped: bool = False  #: an activation was folded into it
 
@@ -93,43 +91,50 @@ class Graph:
     output_count: int
 
 
-def read_graph(blob: Region, dynamic: bool) -> Graph | None:
+def read_graph(file: Buffer, start: int, dynamic: bool) -> Graph | None:
     """Return None for a graph from an ExecuTorch that is newer than this reader."""
-    if blob.has(4, b"XH00"):
-        blob = blob.part(*blob.unpack("<II", 10))
-    if not (blob.has(4, b"XN00") or blob.has(4, b"XN01")):
+    if file.data[start + 4 : start + 8] == b"XH00":
+        start += file.unpack("I", start + 10)[0]
+    if file.data[start + 4 : start + 8] not in (b"XN00", b"XN01"):
         return None
-    root = blob.root()
+    root = file.root(start)
     values = dict(_read_value(value, dynamic) for value in root.tables(2))
     nodes = root.tables(1)
-    if not all(0 < node.number(0, "B") <= len(_NODE_TYPES) for node in nodes):
+    if not all(0 < node.scalar(0, "B") <= len(_NODE_TYPES) for node in nodes):
         return None
-    return Graph(tuple(_read_node(node, values) for node in nodes), len(root.numbers(5, "I")))
+    return Graph(tuple(_read_node(node, values) for node in nodes), len(root.scalars(5, "I")))
+
+
+def required(parent: Table, slot: int) -> Table:
+    table = parent.table(slot)
+    if table is None:
+        raise Damaged("a table is missing")
+    return table
 
 
 def _read_value(value: Table, dynamic: bool) -> tuple[int, TensorInfo]:
-    variant, tensor = value.union(0)
-    if variant == _QUANTISED_VALUE:
-        tensor = tensor.table(0)
-    code, shape = tensor.number(0, "H"), tensor.numbers(2, "I")
+    tensor = required(value, 1)
+    if value.scalar(0, "B") == _QUANTISED_VALUE:
+        tensor = required(tensor, 0)
+    code, shape = tensor.scalar(0, "H"), tensor.scalars(2, "I")
     if len(shape) > MAX_RANK:
-        raise MalformedError(f"a tensor has {len(shape)} dimensions")
+        raise Damaged(f"a tensor has {len(shape)} dimensions")
     dtype = _DTYPES[code] if code < len(_DTYPES) else f"type{code}"
-    is_constant = tensor.number(3, "I") != 0
-    return tensor.number(6, "I"), TensorInfo(dtype, shape, dynamic=dynamic and not is_constant)
+    is_constant = tensor.scalar(3, "I") != 0
+    return tensor.scalar(6, "I"), TensorInfo(dtype, shape, dynamic=dynamic and not is_constant)
 
 
 def _read_node(node: Table, values: dict[int, TensorInfo]) -> Node:
-    variant, fields = node.union(0)
-    name, slots = _NODE_TYPES[variant - 1]
-    *input_ids, output_id = (fields.number(slot, "I") for slot in slots)
+    fields = required(node, 1)
+    name, slots = _NODE_TYPES[node.scalar(0, "B") - 1]
+    *input_ids, output_id = (fields.scalar(slot, "I") for slot in slots)
     try:
         inputs, output = tuple(values[value] for value in input_ids), values[output_id]
     except KeyError:
-        raise MalformedError("a delegate's node uses a value that does not exist") from None
+        raise Damaged("a delegate's node uses a value that does not exist") from None
     # Four paddings, kernel height and width, two strides, groups.
     geometry = (0, 1, 2, 3, 4, 5, 6, 7, 12) if name == "Convolution" else ()
-    pointwise = [fields.number(slot, "I") for slot in geometry] == [0, 0, 0, 0, 1, 1, 1, 1, 1]
-    handle = node.number(2, "I")
+    pointwise = [fields.scalar(slot, "I") for slot in geometry] == [0, 0, 0, 0, 1, 1, 1, 1, 1]
+    handle = node.scalar(2, "I")
     known = None if handle == _NO_HANDLE else handle
-    return Node(name, known, inputs, output, tuple(input_ids), output_id, pointwise, node.has(3))
+    return Node(name, known, inputs, output, pointwise, node.has(3))

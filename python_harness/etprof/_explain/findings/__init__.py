@@ -1,0 +1,35 @@
+"""The rules that turn a profile into advice. Each is a function from a Subject to a Finding."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from etprof._analysis.profile import Profile
+from etprof._explain.findings import measurement, operators, precision
+from etprof._explain.findings.subject import Subject
+from etprof._explain.results import Finding, Origin
+
+if TYPE_CHECKING:
+    from etprof._explain.program import Method
+
+RULES = (
+    operators.no_delegate,
+    operators.decomposed_attention,
+    operators.decomposed_gelu,
+    operators.needless_expand,
+    operators.logits_for_every_position,
+    precision.float_arithmetic,
+    precision.skipped_by_quantiser,
+    measurement.preempted,
+    measurement.cold_first_run,
+)
+
+
+def find(profile: Profile, origins: Sequence[Origin], model: Method | None) -> tuple[Finding, ...]:
+    # Cycles are not milliseconds, and a run that failed did only part of the work.
+    if profile.time_unit != "ns" or profile.runs.failed.all():
+        return ()
+    subject = Subject(profile, origins, model)
+    findings = filter(None, (rule(subject) for rule in RULES))
+    return tuple(sorted(findings, key=lambda finding: -finding.at_stake_ms))

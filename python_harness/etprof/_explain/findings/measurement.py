@@ -1,0 +1,77 @@
+"""Time that the model did not cause."""
+
+import numpy as np
+
+from etprof._explain.findings.subject import Subject, median, millis
+from etprof._explain.kinds import xnnpack_event
+from etprof._explain.results import Finding
+
+_ENOUGH_RUNS = 5
+#: The scheduler takes a core away for milliseconds; smaller gaps have other causes.
+_PREEMPTION_MS = 1.0
+_WARM_UP_MS = 0.5
+_WELL_ABOVE = 1.25
+
+
+def preempted(subject: Subject) -> Finding | None:
+    cpu_ms = _cpu_ms(subject)
+    if cpu_ms is not None:
+        work_ms, witness = cpu_ms, "its thread was on a core for"
+    elif subject.usual.sum() >= _ENOUGH_RUNS and _does_the_same_work(subject):
+        work_ms, witness = _sum_of_medians_ms(subject), "its operators' medians add up to"
+    else:
+        return None
+    lost = subject.run_ms - work_ms
+    if lost < _PREEMPTION_MS or subject.run_ms < _WELL_ABOVE * work_ms:
+        return None
+    return Finding(
+        "preempted",
+        "The process was preempted or kept waiting, so these times overstate the model's cost.",
+        f"The median run takes {millis(subject.run_ms)}, but {witness} {millis(work_ms)}.",
+        lost,
+        "Measure again on an idle, cool device. In an app, run less beside the model or raise "
+        "its thread's priority.",
+    )
+
+
+def cold_first_run(subject: Subject) -> Finding | None:
+    runs = subject.profile.runs
+    firsts, rest = runs.duration_ns[runs.first & ~runs.failed], runs.duration_ns[runs.steady]
+    if not len(firsts) or len(rest) < _ENOUGH_RUNS - 2:
+        return None
+    first_ms = median(firsts) / 1e6
+    # A first run that lies among the other slow runs shows noise, not a cold start.
+    slow_ms = float(np.sort(rest)[int(0.9 * len(rest))]) / 1e6
+    extra = first_ms - subject.run_ms
+    if extra < _WARM_UP_MS or first_ms < _WELL_ABOVE * subject.run_ms or first_ms <= slow_ms:
+        return None
+    return Finding(
+        "cold-first-run",
+        "The first run is slower than the rest.",
+        f"It takes {millis(first_ms)}, {first_ms / (subject.run_ms or first_ms):.2f} times the "
+        f"median of the other {len(rest)} ({millis(subject.run_ms)}). The cost is once a load.",
+        extra,
+        "Warm up: run the model once after loading it, before anything waits for it or times it.",
+    )
+
+
+def _cpu_ms(subject: Subject) -> float | None:
+    """The calling thread's CPU time, where it would equal the run's if nothing interfered."""
+    profile = subject.profile
+    cpu = profile.runs.cpu_ns[subject.usual]
+    if profile.method is None or profile.method.threads != 1 or (cpu < 0).any():
+        return None
+    on_cpu = {s.row.partition for s in subject.steps if s.delegated and xnnpack_event(s.row.name)}
+    # Any other delegate may be waiting for an accelerator, as may a run with no operators shown.
+    return median(cpu) / 1e6 if subject.steps and len(on_cpu) == subject.partitions else None
+
+
+def _does_the_same_work(subject: Subject) -> bool:
+    return all(row.name != "JF_CALL" for row in subject.profile.rows)
+
+
+def _sum_of_medians_ms(subject: Subject) -> float:
+    """Preemption hits other operators in each run, so it moves the run's median but not theirs."""
+    profile = subject.profile
+    usual = subject.usual
+    return sum(median(profile.self_by_run(row)[usual]) for row in profile.rows) / 1e6

@@ -1,0 +1,135 @@
+"""Work that another export would delegate, fuse or leave out."""
+
+from etprof._explain.findings.subject import Step, Subject, counted, slowest_place
+from etprof._explain.kinds import HEAVY
+from etprof._explain.results import Finding
+
+#: Under this, a delegate's own overhead would eat the gain.
+_WORTH_DELEGATING_MS = 0.25
+_SAFE_SOFTMAX = frozenset({"eq", "logical_not", "any", "where"})
+#: The arithmetic between the pow and the tanh of GELU's approximation, and the casts it needs.
+_GELU_PARTS = frozenset({"mul", "add", "convert", "scalar_tensor", "full", "reshape", "copy"})
+_NEAR = 12
+#: Wider than any model's hidden state.
+_SURELY_A_VOCABULARY = 20_000
+
+
+def no_delegate(subject: Subject) -> Finding | None:
+    heavy = [step for step in subject.steps if step.kind in HEAVY]
+    if subject.partitions or not heavy:
+        return None
+    ms = subject.ms(heavy)
+    if ms < _WORTH_DELEGATING_MS or not subject.matters(ms, 0.2):
+        return None
+    return Finding(
+        "no-delegate",
+        "The model uses no delegate, so its heavy arithmetic runs on ExecuTorch's own kernels.",
+        f"Convolutions and matrix multiplies ({len(heavy)}) take {subject.cost(ms)}."
+        + slowest_place(heavy),
+        ms,
+        "Export with a partitioner: "
+        "to_edge_transform_and_lower(program, partitioner=[XnnpackPartitioner()]).",
+    )
+
+
+def decomposed_attention(subject: Subject) -> Finding | None:
+    """The exporter guards attention's softmax against rows that are all masked."""
+    kernels = [step for step in subject.steps if not step.delegated]
+    guards: dict[Step, None] = {}
+    blocks = 0
+    for index, step in enumerate(kernels):
+        if step.kind == "any":
+            near = kernels[max(0, index - _NEAR // 2) : index + _NEAR // 2]
+            if {other.kind for other in near} >= _SAFE_SOFTMAX:
+                guards |= {other: None for other in near if other.kind in _SAFE_SOFTMAX}
+                blocks += 1
+    if not (subject.partitions and guards and subject.matters(ms := subject.ms(guards), 0.03)):
+        return None
+    return Finding(
+        "decomposed-attention",
+        "Attention was decomposed into masking operators that run outside the delegate.",
+        f"where, eq, logical_not and any take {subject.cost(ms)}, in {counted(blocks, 'place')} "
+        f"between {counted(subject.partitions, 'partition')}." + slowest_place(list(guards)),
+        ms,
+        'Export with eager attention (attn_implementation="eager" in transformers; otherwise '
+        "matmul, softmax, matmul) or with a fused attention operator.",
+    )
+
+
+def decomposed_gelu(subject: Subject) -> Finding | None:
+    powers = []
+    for index, step in enumerate(subject.steps):
+        if step.kind == "pow" and not step.delegated:
+            following = subject.steps[index + 1 : index + _NEAR]
+            end = next((other for other in following if other.kind not in _GELU_PARTS), None)
+            if end and end.kind == "tanh":
+                layers = {step.origin.layer, end.origin.layer} - {None}
+                powers += [step] if len(layers) < 2 else []
+    if not (powers and subject.matters(ms := subject.ms(powers), 0.02)):
+        return None
+    return Finding(
+        "decomposed-gelu",
+        "GELU is spelled out with pow and tanh, and its pow runs on a slow general kernel.",
+        f"pow before tanh takes {subject.cost(ms)}, in {counted(len(powers), 'place')}."
+        + slowest_place(powers),
+        ms,
+        'Use one operator, nn.GELU(approximate="tanh"), which XNNPACK takes whole.',
+    )
+
+
+def needless_expand(subject: Subject) -> Finding | None:
+    copies = [
+        step
+        for step in subject.steps
+        if step.kind == "expand"
+        and step.origin.outputs
+        and step.origin.inputs == step.origin.outputs
+        and not step.origin.outputs[0].dynamic  # equal bounds need not mean equal shapes
+    ]
+    if not (copies and subject.matters(ms := subject.ms(copies), 0.01)):
+        return None
+    splits = f" They help split the model into {subject.partitions} partitions."
+    return Finding(
+        "needless-expand",
+        "expand_copy copies tensors without changing their shape.",
+        f"These copies ({len(copies)}) take {subject.cost(ms)}."
+        + (splits if subject.partitions > 1 else "")
+        + slowest_place(copies),
+        ms,
+        "Remove them before partitioning, with a transform pass that replaces such an "
+        "expand_copy by its input.",
+    )
+
+
+def logits_for_every_position(subject: Subject) -> Finding | None:
+    outputs = [value.tensor for value in subject.model.outputs] if subject.model else []
+    tables = [s.origin.inputs[0].shape for s in subject.steps if _is_embedding(s)]
+    vocabulary = max((rows for rows, width in tables if rows > width), default=None)
+    for output in outputs:
+        # With a dynamic length the file holds only a bound, and a run may have had one token.
+        if output is None or output.dynamic or len(output.shape) != 3:
+            continue
+        _, positions, width = output.shape
+        if positions < 2 or not (width == vocabulary or width >= _SURELY_A_VOCABULARY):
+            continue
+        heads = [
+            step
+            for step in subject.steps
+            if step.kind == "matmul" and any(o.shape[-1:] == (width,) for o in step.origin.outputs)
+        ][-1:]
+        if heads and subject.matters(ms := subject.ms(heads), 0.05):
+            return Finding(
+                "all-logits",
+                f"The model computes logits for all {positions} positions.",
+                f"It returns {output}, and the matrix multiply that makes it takes "
+                f"{subject.cost(ms)}." + slowest_place(heads),
+                ms * (positions - 1) / positions,
+                "If you only need the next token, keep the last position before the head "
+                "(logits_to_keep=1 in transformers).",
+            )
+    return None
+
+
+def _is_embedding(step: Step) -> bool:
+    inputs = step.origin.inputs
+    return step.kind.startswith("embedding") and bool(inputs) and len(inputs[0].shape) == 2

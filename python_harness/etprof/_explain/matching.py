@@ -1,0 +1,207 @@
+"""Refusing a model or ETRecord that is not the trace's: it would give convincing, false layers."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from math import prod
+from pathlib import Path
+from typing import TypeVar
+
+from etprof._analysis.profile import Profile, Row
+from etprof._errors import EtprofError
+from etprof._explain import program, record
+from etprof._explain.kinds import (
+    HEAVY,
+    KERNEL_PREFIX,
+    event_kind,
+    operator_kind,
+    xnnpack_event,
+)
+from etprof._explain.xnnpack_graph import BACKEND
+
+Method = TypeVar("Method")
+
+# Passes that run after the record's graph is saved add and replace operators of these kinds.
+_REWRITTEN = frozenset({"convert", "copy", "reshape", "scalar_tensor", "full", "select", "slice"})
+
+
+def model_method(profile: Profile, model: program.Program) -> program.Method:
+    """The method of `model` that the profile timed."""
+    recorded = profile.method
+    if recorded and recorded.fingerprint and recorded.fingerprint != model.fingerprint:
+        raise _refusal(
+            profile,
+            model.path,
+            "model",
+            f"the trace is of {recorded.model or 'a model'} with fingerprint "
+            f"{recorded.fingerprint}, and this file has {model.fingerprint}",
+        )
+    if recorded and recorded.fingerprint and recorded.method in model.methods:
+        return model.methods[recorded.method]
+    return _choose(profile, model.path, "model", model.methods, lambda m: _model_fault(profile, m))
+
+
+def record_method(
+    profile: Profile, source: record.Record, model: program.Method | None
+) -> record.Method:
+    """The method of the record that the profile timed, and that `model` was exported with."""
+    methods = source.methods
+    if model:
+        methods = {name: method for name, method in methods.items() if name == model.name}
+
+    def fault(method: record.Method) -> str | None:
+        return _export_fault(model, method) if model else _record_fault(profile, method)
+
+    return _choose(profile, source.path, "ETRecord", methods, fault)
+
+
+def _choose(
+    profile: Profile,
+    path: Path,
+    what: str,
+    methods: Mapping[str, Method],
+    fault: Callable[[Method], str | None],
+) -> Method:
+    """Without a trailer the trace names no method, so take the first that fits."""
+    names = sorted(methods, key=lambda name: name != "forward")
+    if profile.method:
+        names = [name for name in names if name == profile.method.method]
+    faults = []
+    for name in names:
+        if not (found := fault(methods[name])):
+            return methods[name]
+        faults.append(found)
+    raise _refusal(profile, path, what, faults[0] if faults else "it lacks the method that ran")
+
+
+def _refusal(profile: Profile, path: Path, what: str, cause: str) -> EtprofError:
+    return EtprofError(
+        f"{path}: not the {what} of the trace {profile.source}: {cause}. "
+        "Give the file from the export that ran."
+    )
+
+
+def _calls(profile: Profile) -> dict[int, Row]:
+    """The row that says what each instruction ran."""
+    return {
+        row.instruction_id: row
+        for row in profile.rows
+        if row.kind == "delegate" or row.name.startswith(KERNEL_PREFIX)
+    }
+
+
+def _ran_to_the_end(profile: Profile) -> bool:
+    """Whether every instruction must have left an event."""
+    names = {row.name for row in profile.rows}
+    return bool(_calls(profile)) and "JF_CALL" not in names and not profile.runs.failed.all()
+
+
+def _heavy_events(profile: Profile) -> Counter[int]:
+    """How many convolutions and matrix multiplies each XNNPACK partition reported."""
+    counts: Counter[int] = Counter()
+    for row in profile.rows:
+        if row.kind == "kernel" and xnnpack_event(row.name):
+            counts[row.instruction_id] += event_kind(row.name) in HEAVY
+    return counts
+
+
+def _model_fault(profile: Profile, method: program.Method) -> str | None:
+    calls, steps = _calls(profile), method.instructions
+    for index, row in calls.items():
+        if not 0 <= index < len(steps):
+            return f"the trace ran instruction {index}, and this has {len(steps)} instructions"
+        step = steps[index]
+        if row.kind == "delegate":
+            agrees = step.call == "delegate"
+        else:
+            agrees = step.call == "kernel" and operator_kind(step.name) == event_kind(row.name)
+        if not agrees:
+            return f"instruction {index} is {row.name} there and {step.name or step.call} here"
+    if _ran_to_the_end(profile):
+        ran = {row.instruction_id for row in profile.rows if row.kind != "run"}
+        for index, step in enumerate(steps):
+            if step.name and index not in ran:
+                return f"the trace never ran instruction {index}, {step.name}"
+        for index, count in _heavy_events(profile).items():
+            graph = steps[index].graph if index in calls else None
+            kinds = [operator_kind(node.name) for node in graph.nodes] if graph else None
+            if kinds is not None and (fault := _heavy_fault(index, count, kinds)):
+                return fault
+    return None
+
+
+def _heavy_fault(partition: int, events: int, kinds: list[str]) -> str | None:
+    nodes = sum(kind in HEAVY for kind in kinds)
+    if nodes == events:
+        return None
+    return (
+        f"partition {partition} ran {events} convolutions and matrix multiplies, "
+        f"and here it has {nodes}"
+    )
+
+
+def _record_fault(profile: Profile, method: record.Method) -> str | None:
+    """Compare a record with the trace alone."""
+    calls = _calls(profile)
+    ran = {index: event_kind(row.name) for index, row in calls.items() if row.kind != "delegate"}
+    if fault := _call_fault(method, ran, set(calls) - set(ran)):
+        return fault
+    if not _ran_to_the_end(profile):
+        return None
+    seen = {row.instruction_id for row in profile.rows if row.kind != "run"}
+    if absent := sorted(set(method.handles) - seen):
+        return f"the trace never ran instruction {absent[0]}"
+    for index, count in _heavy_events(profile).items():
+        handles = method.handles.get(index, ())
+        # The parts of a decomposed operator share a handle and may lie in several partitions.
+        if all(len(method.nodes.get(handle, ())) == 1 for handle in handles):
+            kinds = [node.kind for node in method.nodes_of(handles)]
+            if fault := _heavy_fault(index, count, kinds):
+                return fault
+    return None
+
+
+def _call_fault(method: record.Method, kernels: dict[int, str], delegates: set[int]) -> str | None:
+    if strays := sorted(delegates - set(method.partitions) | set(kernels) & set(method.partitions)):
+        return f"instruction {strays[0]} is a delegate in only one of them"
+    checked = {index: kind for index, kind in kernels.items() if kind not in _REWRITTEN}
+    unlike = [
+        index
+        for index, kind in checked.items()
+        if all(node.kind != kind for node in method.nodes_of(method.handles.get(index, ())))
+    ]
+    # A user's own late pass may swap a few operators; those rows just get no layer.
+    if len(unlike) > len(checked) // 4:
+        return f"instruction {unlike[0]} is {kernels[unlike[0]]}, which the record does not have"
+    return None
+
+
+def _export_fault(model: program.Method, method: record.Method) -> str | None:
+    """Compare a record with the model, which also gives the shapes."""
+    steps = dict(enumerate(model.instructions))
+    if absent := sorted(index for index in method.handles if index not in steps):
+        return f"it has an instruction {absent[0]}, which the model lacks"
+    kernels = {i: operator_kind(step.name) for i, step in steps.items() if step.call == "kernel"}
+    delegates = {index for index, step in steps.items() if step.call == "delegate"}
+    if fault := _call_fault(method, kernels, delegates):
+        return fault
+    for index, step in steps.items():
+        handles = method.handles.get(index, ())
+        if index in delegates and method.partitions[index].backend != step.name:
+            return f"instruction {index} goes to another backend than the model's {step.name}"
+        results = [(kernels[index], handles, out) for out in step.outputs[:1] if index in kernels]
+        if step.name == BACKEND and step.graph:
+            members = set(handles)
+            for node in step.graph.nodes:
+                kind = operator_kind(node.name)
+                if kind in HEAVY and node.handle is not None:
+                    if node.handle in method.nodes and node.handle not in members:
+                        return f"partition {index} holds other layers than the model's"
+                    results.append((kind, (node.handle,), node.output))
+        for kind, made_by, output in results:
+            shapes = [node.shape for node in method.nodes_of(made_by) if node.kind == kind]
+            if kind in _REWRITTEN or output.dynamic or not shapes:
+                continue
+            # Sizes, since a backend may order the dimensions its own way.
+            if all(shape is not None and prod(shape) != prod(output.shape) for shape in shapes):
+                return f"a {kind} of instruction {index} gives {output} in the model, not here"
+    return None

@@ -1,0 +1,83 @@
+"""Which node of an XNNPACK graph each of the delegate's events timed.
+
+The events carry no id. XNNPACK runs nodes in order, but drops some and adds others, so the nth
+event of a kind is paired with the nth node of that kind only where the counts and the order agree.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from math import prod
+
+from etprof._explain.kinds import HEAVY, operator_kind, xnnpack_event
+from etprof._explain.xnnpack_graph import Graph, Node
+
+_EVENT_NAMES = {
+    "ApproxGELU": "GELU",
+    "Depthwise Convolution": "Convolution",
+    "Dynamic Fully Connected": "Fully Connected",
+    "Concatenate": "Copy",
+}
+_BINARY = frozenset({"Add", "Subtract", "Multiply", "Divide", "Minimum", "Maximum"})
+
+#: An event's name and the node that it stands for.
+_Expected = list[tuple[str, Node]]
+
+
+def pair(event_names: Sequence[str], graph: Graph) -> list[Node | None]:
+    """Give each event, in the order they ran, its node, or None where that is in doubt."""
+    events = [_plain_name(name) for name in event_names]
+    # Whether a 1x1 convolution runs as a matrix multiply depends on the build and the data type.
+    # Counts cannot agree both ways, so the reading that pairs more is the right one.
+    readings = [_pair(events, _expected(graph, as_matmul)) for as_matmul in (True, False)]
+    return max(readings, key=lambda nodes: sum(node is not None for node in nodes))
+
+
+def flops(node: Node) -> int | None:
+    """Two for each multiply-add of a convolution or matrix multiply of fixed size."""
+    if operator_kind(node.name) not in HEAVY or node.output.dynamic:
+        return None
+    data, weights = (tensor.shape for tensor in node.inputs)
+    outputs = prod(node.output.shape)
+    if node.name == "Convolution":  # weights are [out, height, width, in / groups]
+        return 2 * outputs * prod(weights[1:])
+    if node.name == "Depthwise Convolution":  # [1, height, width, out]
+        return 2 * outputs * prod(weights[:-1])
+    if node.name == "Deconvolution":
+        return 2 * prod(data[:-1]) * prod(weights)
+    return 2 * outputs * prod(data[-1:])
+
+
+def _plain_name(event_name: str) -> str:
+    parts = xnnpack_event(event_name)
+    return _EVENT_NAMES.get(parts[0], parts[0]) if parts else event_name
+
+
+def _expected(graph: Graph, pointwise_as_matmul: bool) -> _Expected:
+    expected = []
+    for node in graph.nodes:
+        name = _EVENT_NAMES.get(node.name, node.name)
+        if node.pointwise and pointwise_as_matmul:
+            name = "Fully Connected"
+        expected += [(name, node)] * (len(node.inputs) if node.name == "Concatenate" else 1)
+        if node.clamped and name in _BINARY:  # these cannot clamp, so XNNPACK adds an operator
+            expected.append(("Clamp", replace(node, name="Clamp", inputs=(node.output,))))
+    return expected
+
+
+def _pair(events: list[str], expected: _Expected) -> list[Node | None]:
+    places: dict[str, list[int]] = defaultdict(list)
+    for place, (name, _) in enumerate(expected):
+        places[name].append(place)
+    counts = Counter(events)
+    unused = {name: iter(found) for name, found in places.items() if len(found) == counts[name]}
+    pairs = {event: next(unused[name]) for event, name in enumerate(events) if name in unused}
+    while crossed := {
+        events[event]
+        for neighbours in pairwise(pairs)
+        if pairs[neighbours[0]] > pairs[neighbours[1]]
+        for event in neighbours
+    }:
+        pairs = {event: place for event, place in pairs.items() if events[event] not in crossed}
+    return [expected[pairs[event]][1] if event in pairs else None for event in range(len(events))]
