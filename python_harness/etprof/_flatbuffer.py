@@ -55,7 +55,7 @@ class Table:
     A `code` is one of the `struct` module's, such as "i", "Q" or "?".
     """
 
-    __slots__ = ("_at", "_buffer", "_offsets")
+    __slots__ = ("_buffer", "_offsets", "at")
 
     def __init__(self, buffer: Buffer, at: int) -> None:
         vtable = at - buffer.unpack("i", at)[0]
@@ -64,7 +64,7 @@ class Table:
             raise Damaged("a table's list of fields is malformed")
         buffer.charge(vtable_size)
         self._buffer = buffer
-        self._at = at
+        self.at = at
         self._offsets: tuple[int, ...] = buffer.unpack("H", vtable + 4, vtable_size // 2 - 2)
 
     def has(self, slot: int) -> bool:
@@ -73,7 +73,7 @@ class Table:
     def scalar(self, slot: int, code: str, default: Any = 0) -> Any:
         if not self.has(slot):
             return default
-        return self._buffer.unpack(code, self._at + self._offsets[slot])[0]
+        return self._buffer.unpack(code, self.at + self._offsets[slot])[0]
 
     def table(self, slot: int) -> "Table | None":
         return Table(self._buffer, self._target(slot)) if self.has(slot) else None
@@ -114,4 +114,4 @@ class Table:
         return self.blob(slot).decode(errors=errors) if self.has(slot) else None
 
     def _target(self, slot: int) -> int:
-        return self._buffer.follow(self._at + self._offsets[slot])
+        return self._buffer.follow(self.at + self._offsets[slot])

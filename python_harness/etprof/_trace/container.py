@@ -9,7 +9,7 @@ from etprof._trace import limits
 from etprof._trace.limits import Refused
 
 TRAILER_MAGIC = b"ETPF"
-_IDENTIFIER = b"ED00"
+IDENTIFIER = b"ED00"
 _GZIP_MAGIC = b"\x1f\x8b\x08"
 _COPY_AGAIN = "Copy it again as binary: use `adb pull` or `adb exec-out`, not `adb shell cat`."
 
@@ -28,7 +28,7 @@ def unwrap(data: bytes) -> Container:
     if not _is_trace(data):
         raise Refused(_what_it_is(data))
     view = memoryview(data)
-    if data[4:8] == _IDENTIFIER:
+    if data[4:8] == IDENTIFIER:
         _check_line_ends(data, suspicious=data.count(b"\r\n") > 3)
         return Container(view, view[:0])
     end = 4 + int.from_bytes(data[:4], "little")
@@ -44,7 +44,7 @@ def unwrap(data: bytes) -> Container:
 
 
 def _is_trace(head: bytes) -> bool:
-    return _IDENTIFIER in (head[4:8], head[8:12])
+    return IDENTIFIER in (head[4:8], head[8:12])
 
 
 def _check_line_ends(data: bytes, suspicious: bool) -> None:
@@ -90,7 +90,7 @@ def _what_it_is(data: bytes) -> str:
         return "it was gzipped twice. Unpack it once with gunzip."
     if head.startswith((b"\xff\xfe", b"\xfe\xff")):
         return "it was saved as UTF-16 text, which PowerShell's `>` does. Copy it with `adb pull`."
-    if _IDENTIFIER in head:
+    if IDENTIFIER in head:
         return f"its first bytes were altered, as if it were text. {_COPY_AGAIN}"
     text = head.decode("utf-8-sig", errors="ignore").strip()
     if text and "".join(text.split()).isprintable():

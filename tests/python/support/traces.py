@@ -1,0 +1,146 @@
+"""Real trace bytes from a short description. All times are nanoseconds.
+
+trace_bytes(
+    load(),
+    *[run(op("add", 500), delegate(kernel("Convolution (NHWC, F32) IGEMM #1", 3000)))] * 5,
+    labels={"device": "Pixel 8"},
+)
+"""
+
+import json
+import struct
+from dataclasses import dataclass
+
+from etprof.schema import current, serialize
+from etprof.schema.current import ProfileEvent
+
+
+@dataclass(frozen=True)
+class Step:
+    outer: str
+    inner: tuple
+    overhead: int
+    instruction: int | None
+
+
+@dataclass(frozen=True)
+class Run:
+    steps: tuple = ()
+    overhead: int = 0
+    is_load: bool = False
+    model: str = "model.pte"
+    fingerprint: str = "0123456789abcdef"
+    method: str = "forward"
+    threads: int = 1
+    thread: int = 1000
+    cpu_ns: int = -1
+    error: int = 0
+    sequence: int | None = None  # counted from the method's load, unless given
+    start: int | None = None  # after the previous run, unless given
+
+
+def op(name, ns, overhead=0, instruction=None):
+    """A portable operator such as "add" or "where.self_out". Instructions count up by default."""
+    name = f"native_call_{name}" + ("" if "." in name else ".out")
+    return Step("OPERATOR_CALL", (({"name": name}, ns),), overhead, instruction)
+
+
+def kernel(name, ns):
+    """An event inside a delegate."""
+    return {"delegate_debug_id_str": name}, ns
+
+
+def delegate(*kernels, unexplained=0, instruction=None):
+    """Each of `kernels` is a `kernel()`, or a ProfileEvent whose times are stored as they are."""
+    return Step("DELEGATE_CALL", kernels, unexplained, instruction)
+
+
+def run(*steps, **facts):
+    """An inference. `overhead` is `Method::execute`'s own time; see Run for the other facts."""
+    return Run(steps, **facts)
+
+
+def load(ns=1_000_000, **facts):
+    return Run(overhead=ns, is_load=True, **facts)
+
+
+def trace_bytes(*runs, trailer=True, **trailer_keys):
+    """A trace as etprof writes it, or with `trailer=False` as ExecuTorch does."""
+    blocks, now = [], 1000
+    for each in runs:
+        events = _events(each, now if each.start is None else each.start)
+        now = events[-1].end_time + 1000
+        blocks.append(block(*events, name="Default" if each.is_load else "Execute"))
+    data = dump_bytes(*blocks)
+    return data + trailer_bytes({**_trailer(runs), **trailer_keys}) if trailer else data
+
+
+def write_trace(path, *runs, **options):
+    path.write_bytes(trace_bytes(*runs, **options))
+    return path
+
+
+def event(name, start, end, instruction=0, **fields):
+    """One event with exact times, for `block`."""
+    return ProfileEvent(name, instruction_id=instruction, start_time=start, end_time=end, **fields)
+
+
+def block(*events, name="Execute"):
+    return current.RunData(name, events=[current.Event(each) for each in events])
+
+
+def dump_bytes(*blocks):
+    return serialize(current.ETDump(0, list(blocks)))
+
+
+def trailer_bytes(content, version=1):
+    text = json.dumps(content).encode()
+    return b"ETPF" + struct.pack("<II", version, len(text)) + text
+
+
+def _events(run, start):
+    events, now = [], start
+    for index, step in enumerate(run.steps):
+        instruction = index if step.instruction is None else step.instruction
+        began = now
+        now += step.overhead // 2
+        for inner in step.inner:
+            if isinstance(inner, ProfileEvent):
+                events.append(ProfileEvent(**{**vars(inner), "instruction_id": instruction}))
+                continue
+            ids, ns = inner
+            events.append(
+                ProfileEvent(instruction_id=instruction, start_time=now, end_time=now + ns, **ids)
+            )
+            now += ns
+        now += step.overhead - step.overhead // 2
+        events.append(event(step.outer, began, now, instruction))
+    names = ["Method::init", "Program::load_method"] if run.is_load else ["Method::execute"]
+    return events + [event(name, start, now + run.overhead, chain_index=-1) for name in names]
+
+
+def _trailer(runs):
+    methods, counts = [], {}
+    columns = {"method": [], "thread": [], "cpu_ns": [], "error": [], "sequence": []}
+    for each in runs:
+        method = {key: getattr(each, key) for key in ("model", "fingerprint", "method", "threads")}
+        if method not in methods:
+            methods.append(method)
+        index = methods.index(method)
+        counts[index] = -1 if each.is_load else counts.get(index, -1) + 1
+        sequence = counts[index] if each.sequence is None else each.sequence
+        facts = {**vars(each), "method": index, "sequence": sequence}
+        for key, column in columns.items():
+            column.append(facts[key])
+    return {
+        "time_unit": "ns",
+        "wall_clock_ns": 1_790_000_000_000_000_000,
+        "capture_id": "0" * 32,
+        "level": "operators",
+        "sample_rate": 1,
+        "slower_than_ns": 0,
+        "dropped_runs": 0,
+        "labels": {},
+        "methods": methods,
+        "runs": columns,
+    }
