@@ -1,0 +1,96 @@
+package org.pytorch.executorch;
+
+import java.util.List;
+import java.util.Objects;
+
+/** How {@link Module#load(String, LoadOptions)} loads a model. Immutable. */
+public final class LoadOptions {
+  final String[] dataFiles;
+  final int loadMode;
+  final int numThreads;
+  final BackendOptionsMap backendOptions;
+  final String name;
+
+  private LoadOptions(Builder builder) {
+    dataFiles = builder.dataFiles;
+    loadMode = builder.loadMode;
+    numThreads = builder.numThreads;
+    backendOptions = builder.backendOptions;
+    name = builder.name;
+  }
+
+  /** Returns the options with which {@link Module#load(String)} loads. */
+  public static LoadOptions defaults() {
+    return builder().build();
+  }
+
+  /** Starts from the defaults. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Collects options. Not thread-safe. A bad value throws {@link IllegalArgumentException}. */
+  public static final class Builder {
+    private String[] dataFiles = {};
+    private int loadMode = Module.LOAD_MODE_FILE;
+    private int numThreads;
+    private BackendOptionsMap backendOptions = new BackendOptionsMap();
+    private String name = "model";
+
+    private Builder() {}
+
+    /** Sets the paths of the .ptd files that hold the model's weights, in any order. */
+    public Builder dataFiles(List<String> paths) {
+      dataFiles = paths.toArray(new String[0]);
+      return this;
+    }
+
+    /** Sets one of {@link Module}'s {@code LOAD_MODE} constants, for the model and its data. */
+    public Builder loadMode(int mode) {
+      if (mode < Module.LOAD_MODE_FILE || mode > Module.LOAD_MODE_MMAP_USE_MLOCK_IGNORE_ERRORS) {
+        throw new IllegalArgumentException(
+            "Unknown load mode " + mode + ". Use one of Module's LOAD_MODE constants.");
+      }
+      loadMode = mode;
+      return this;
+    }
+
+    /**
+     * Sets the size of the process's thread pool, up to 256. The default, 0, takes the fast cores
+     * where cores differ, and otherwise half of the cores.
+     *
+     * @see Module#getNumThreads
+     */
+    public Builder numThreads(int count) {
+      if (count < 0 || count > NativeBindings.MAX_THREADS) {
+        throw new IllegalArgumentException(
+            "numThreads must be 1 to "
+                + NativeBindings.MAX_THREADS
+                + ", or 0 for the default, not "
+                + count);
+      }
+      numThreads = count;
+      return this;
+    }
+
+    /** Sets the backends' options, as the map holds them now. */
+    public Builder backendOptions(BackendOptionsMap options) {
+      backendOptions = options.copy();
+      return this;
+    }
+
+    /**
+     * Names a model from a buffer or a descriptor, in messages and traces. The default is "model".
+     * A model from a path always goes by its file's name.
+     */
+    public Builder name(String modelName) {
+      name = Objects.requireNonNull(modelName, "name");
+      return this;
+    }
+
+    /** Returns the options. */
+    public LoadOptions build() {
+      return new LoadOptions(this);
+    }
+  }
+}

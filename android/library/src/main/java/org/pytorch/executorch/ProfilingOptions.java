@@ -1,0 +1,233 @@
+package org.pytorch.executorch;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * What a capture records, and when it ends. Immutable.
+ *
+ * <p>By default it records every operator of every run of every model, without end, and holds the
+ * latest 16 MiB.
+ */
+public final class ProfilingOptions {
+  /** How much of a run is recorded. */
+  public enum Level {
+    /** Only the time of each whole run. It costs almost nothing. */
+    RUNS,
+    /** Also each operator and each delegate's events. */
+    OPERATORS
+  }
+
+  private final Builder values;
+
+  private ProfilingOptions(Builder values) {
+    this.values = values;
+  }
+
+  /** Starts from the defaults. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Starts from these options. */
+  public Builder toBuilder() {
+    return new Builder(values);
+  }
+
+  /** Returns where {@link ETDump#writeETDump()} writes, or null. */
+  public String getPath() {
+    return values.path;
+  }
+
+  /** Returns how much of a run is recorded. */
+  public Level getLevel() {
+    return values.level;
+  }
+
+  /** Returns the most bytes that the capture holds at a time. */
+  public long getCaptureBytes() {
+    return values.captureBytes;
+  }
+
+  /** Returns the chance that a run is recorded, from 0 to 1. */
+  public double getSampleRate() {
+    return values.sampleRate;
+  }
+
+  /** Returns after how many recorded runs recording ends, or 0 for never. */
+  public long getMaxRuns() {
+    return values.maxRuns;
+  }
+
+  /** Returns after how many recorded bytes recording ends, or 0 for never. */
+  public long getMaxBytes() {
+    return values.maxBytes;
+  }
+
+  /** Returns after how many nanoseconds recording ends, or 0 for never. */
+  public long getDurationNanos() {
+    return values.durationNanos;
+  }
+
+  /** Returns how many nanoseconds a run must exceed to be kept; 0 keeps all. */
+  public long getSlowerThanNanos() {
+    return values.slowerThanNanos;
+  }
+
+  /** Returns the names or fingerprints of the models that are recorded; empty for all. */
+  public List<String> getModelFilter() {
+    return values.models;
+  }
+
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof ProfilingOptions
+        && fields().equals(((ProfilingOptions) other).fields());
+  }
+
+  @Override
+  public int hashCode() {
+    return fields().hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return String.format(
+        "ProfilingOptions(path=%s, level=%s, captureBytes=%s, sampleRate=%s, maxRuns=%s,"
+            + " maxBytes=%s, durationNanos=%s, slowerThanNanos=%s, modelFilter=%s)",
+        fields().toArray());
+  }
+
+  private List<Object> fields() {
+    return Arrays.<Object>asList(
+        values.path,
+        values.level,
+        values.captureBytes,
+        values.sampleRate,
+        values.maxRuns,
+        values.maxBytes,
+        values.durationNanos,
+        values.slowerThanNanos,
+        values.models);
+  }
+
+  /** Collects options. Not thread-safe. A bad value throws {@link IllegalArgumentException}. */
+  public static final class Builder {
+    private String path;
+    private Level level = Level.OPERATORS;
+    private long captureBytes = NativeBindings.DEFAULT_CAPTURE_BYTES;
+    private double sampleRate = 1;
+    private long maxRuns;
+    private long maxBytes;
+    private long durationNanos;
+    private long slowerThanNanos;
+    private List<String> models = Collections.emptyList();
+
+    private Builder() {}
+
+    private Builder(Builder other) {
+      path = other.path;
+      level = other.level;
+      captureBytes = other.captureBytes;
+      sampleRate = other.sampleRate;
+      maxRuns = other.maxRuns;
+      maxBytes = other.maxBytes;
+      durationNanos = other.durationNanos;
+      slowerThanNanos = other.slowerThanNanos;
+      models = other.models;
+    }
+
+    /** Sets where {@link ETDump#writeETDump()} writes; null for nowhere. Touches no file. */
+    public Builder path(String value) {
+      path = value;
+      return this;
+    }
+
+    /** Sets how much of a run is recorded. */
+    public Builder level(Level value) {
+      level = Objects.requireNonNull(value, "level");
+      return this;
+    }
+
+    /**
+     * Sets the most bytes that the capture holds, from 1 to 1 GiB. When it is full, it drops its
+     * oldest runs and counts them, and recording goes on.
+     */
+    public Builder captureBytes(long bytes) {
+      if (bytes < 1 || bytes > NativeBindings.MAX_CAPTURE_BYTES) {
+        throw new IllegalArgumentException("captureBytes must be 1 to 1 GiB, not " + bytes);
+      }
+      captureBytes = bytes;
+      return this;
+    }
+
+    /** Sets the chance that a run is recorded. The others cost what they do with profiling off. */
+    public Builder sampleRate(double rate) {
+      if (!(rate >= 0 && rate <= 1)) {
+        throw new IllegalArgumentException("sampleRate must be 0 to 1, not " + rate);
+      }
+      sampleRate = rate;
+      return this;
+    }
+
+    /** Ends recording once this many runs were recorded; 0 for never. */
+    public Builder maxRuns(long runs) {
+      maxRuns = notNegative("maxRuns", runs);
+      return this;
+    }
+
+    /** Ends recording before the runs recorded, held or not, exceed this size; 0 for never. */
+    public Builder maxBytes(long bytes) {
+      maxBytes = notNegative("maxBytes", bytes);
+      return this;
+    }
+
+    /** Ends recording this long after it started, counting time asleep; 0 for never. */
+    public Builder duration(long time, TimeUnit unit) {
+      durationNanos = unit.toNanos(notNegative("duration", time));
+      return this;
+    }
+
+    /**
+     * Keeps only runs and loads that take longer than this; 0 keeps all. It catches the slow run
+     * itself, which running the model again seldom does. Faster runs count towards no limit.
+     */
+    public Builder slowerThan(long time, TimeUnit unit) {
+      slowerThanNanos = unit.toNanos(notNegative("slowerThan", time));
+      return this;
+    }
+
+    /**
+     * Records only these models, each given as its file's name without folders or as the
+     * fingerprint that a report shows. With none, every model is recorded.
+     */
+    public Builder modelFilter(String... namesOrFingerprints) {
+      List<String> copy = new ArrayList<>();
+      for (String name : namesOrFingerprints) {
+        if (name.isEmpty() || name.indexOf('/') >= 0) {
+          throw new IllegalArgumentException(
+              "modelFilter takes a file's name without folders, not '" + name + "'");
+        }
+        copy.add(name);
+      }
+      models = Collections.unmodifiableList(copy);
+      return this;
+    }
+
+    /** Returns the options. */
+    public ProfilingOptions build() {
+      return new ProfilingOptions(new Builder(this));
+    }
+
+    private static long notNegative(String name, long value) {
+      if (value < 0) {
+        throw new IllegalArgumentException(name + " must be 0 or more, not " + value);
+      }
+      return value;
+    }
+  }
+}

@@ -1,0 +1,235 @@
+// Generated from schemas/jni.yaml by `python harness generate`. Do not edit.
+#pragma once
+
+#include <jni.h>
+
+#include <string>
+#include <vector>
+
+namespace etprof::jni {
+
+inline constexpr char kBuild[] = "0.1.0+f3b11c15f817";
+inline constexpr char kClassName[] = "org/pytorch/executorch/NativeBindings";
+
+// Element types.
+inline constexpr jint kDtypeUint8 = 0;
+inline constexpr jint kDtypeInt8 = 1;
+inline constexpr jint kDtypeInt16 = 2;
+inline constexpr jint kDtypeInt32 = 3;
+inline constexpr jint kDtypeInt64 = 4;
+inline constexpr jint kDtypeHalf = 5;
+inline constexpr jint kDtypeFloat = 6;
+inline constexpr jint kDtypeDouble = 7;
+inline constexpr jint kDtypeComplexHalf = 8;
+inline constexpr jint kDtypeComplexFloat = 9;
+inline constexpr jint kDtypeComplexDouble = 10;
+inline constexpr jint kDtypeBool = 11;
+inline constexpr jint kDtypeQint8 = 12;
+inline constexpr jint kDtypeQuint8 = 13;
+inline constexpr jint kDtypeQint32 = 14;
+inline constexpr jint kDtypeBfloat16 = 15;
+inline constexpr jint kDtypeQint4x2 = 16;
+inline constexpr jint kDtypeQint2x4 = 17;
+inline constexpr jint kDtypeBits1x8 = 18;
+inline constexpr jint kDtypeBits2x4 = 19;
+inline constexpr jint kDtypeBits4x2 = 20;
+inline constexpr jint kDtypeBits8 = 21;
+inline constexpr jint kDtypeBits16 = 22;
+
+// ExecuTorch's error codes.
+inline constexpr jint kErrorOk = 0;
+inline constexpr jint kErrorInternal = 1;
+inline constexpr jint kErrorInvalidState = 2;
+inline constexpr jint kErrorEndOfMethod = 3;
+inline constexpr jint kErrorAlreadyLoaded = 4;
+inline constexpr jint kErrorNotSupported = 16;
+inline constexpr jint kErrorNotImplemented = 17;
+inline constexpr jint kErrorInvalidArgument = 18;
+inline constexpr jint kErrorInvalidType = 19;
+inline constexpr jint kErrorOperatorMissing = 20;
+inline constexpr jint kErrorRegistrationExceedingMaxKernels = 21;
+inline constexpr jint kErrorRegistrationAlreadyRegistered = 22;
+inline constexpr jint kErrorNotFound = 32;
+inline constexpr jint kErrorMemoryAllocationFailed = 33;
+inline constexpr jint kErrorAccessFailed = 34;
+inline constexpr jint kErrorInvalidProgram = 35;
+inline constexpr jint kErrorInvalidExternalData = 36;
+inline constexpr jint kErrorOutOfResources = 37;
+inline constexpr jint kErrorDelegateInvalidCompatibility = 48;
+inline constexpr jint kErrorDelegateMemoryAllocationFailed = 49;
+inline constexpr jint kErrorDelegateInvalidHandle = 50;
+
+// Kinds of value, which are also EValue's type codes.
+inline constexpr jint kKindNone = 0;
+inline constexpr jint kKindTensor = 1;
+inline constexpr jint kKindString = 2;
+inline constexpr jint kKindDouble = 3;
+inline constexpr jint kKindInt = 4;
+inline constexpr jint kKindBool = 5;
+
+// Ways to read a model's file.
+inline constexpr jint kLoadModeFile = 0;
+inline constexpr jint kLoadModeMmap = 1;
+inline constexpr jint kLoadModeMlock = 2;
+inline constexpr jint kLoadModeMlockIgnoreErrors = 3;
+
+// Limits of a model, and the descriptor of one that has none.
+inline constexpr jint kMaxThreads = 256;
+inline constexpr jint kMaxRank = 16;
+inline constexpr jint kNoDescriptor = -1;
+
+// Sizes of a capture, and the limits that can end it.
+inline constexpr jint kDefaultCaptureBytes = 16777216;
+inline constexpr jint kMaxCaptureBytes = 1073741824;
+inline constexpr jint kLimitRuns = 1;
+inline constexpr jint kLimitDuration = 2;
+inline constexpr jint kLimitBytes = 3;
+
+// Places in the numbers that status() fills.
+inline constexpr jint kStatusEnabled = 0;
+inline constexpr jint kStatusLimit = 1;
+inline constexpr jint kStatusCaptureNumber = 2;
+inline constexpr jint kStatusRunsKept = 3;
+inline constexpr jint kStatusRunsDropped = 4;
+inline constexpr jint kStatusRunsRecorded = 5;
+inline constexpr jint kStatusLoadsKept = 6;
+inline constexpr jint kStatusBytes = 7;
+inline constexpr jint kStatusSize = 8;
+
+// Places in a slot, which describes one value. BITS holds a scalar, or a tensor's size in bytes.
+// SHAPE is the first of MAX_RANK sizes.
+inline constexpr jint kSlotKind = 0;
+inline constexpr jint kSlotFlags = 1;
+inline constexpr jint kSlotDtype = 2;
+inline constexpr jint kSlotPrimitive = 3;
+inline constexpr jint kSlotBits = 4;
+inline constexpr jint kSlotRank = 5;
+inline constexpr jint kSlotShape = 6;
+inline constexpr jint kSlotSize = 22;
+
+// Bits of SLOT_FLAGS. A DIRECT tensor's object is a buffer, not an array. A REQUESTED output comes
+// back in the slot, and in a new array of SLOT_PRIMITIVE.
+inline constexpr jint kFlagChannelsLast = 1;
+inline constexpr jint kFlagDynamic = 2;
+inline constexpr jint kFlagDirect = 4;
+inline constexpr jint kFlagRequested = 8;
+
+// What a Java array is made of.
+inline constexpr jint kPrimitiveByte = 0;
+inline constexpr jint kPrimitiveShort = 1;
+inline constexpr jint kPrimitiveInt = 2;
+inline constexpr jint kPrimitiveLong = 3;
+inline constexpr jint kPrimitiveFloat = 4;
+inline constexpr jint kPrimitiveDouble = 5;
+
+// Binds the methods below to the Java class. False leaves a Java exception pending.
+bool register_natives(JNIEnv* env, jclass java_class);
+
+// Define each by its qualified name, as `natives::name`, outside this namespace: a definition that
+// disagrees then fails to compile. Any of them may throw; Java receives an exception.
+namespace natives {
+
+// Loads from the buffer if it is not null, else from the descriptor if there is one, else from the
+// path in name. Returns the model's address. The last three arrays are parallel.
+jlong load_model(
+    JNIEnv* env,
+    const std::string& name,
+    jobject buffer,
+    jint descriptor,
+    jlong offset,
+    jlong length,
+    const std::vector<std::string>& data_files,
+    jint load_mode,
+    jint threads,
+    const std::vector<std::string>& option_backends,
+    const std::vector<std::string>& option_keys,
+    jlongArray option_values);
+
+// Frees a model, once, while no other call uses it.
+void free_model(JNIEnv* env, jlong model);
+
+// Returns the size of the thread pool that the model uses.
+jint thread_count(JNIEnv* env, jlong model);
+
+// Returns the methods' names. A method is known by its place among them.
+std::vector<std::string> method_names(JNIEnv* env, jlong model);
+
+// Returns the backends that a method delegates to.
+std::vector<std::string> method_backends(
+    JNIEnv* env,
+    jlong model,
+    jint method);
+
+// Returns a slot for each of a method's inputs, or each of its outputs.
+jlongArray describe_values(
+    JNIEnv* env,
+    jlong model,
+    jint method,
+    jboolean outputs);
+
+// Loads a method now.
+void load_method(
+    JNIEnv* env,
+    jlong model,
+    jint method);
+
+// Runs a method. There is a slot and an object for each input, then for each output.
+void run(
+    JNIEnv* env,
+    jlong model,
+    jint method,
+    jint input_count,
+    jlongArray slots,
+    jobjectArray objects);
+
+// Starts a new capture. The last two arrays are parallel.
+void enable(
+    JNIEnv* env,
+    jboolean operators,
+    jlong capture_bytes,
+    jdouble sample_rate,
+    jlong max_runs,
+    jlong max_bytes,
+    jlong duration_nanos,
+    jlong slower_than_nanos,
+    const std::vector<std::string>& models,
+    const std::vector<std::string>& label_keys,
+    const std::vector<std::string>& label_values);
+
+// Stops recording.
+void disable(JNIEnv* env);
+
+// Returns whether runs are being recorded.
+jboolean is_enabled(JNIEnv* env);
+
+// Empties the capture.
+void clear(JNIEnv* env);
+
+// Fills STATUS_SIZE numbers, and returns the last error, which may be empty.
+std::string status(JNIEnv* env, jlongArray numbers);
+
+// Returns the capture as a trace, or null if it is empty.
+jbyteArray serialize(JNIEnv* env);
+
+// Like serialize, but empties the capture. Returns null if it has another number.
+jbyteArray take(JNIEnv* env, jlong capture_number);
+
+// Writes the capture to a file, atomically.
+void write(
+    JNIEnv* env,
+    const std::string& path);
+
+// Returns the operators that are linked in.
+std::vector<std::string> registered_operators(JNIEnv* env);
+
+// Returns the backends that are linked in.
+std::vector<std::string> registered_backends(JNIEnv* env);
+
+// Returns the last lines of native log.
+std::vector<std::string> recent_log(JNIEnv* env);
+
+// Returns the number inside a desktop JVM's FileDescriptor.
+jint desktop_descriptor_number(JNIEnv* env, jobject file);
+
+}  // namespace natives
+}  // namespace etprof::jni
