@@ -10,9 +10,15 @@ settings.load_profile("etprof")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_adb_server_port():
-    """Keep every test away from the user's adb server: hold a port on which nothing listens."""
+def no_real_phones(tmp_path_factory):
+    """Keep every test away from the user's phones, adb keys and adb server.
+
+    The server's port is one that we hold, and on which nothing listens.
+    """
     with socket.socket() as holder, pytest.MonkeyPatch.context() as patch:
         holder.bind(("127.0.0.1", 0))
         patch.setenv("ANDROID_ADB_SERVER_PORT", str(holder.getsockname()[1]))
+        patch.setenv("ADB_USB", "0")
+        patch.setenv("ANDROID_USER_HOME", str(tmp_path_factory.mktemp("android")))
+        patch.delenv("ADB_VENDOR_KEYS", raising=False)
         yield

@@ -1,6 +1,7 @@
 """Finding phones, and the route to each. A running adb server comes first: it holds their USB."""
 
 import re
+from dataclasses import dataclass
 
 from etprof._adb import server, usb
 from etprof._adb.direct import DirectRoute
@@ -12,16 +13,30 @@ from etprof._adb.tcp import TcpTransport
 
 _ADDRESS = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<host>[^:\s]+)):(?P<port>[0-9]{1,5})")
 
+# The server's other states, such as "offline" and "recovery", are of no use to us.
+_USABLE_STATES = ("device", "unauthorized", "authorizing")
 
-def attached(approval_wait: float = APPROVAL_WAIT) -> list[Link]:
-    """A link to each phone on the adb server or on USB. None of them is connected yet."""
+
+@dataclass(frozen=True)
+class Attached:
+    link: Link
+    """Not connected yet."""
+    obstacle: str | None = None
+    """Why the adb server cannot use it, in the server's words."""
+
+
+def attached(approval_wait: float = APPROVAL_WAIT) -> list[Attached]:
+    """Each phone on the adb server or on USB."""
     held = server.states() or {}
-    links = [Link(ServerRoute(name, approval_wait)) for name in held]
+    phones = [
+        Attached(Link(ServerRoute(name, approval_wait)), None if state in _USABLE_STATES else state)
+        for name, state in held.items()
+    ]
     for phone in usb.attached():
         # One whose serial cannot be read is most likely among those that the server holds.
         if phone.name not in held and (phone.has_serial or not held):
-            links.append(Link(DirectRoute(phone.name, "USB", phone, approval_wait)))
-    return links
+            phones.append(Attached(Link(DirectRoute(phone.name, "USB", phone, approval_wait))))
+    return phones
 
 
 def find(name: str, approval_wait: float = APPROVAL_WAIT) -> Link:
@@ -31,7 +46,7 @@ def find(name: str, approval_wait: float = APPROVAL_WAIT) -> Link:
     if (address := _ADDRESS.fullmatch(name)) and 0 < int(address["port"]) < 65536:
         transport = TcpTransport(name, address["v6"] or address["host"], int(address["port"]))
         return Link(DirectRoute(name, "TCP", transport, approval_wait))
-    links = attached(approval_wait)
+    links = [phone.link for phone in attached(approval_wait)]
     for link in links:
         if link.name == name:
             return link

@@ -1,0 +1,143 @@
+package dev.etprof.control;
+
+import java.util.Timer;
+import java.util.TimerTask;
+import java.util.concurrent.TimeUnit;
+import org.pytorch.executorch.CaptureOwner;
+import org.pytorch.executorch.ETDump;
+import org.pytorch.executorch.ProfilingOptions;
+import org.pytorch.executorch.ProfilingStatus;
+
+/**
+ * Carries out the adb shell's requests, from any thread. docs/capture.md has the protocol.
+ *
+ * <p>The computer may vanish at any moment, so what it starts ends by itself: recording after the
+ * seconds that it asked for, and the capture's memory a while later.
+ */
+final class Endpoint {
+  private static final int ROOT_UID = 0;
+  private static final int SHELL_UID = 2000;
+  private static final long MAX_SECONDS = 3600;
+  private static final long UNREAD_CAPTURE_MILLIS = TimeUnit.MINUTES.toMillis(10);
+
+  private final long createdAt = System.nanoTime();
+  private final long unreadCaptureMillis;
+
+  /** What the caller named its capture. It keeps one caller from taking another's. */
+  private String captureId;
+
+  private Timer expiry;
+
+  /** To be made as the process starts, since replies tell the process's age. */
+  Endpoint() {
+    this(UNREAD_CAPTURE_MILLIS);
+  }
+
+  Endpoint(long unreadCaptureMillis) {
+    this.unreadCaptureMillis = unreadCaptureMillis;
+  }
+
+  /** The manifest may lack the permission, and a user can grant it to another app. */
+  static void checkCaller(int uid, boolean holdsDump) {
+    if (!holdsDump || (uid != SHELL_UID && uid != ROOT_UID)) {
+      throw new SecurityException("etprof's control endpoint is for the adb shell alone");
+    }
+  }
+
+  /** Never throws: an error on a binder thread would end the app. */
+  synchronized Reply answer(String uri) {
+    try {
+      byte[] trace = perform(new Request(uri));
+      return describe(trace);
+    } catch (Refusal e) {
+      return Reply.error(e.code, e.getMessage());
+    } catch (RuntimeException | LinkageError | OutOfMemoryError e) {
+      return Reply.error("failed", e.toString());
+    }
+  }
+
+  private byte[] perform(Request request) throws Refusal {
+    switch (request.action()) {
+      case "/v1/status":
+        return null;
+      case "/v1/enable":
+        enable(request.text("id"), request.number("seconds", MAX_SECONDS));
+        return null;
+      case "/v1/disable":
+        checkOwn(request.text("id"));
+        CaptureOwner.ADB.stop();
+        return null;
+      case "/v1/read":
+        if (!request.has("id")) {
+          return ETDump.getETDumpData();
+        }
+        byte[] trace = CaptureOwner.ADB.getData();
+        checkOwn(request.text("id"));
+        return trace;
+      case "/v1/release":
+        release(request.text("id"));
+        return null;
+      default:
+        throw new Refusal("bad_request", "unknown request " + request.action());
+    }
+  }
+
+  private void enable(final String id, double seconds) throws Refusal {
+    if (CaptureOwner.ADB.status() != null && ETDump.isProfilingEnabled()) {
+      throw new Refusal("busy", "another capture over adb is recording");
+    }
+    long millis = (long) Math.ceil(seconds * 1000);
+    String refusal =
+        CaptureOwner.ADB.start(
+            ProfilingOptions.builder().duration(millis, TimeUnit.MILLISECONDS).build());
+    if (refusal != null) {
+      throw new Refusal("app".equals(ETDump.status().getOwner()) ? "app_owns" : "failed", refusal);
+    }
+    cancelExpiry();
+    captureId = id;
+    expiry = new Timer("etprof-control-expiry", true);
+    expiry.schedule(
+        new TimerTask() {
+          @Override
+          public void run() {
+            release(id);
+          }
+        },
+        millis + unreadCaptureMillis);
+  }
+
+  private void checkOwn(String id) throws Refusal {
+    if (captureId == null) {
+      throw new Refusal("gone", "the app's process has restarted, or the capture has expired");
+    }
+    if (!captureId.equals(id) || CaptureOwner.ADB.status() == null) {
+      throw new Refusal("gone", "another capture has replaced it");
+    }
+  }
+
+  private synchronized void release(String id) {
+    if (id.equals(captureId)) {
+      CaptureOwner.ADB.release();
+      captureId = null;
+      cancelExpiry();
+    }
+  }
+
+  private void cancelExpiry() {
+    if (expiry != null) {
+      expiry.cancel();
+      expiry = null;
+    }
+  }
+
+  private Reply describe(byte[] trace) {
+    ProfilingStatus status = ETDump.status();
+    return new Reply(trace)
+        .with("enabled", status.isEnabled())
+        .with("owner", status.getOwner())
+        .with("runs_kept", status.getRunsKept())
+        .with("runs_dropped", status.getRunsDropped())
+        .with("last_error", status.getLastError())
+        .with("process_age_ms", TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - createdAt));
+  }
+}

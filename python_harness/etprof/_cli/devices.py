@@ -1,0 +1,41 @@
+"""`etprof devices`."""
+
+import json
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from etprof._console import note, printable
+
+
+def command(
+    addresses: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[HOST:PORT]...", help="Phones on the network to try as well."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """List what --device can name: this computer, and phones on USB or on the adb server.
+
+    It uses an adb server that is running, and never starts or stops one.
+
+    Example: etprof devices 192.168.1.20:5555
+    """
+    from etprof._devices.listing import list_devices
+
+    listed, hint = list_devices(addresses or [])
+    if as_json:
+        print(json.dumps([asdict(device) for device in listed], indent=2))
+    else:
+        rows = [["DEVICE", "STATE", "LINK", "MODEL", "SYSTEM", "ABI", "THERMAL"]]
+        for d in listed:
+            cells = (d.name, d.state, d.link, d.model, d.os, d.abi, d.thermal_state)
+            rows.append([printable(cell or "-") for cell in cells])
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        for row in rows:
+            print("  ".join(map(str.ljust, row, widths)).rstrip())
+    for message in filter(None, [*(device.problem for device in listed), hint]):
+        note(message)
+    if any(device.problem and device.name in (addresses or []) for device in listed):
+        raise typer.Exit(2)

@@ -1,0 +1,67 @@
+"""Files that the harness keeps on a phone, stored by hash so that each is pushed once."""
+
+import hashlib
+import re
+from pathlib import Path, PurePosixPath
+
+from etprof._adb.errors import TransferError
+from etprof._adb.link import Link
+from etprof._adb.route import PATIENCE
+from etprof._errors import EtprofError
+
+#: The shell can write here, and an app can read what the shell leaves readable.
+FOLDER = "/data/local/tmp/etprof"
+
+_SLOWEST_HASHING = 10 << 20  # bytes a second
+
+
+class Staging:
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self._present: set[str] = set()
+
+    def stage(self, file: Path, mode: int = 0o644) -> str:
+        """Return the path of a checked copy on the device, which has the file's own name."""
+        digest = local_hash(file)
+        folder = f"{FOLDER}/files/{digest}"
+        remote = f"{folder}/{file.name}"
+        if remote not in self._present:
+            size = file.stat().st_size
+            if remote_hash(self._link, remote, size) != digest:
+                self.make_folder(folder)
+                self._link.push(file, remote, mode)
+                if remote_hash(self._link, remote, size) != digest:
+                    raise TransferError(
+                        f"{self._link.name}: the copy of {file} has another hash. Check the "
+                        "cable, and that nothing is writing the file, and run the command again."
+                    )
+            self._present.add(remote)
+        return remote
+
+    def make_folder(self, folder: str) -> None:
+        """Make a folder two levels under `FOLDER` that an app can enter, whatever the umask."""
+        parent = str(PurePosixPath(folder).parent)
+        self._link.run(["mkdir", "-p", folder], ["chmod", "755", FOLDER, parent, folder])
+
+    def remove_all(self) -> None:
+        self._present.clear()
+        self._link.run(["rm", "-rf", FOLDER])
+
+
+def local_hash(file: Path) -> str:
+    """SHA-1, since Android before 8 has no sha256sum. It only has to tell files apart."""
+    digest = hashlib.sha1(usedforsecurity=False)
+    try:
+        with file.open("rb") as stream:
+            while block := stream.read(1 << 20):
+                digest.update(block)
+    except OSError as error:
+        raise EtprofError(f"{file}: cannot read: {error.strerror}. Check the path.") from None
+    return digest.hexdigest()
+
+
+def remote_hash(link: Link, path: str, size: int) -> str | None:
+    """None if the file is missing. `size` is how large it should be."""
+    done = link.run(["sha1sum", path], timeout=PATIENCE + size / _SLOWEST_HASHING, check=False)
+    digest = re.search(r"[0-9a-f]{40}", done.text)
+    return digest[0] if digest and done.status == 0 else None
