@@ -98,6 +98,7 @@ class _Analysis:
             loads=self._measures(loading),
             values=self._measures(values),
             memory=memory_by_allocator(trace, allocations),
+            skipped_debug_events=trace.debug_events,
         )
 
     def _inferences(self, inferences: Array, load_steps: Array) -> Inferences:

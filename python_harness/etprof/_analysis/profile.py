@@ -140,6 +140,8 @@ class Profile:
     loads: Sequence[Measure]
     values: Sequence[Measure]
     memory: Sequence[AllocatorUse]
+    #: Logged values in the whole file, which the analysis does not look at.
+    skipped_debug_events: int
 
     @property
     def total_ns(self) -> int:

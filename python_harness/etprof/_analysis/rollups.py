@@ -28,6 +28,11 @@ class Group(Generic[Key]):
     def self_ns(self) -> int:
         return self.per_run.total
 
+    @property
+    def unexplained_ns(self) -> int:
+        """The part of its delegate calls that no event explains."""
+        return sum(row.self_ns for row in self.rows if row.kind == "delegate")
+
 
 def by_instruction(profile: Profile) -> list[Group[int]]:
     return roll_up(profile, lambda row: None if row.kind == "run" else row.instruction_id)

@@ -1,0 +1,29 @@
+"""Sending a command's result to standard output, or to the file given with -o."""
+
+import shutil
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO
+
+from etprof._console import note
+from etprof._errors import EtprofError
+from etprof._files import atomic_path
+
+
+def check_output(output: Path | None, inputs: Iterable[Path | None]) -> None:
+    """Refuse to write over one of the command's own inputs."""
+    if output is None or not output.is_file():
+        return
+    if any(path and path.is_file() and path.samefile(output) for path in inputs):
+        raise EtprofError(f"{output}: -o would overwrite this input. Choose another file.")
+
+
+def deliver(content: IO[bytes], output: Path | None) -> None:
+    if output is None or str(output) == "-":
+        sys.stdout.flush()
+        shutil.copyfileobj(content, sys.stdout.buffer)
+        return
+    with atomic_path(output) as temporary, temporary.open("wb") as file:
+        shutil.copyfileobj(content, file)
+    note(f"Wrote {output}")

@@ -1,0 +1,82 @@
+"""`etprof report`."""
+
+import io
+import sys
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from etprof._cli._output import check_output, deliver
+from etprof._console import note
+from etprof._errors import EtprofError
+
+
+class Format(str, Enum):
+    table = "table"
+    json = "json"
+    csv = "csv"
+    html = "html"
+    perfetto = "perfetto"
+
+
+_BY_SUFFIX = {
+    ".json": Format.json,
+    ".csv": Format.csv,
+    ".html": Format.html,
+    ".htm": Format.html,
+    ".pftrace": Format.perfetto,
+    ".perfetto-trace": Format.perfetto,
+}
+
+
+def command(
+    traces: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="TRACE...", readable=False, help="ETDump files of any layout, gzipped or not."
+        ),
+    ],
+    model: Annotated[
+        Path | None,
+        typer.Option(metavar="PTE", help="The model that ran: adds backends, shapes and GFLOP/s."),
+    ] = None,
+    etrecord: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The model's ETRecord: adds layers and source lines."),
+    ] = None,
+    form: Annotated[
+        Format | None,
+        typer.Option(
+            "--format", case_sensitive=False, help="Default: by the suffix of -o, else table."
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="FILE", help="Write here, not to standard output."),
+    ] = None,
+    top: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Operators in the table format; 0 shows all.")
+    ] = 20,
+) -> None:
+    """Show where the time went.
+
+    Each model and method gets a section of its own. A bad trace is named and skipped (exit 2).
+
+    Example: etprof report run.etdump
+
+    Example: etprof report run.etdump --model model.pte --etrecord model.etrecord -o report.html
+    """
+    from etprof._report import make_report, render
+
+    form = form or _BY_SUFFIX.get(output.suffix.lower() if output else "", Format.table)
+    if form is Format.perfetto and output is None and sys.stdout.isatty():
+        raise EtprofError("--format perfetto is binary. Add -o FILE, such as -o run.pftrace.")
+    check_output(output, [*traces, model, etrecord])
+    report = make_report(traces, model, etrecord)
+    deliver(io.BytesIO(render(report, form.value, top)), output)
+    for message in report.skipped:
+        note(f"error: skipped {message}")
+    if report.skipped:
+        raise typer.Exit(2)

@@ -1,0 +1,1 @@
+"""Reports: each format is one module over the same analysis."""

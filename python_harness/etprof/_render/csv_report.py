@@ -1,0 +1,34 @@
+"""The report's rows as CSV that is safe to open in a spreadsheet."""
+
+import csv
+import io
+
+from etprof._console import printable
+from etprof._render import json_report
+from etprof._render.content import Report
+
+_EMPTY_HEADER = ("name", "instruction_id", "self_ns", "share", "count", "total_ns")
+
+
+def render(report: Report) -> str:
+    rows = [
+        {**row, "trace": report.sections[row["profile"]].profile.source}
+        for row in json_report.rows(report)
+    ]
+    header = dict.fromkeys(key for row in rows for key in row) or _EMPTY_HEADER
+    text = io.StringIO()
+    # Quoting all text also keeps it whole where the separator is taken to be a semicolon.
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows([cell(row.get(key)) for key in header] for row in rows)
+    return text.getvalue()
+
+
+def cell(value: object) -> object:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    if isinstance(value, list):
+        value = " ".join(f"{t['dtype']}[{','.join(map(str, t['shape']))}]" for t in value)
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text

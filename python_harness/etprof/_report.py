@@ -1,0 +1,61 @@
+"""From trace files to a report, and from a report to its reader."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+from etprof._analysis.analyse import analyse
+from etprof._analysis.profile import Profile
+from etprof._errors import EtprofError
+from etprof._explain.explain import ModelFiles, explain, read_model_files
+from etprof._render import table
+from etprof._render.content import Report, Section
+from etprof._trace import read
+
+_RENDERERS = {"json": "json_report", "csv": "csv_report", "html": "html", "perfetto": "perfetto"}
+
+
+def make_report(
+    traces: Sequence[Path], model: Path | None = None, etrecord: Path | None = None
+) -> Report:
+    """Analyse each trace. A bad one goes into `skipped`; if all are bad, this raises."""
+    files = read_model_files(model, etrecord)
+    sections: list[Section] = []
+    skipped = []
+    dropped_runs = 0
+    for path in dict.fromkeys(traces):
+        try:
+            profiles = analyse(read(path))
+            sections += _explain_each(profiles, files)
+        except EtprofError as error:
+            skipped.append(str(error))
+        else:
+            dropped_runs += capture.dropped_runs if (capture := profiles[0].capture) else 0
+    if not sections:
+        raise EtprofError("\nerror: ".join(skipped))
+    return Report(tuple(sections), dropped_runs, bool(model or etrecord), tuple(skipped))
+
+
+def render(report: Report, form: str = "table", top: int = table.DEFAULT_TOP) -> bytes:
+    """`form` is table, json, csv, html or perfetto. Text is UTF-8."""
+    if form == "table":
+        return table.render(report, top).encode()
+    content: str | bytes = import_module(f"etprof._render.{_RENDERERS[form]}").render(report)
+    return content.encode(errors="replace") if isinstance(content, str) else content
+
+
+def _explain_each(profiles: list[Profile], files: ModelFiles) -> list[Section]:
+    """A trace can hold several models, so the files need to fit only one of its profiles."""
+    sections, refusals = [], []
+    for profile in profiles:
+        try:
+            explanation = explain(profile, files)
+        except EtprofError as refusal:
+            refusals.append(refusal)
+            note = "The given model or ETRecord is not this method's, so it has no layers."
+            explanation = replace(explain(profile), notes=(note,))
+        sections.append(Section(profile, explanation))
+    if len(refusals) == len(profiles):
+        raise refusals[0]
+    return sections
