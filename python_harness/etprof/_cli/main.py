@@ -1,6 +1,5 @@
 """The `etprof` command. Each subcommand is the function `command` of the module named after it."""
 
-import os
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -8,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from etprof._cli import standard_output
 from etprof._console import note
 from etprof._errors import EtprofError
 from etprof._project import VERSION
@@ -62,6 +62,7 @@ def main() -> None:
     """Exit with 0 on success, 1 when a test or gate fails, and 2 on bad input or a missing tool."""
     first = sys.argv[1] if len(sys.argv) > 1 else None
     known = any(first in names for names in COMMANDS.values())
+    standard_output.prepare()
     try:
         try:
             make_app(first if known else None)(prog_name="etprof")
@@ -70,6 +71,3 @@ def main() -> None:
     except EtprofError as error:
         note(f"error: {error}")
         sys.exit(2)
-    except BrokenPipeError:
-        # The reader, such as `head`, has left. Keep Python's last flush quiet too.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
