@@ -18,6 +18,8 @@ _CONDA_PLATFORM = "linux-aarch64" if platform.machine() == "aarch64" else "linux
 # An old compiler and C library, so that the result loads into any JVM that can load ExecuTorch.
 GCC = CondaPackage(f"gxx_impl_{_CONDA_PLATFORM}", "12", also=(f"sysroot_{_CONDA_PLATFORM}=2.28",))
 
+MACOS_COMPILER_FIX = "No C++17 compiler was found. Run: xcode-select --install"
+
 _PROBE = b"#include <charconv>\n#include <optional>\nint main() { return *std::optional(0); }\n"
 
 
@@ -39,7 +41,7 @@ def compiler() -> Path:
     if found := installed_compiler():
         return found
     if platform.system() == "Darwin":
-        raise EtprofError("No C++17 compiler was found. Run: xcode-select --install")
+        raise EtprofError(MACOS_COMPILER_FIX)
     return GCC.fetch() / "bin" / f"{platform.machine()}-conda-linux-gnu-g++"
 
 

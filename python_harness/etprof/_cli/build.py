@@ -1,0 +1,79 @@
+"""`etprof build`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from etprof._console import note
+from etprof._errors import EtprofError
+from etprof._project import IS_CHECKOUT, SOURCES
+
+
+def command(
+    host_only: Annotated[
+        bool, typer.Option("--host-only", help="Build for this computer, and nothing for Android.")
+    ] = False,
+    ndk: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The Android NDK; else ANDROID_NDK_HOME.")
+    ] = None,
+    executorch: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ABI=DIR",
+            help="ExecuTorch's install prefix for arm64-v8a or x86_64. Can be repeated.",
+        ),
+    ] = None,
+    min_sdk: Annotated[int, typer.Option(help="The oldest Android API level to support.")] = 23,
+    release: Annotated[
+        bool, typer.Option("--release", help="Fail, where the AAR would be java-only.")
+    ] = False,
+    publish: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Publish into this Maven repository.")
+    ] = None,
+) -> None:
+    """Build the desktop library, executor_runner, the AAR and the test app.
+
+    Examples:
+
+      etprof build
+
+      etprof build --ndk ~/ndk --executorch arm64-v8a=~/et-arm64 --release --publish repo
+    """
+    from etprof._bindings.outputs import regenerate
+    from etprof._build.android import AndroidOptions, build_android
+    from etprof._build.host import build_host
+
+    options = AndroidOptions(ndk, _parse_prefixes(executorch or []), release, publish, min_sdk)
+    if host_only and options != AndroidOptions():
+        raise EtprofError("--host-only builds nothing for Android. Drop it, or the other options.")
+    if IS_CHECKOUT:
+        for path in regenerate(SOURCES):
+            note(f"Generated {path}")
+
+    results: dict[str, object] = {}
+    android = None if host_only else build_android(options)
+    if android:
+        results |= {"AAR": android.aar, "test app": android.apk}
+        results |= {f"executor_runner ({a})": p for a, p in android.executor_runners.items()}
+    host = build_host()
+    results |= {"class path (host)": host.classpath, "executor_runner (host)": host.executor_runner}
+    if publish:
+        results["Maven repository"] = publish.resolve()
+    for name, place in results.items():
+        print(f"{name}: {place}")
+    if android and android.java_only:
+        verdict = "The AAR and the test app are java-only: they cannot run on a phone. Missing:"
+        note("\n  ".join([verdict, *android.missing]))
+
+
+def _parse_prefixes(pairs: list[str]) -> dict[str, Path]:
+    prefixes = {}
+    for pair in pairs:
+        abi, _, folder = pair.partition("=")
+        if not folder or abi in prefixes:
+            raise EtprofError(
+                f"--executorch {pair}: give each ABI once, as in arm64-v8a=/path/to/prefix."
+            )
+        prefixes[abi] = Path(folder)
+    return prefixes

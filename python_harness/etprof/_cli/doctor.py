@@ -1,0 +1,16 @@
+"""`etprof doctor`."""
+
+from etprof._console import printable
+
+
+def command() -> None:
+    """Show what is installed, what will be fetched and what is missing. Changes nothing.
+
+    Example: etprof doctor
+    """
+    from etprof._doctor import examine
+
+    for title, checks in examine().items():
+        print(title)
+        for check in checks:
+            print(f"  {check.state.value:<13}{check.name:<16}{printable(check.detail)}")
