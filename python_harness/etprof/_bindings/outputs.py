@@ -7,6 +7,7 @@ from pathlib import Path
 
 import jinja2
 
+from etprof._bindings import remote_keys
 from etprof._bindings.jni import jni_context
 from etprof._files import read_bytes, write_atomically
 
@@ -34,6 +35,12 @@ OUTPUTS = [
     _jni(f"{_LIBRARY}/consumer-rules.pro", "consumer-rules.pro.j2"),
     _jni("jni/generated/bindings.h", "bindings.h.j2"),
     _jni("jni/generated/bindings.cpp", "bindings.cpp.j2"),
+    Output(
+        f"{_LIBRARY}/java/dev/etprof/remote/RemoteKey.java",
+        "remote_key.java.j2",
+        remote_keys.SCHEMA,
+        remote_keys.remote_keys_context,
+    ),
 ]
 
 

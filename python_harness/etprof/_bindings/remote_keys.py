@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from etprof._project import SOURCES
 from etprof._yaml import load_yaml
 
+SCHEMA = "schemas/remote_config.yaml"
+
 
 class RemoteKey(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -20,6 +22,19 @@ class RemoteKey(BaseModel):
     max: int = 0
     choices: tuple[str, ...] = ()
 
+    @property
+    def expected(self) -> str:
+        """What a value must be, for messages."""
+        span = f"from {self.min} to {self.max}"
+        return {
+            "boolean": "true or false",
+            "integer": str(self.min) if self.min == self.max else f"a whole number {span}",
+            "number": f"a number {span}",
+            "choice": " or ".join(self.choices),
+            "list": "names without folders, between commas",
+            "time": "a UTC time like 2030-01-31T18:00:00Z",
+        }[self.type]
+
 
 class _Schema(BaseModel):
     model_config = ConfigDict(extra="forbid")
@@ -27,6 +42,10 @@ class _Schema(BaseModel):
     keys: dict[str, RemoteKey]
 
 
-def load_remote_keys(root: Path = SOURCES) -> dict[str, RemoteKey]:
+def load_remote_keys(path: Path = SOURCES / SCHEMA) -> dict[str, RemoteKey]:
     """Return the keys by their short names, such as `sample_rate`."""
-    return load_yaml(root / "schemas" / "remote_config.yaml", "list of keys", _Schema).keys
+    return load_yaml(path, "list of keys", _Schema).keys
+
+
+def remote_keys_context(path: Path) -> dict[str, object]:
+    return {"keys": [(name.upper(), key) for name, key in load_remote_keys(path).items()]}

@@ -67,19 +67,17 @@ def plain(number: Decimal) -> str:
 
 def _in_range(name: str, argument: str, number: Decimal) -> str:
     key = KEYS[name]
-    whole = key.type == "integer"
-    if not key.min <= number <= key.max or (whole and number % 1):
+    if not key.min <= number <= key.max or (key.type == "integer" and number % 1):
         raise EtprofError(
-            f"{argument}: makes {key.key} {plain(number)}. "
-            f"Choose a {'whole ' if whole else ''}number from {key.min:,} to {key.max:,}."
+            f"{argument}: makes {key.key} {plain(number)}; it must be {key.expected}."
         )
     return plain(number)
 
 
 def _level(text: str) -> str:
-    level, choices = text.strip().lower(), KEYS["level"].choices
-    if level not in choices:
-        raise EtprofError(f"--level {text!r}: unknown. Choose {' or '.join(choices)}.")
+    level, key = text.strip().lower(), KEYS["level"]
+    if level not in key.choices:
+        raise EtprofError(f"--level {text!r}: unknown. Choose {key.expected}.")
     return level
 
 

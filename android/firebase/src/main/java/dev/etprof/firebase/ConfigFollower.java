@@ -1,0 +1,90 @@
+package dev.etprof.firebase;
+
+import com.google.android.gms.tasks.OnCompleteListener;
+import com.google.android.gms.tasks.Task;
+import com.google.firebase.remoteconfig.ConfigUpdate;
+import com.google.firebase.remoteconfig.ConfigUpdateListener;
+import com.google.firebase.remoteconfig.FirebaseRemoteConfig;
+import com.google.firebase.remoteconfig.FirebaseRemoteConfigException;
+import dev.etprof.remote.RemoteProfiling;
+import dev.etprof.remote.RemoteValues;
+import java.util.Collections;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/** Hands Firebase's values to the policy whenever they may have changed. */
+final class ConfigFollower implements RemoteValues, OnCompleteListener<Boolean> {
+  // Firebase's default interval. Real-time updates reach only an app in the foreground.
+  private static final long FETCH_HOURS = 12;
+
+  private final RemoteProfiling profiling;
+  private final ScheduledExecutorService worker;
+  private final Set<String> keysRead = new CopyOnWriteArraySet<>();
+  private FirebaseRemoteConfig config;
+  private Throwable unavailable;
+
+  ConfigFollower(RemoteProfiling profiling, ScheduledExecutorService worker) {
+    this.profiling = profiling;
+    this.worker = worker;
+  }
+
+  void start() {
+    try {
+      config = FirebaseRemoteConfig.getInstance();
+    } catch (RuntimeException | LinkageError e) {
+      unavailable = e;
+      profiling.apply(this);
+      return;
+    }
+    worker.execute(
+        new Runnable() {
+          @Override
+          public void run() {
+            profiling.apply(ConfigFollower.this); // what an earlier launch activated
+            config.addOnConfigUpdateListener(new Updates());
+          }
+        });
+    worker.scheduleWithFixedDelay(
+        new Runnable() {
+          @Override
+          public void run() {
+            config.fetchAndActivate().addOnCompleteListener(worker, ConfigFollower.this);
+          }
+        },
+        0,
+        FETCH_HOURS,
+        TimeUnit.HOURS);
+  }
+
+  @Override
+  public String get(String key) {
+    if (config == null) {
+      throw new IllegalStateException("Firebase Remote Config is not set up: " + unavailable);
+    }
+    keysRead.add(key);
+    return config.getString(key); // the typed getters would hide a malformed value
+  }
+
+  /** Whatever the result: false means that they were active already, perhaps through the app. */
+  @Override
+  public void onComplete(Task<Boolean> activation) {
+    profiling.apply(this);
+  }
+
+  private final class Updates implements ConfigUpdateListener {
+    @Override
+    public void onUpdate(ConfigUpdate update) {
+      // An update to the app's keys alone is the app's to activate.
+      if (!Collections.disjoint(keysRead, update.getUpdatedKeys())) {
+        config.activate().addOnCompleteListener(worker, ConfigFollower.this);
+      }
+    }
+
+    @Override
+    public void onError(FirebaseRemoteConfigException error) {
+      // The periodic fetch goes on, and so do the expiry and the quotas.
+    }
+  }
+}

@@ -1,0 +1,2 @@
+/** Connects remote profiling to Firebase Remote Config. */
+package dev.etprof.firebase;

@@ -1,0 +1,202 @@
+package dev.etprof.firebase;
+
+import static java.util.concurrent.TimeUnit.HOURS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertSame;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.mockito.ArgumentMatchers.any;
+import static org.mockito.ArgumentMatchers.eq;
+import static org.mockito.Mockito.RETURNS_DEEP_STUBS;
+import static org.mockito.Mockito.doAnswer;
+import static org.mockito.Mockito.mock;
+import static org.mockito.Mockito.mockStatic;
+import static org.mockito.Mockito.never;
+import static org.mockito.Mockito.verify;
+import static org.mockito.Mockito.when;
+
+import android.content.ComponentCallbacks2;
+import android.content.Context;
+import android.content.pm.PackageInfo;
+import com.google.android.gms.tasks.Task;
+import com.google.android.gms.tasks.Tasks;
+import com.google.firebase.remoteconfig.ConfigUpdate;
+import com.google.firebase.remoteconfig.ConfigUpdateListener;
+import com.google.firebase.remoteconfig.FirebaseRemoteConfig;
+import dev.etprof.remote.RemoteProfiling;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.zip.GZIPInputStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.mockito.ArgumentCaptor;
+import org.mockito.MockedStatic;
+import org.pytorch.executorch.DType;
+import org.pytorch.executorch.ETDump;
+import org.pytorch.executorch.EValue;
+import org.pytorch.executorch.Module;
+import org.pytorch.executorch.Tensor;
+
+/**
+ * The real policy, recorder and Google Tasks. FirebaseRemoteConfig and Context need a phone, so
+ * they are mocks of the real classes: fetched values count only once they are activated.
+ */
+class FirebaseProfilingTest {
+  private static final Map<String, String> ON = Map.of("enable_profiling", "true");
+
+  @TempDir File folder;
+  private final FirebaseRemoteConfig config = mock();
+  private final ScheduledExecutorService worker = mock();
+  private final CompletableFuture<String> uploaded = new CompletableFuture<>();
+  private MockedStatic<FirebaseRemoteConfig> firebase;
+  private volatile Map<String, String> active = Map.of();
+  private volatile Map<String, String> fetched = Map.of();
+  private RemoteProfiling profiling;
+
+  @BeforeEach
+  void setUp() {
+    firebase = mockStatic(FirebaseRemoteConfig.class);
+    firebase.when(FirebaseRemoteConfig::getInstance).thenReturn(config);
+    when(config.getString(any())).then(call -> active.getOrDefault(call.getArgument(0), ""));
+    when(config.activate()).then(call -> activate());
+    when(config.fetchAndActivate()).then(call -> activate());
+    doAnswer(
+            call -> {
+              call.<Runnable>getArgument(0).run();
+              return null;
+            })
+        .when(worker)
+        .execute(any());
+  }
+
+  @AfterEach
+  void tearDown() throws InterruptedException {
+    firebase.close();
+    profiling.close();
+    assertFalse(isRecording());
+  }
+
+  private Task<Boolean> activate() {
+    active = fetched;
+    return Tasks.forResult(true);
+  }
+
+  private void upload(File trace) throws IOException {
+    try (var in = new GZIPInputStream(new FileInputStream(trace))) {
+      uploaded.complete(new String(in.readAllBytes(), StandardCharsets.ISO_8859_1));
+    }
+  }
+
+  private void follow() {
+    profiling = new RemoteProfiling(folder, this::upload);
+    new ConfigFollower(profiling, worker).start();
+  }
+
+  private void fetchIsDue() {
+    ArgumentCaptor<Runnable> fetch = ArgumentCaptor.captor();
+    verify(worker).scheduleWithFixedDelay(fetch.capture(), eq(0L), eq(12L), eq(HOURS));
+    fetch.getValue().run();
+  }
+
+  private void push(String changedKey, Map<String, String> values) {
+    ArgumentCaptor<ConfigUpdateListener> listener = ArgumentCaptor.captor();
+    verify(config).addOnConfigUpdateListener(listener.capture());
+    fetched = values;
+    listener.getValue().onUpdate(ConfigUpdate.create(Set.of(changedKey)));
+  }
+
+  private boolean isRecording() throws InterruptedException {
+    assertTrue(profiling.await(60, SECONDS));
+    return profiling.status().isRecording();
+  }
+
+  @Test
+  void followsFetches() throws InterruptedException {
+    follow();
+    fetched = ON;
+    assertFalse(isRecording());
+    fetchIsDue();
+    assertTrue(isRecording());
+    fetched = Map.of();
+    fetchIsDue();
+    assertFalse(isRecording());
+  }
+
+  @Test
+  void offlineItFollowsWhatAnEarlierLaunchActivated() throws InterruptedException {
+    when(config.fetchAndActivate()).thenReturn(Tasks.forException(new IOException("offline")));
+    active = ON;
+    follow();
+    assertTrue(isRecording());
+    fetchIsDue();
+    assertTrue(isRecording());
+  }
+
+  @Test
+  void valuesThatTheAppActivatedFirstStillCount() throws InterruptedException {
+    when(config.fetchAndActivate()).thenReturn(Tasks.forResult(false));
+    follow();
+    active = ON;
+    fetchIsDue();
+    assertTrue(isRecording());
+  }
+
+  @Test
+  void activatesRealTimeUpdatesOnlyForOurKeys() throws InterruptedException {
+    follow();
+    push("greeting", Map.of("greeting", "hello"));
+    verify(config, never()).activate();
+    push("enable_profiling", ON);
+    assertTrue(isRecording());
+    push("etprof_level", Map.of("enable_profiling", "true", "etprof_level", "all"));
+    assertFalse(isRecording());
+    push("etprof_level", ON);
+    assertTrue(isRecording());
+  }
+
+  @Test
+  void withoutFirebaseItIsOffAndSaysWhy() throws InterruptedException {
+    firebase.when(FirebaseRemoteConfig::getInstance).thenThrow(new IllegalStateException("no app"));
+    follow();
+    assertFalse(isRecording());
+    assertTrue(profiling.status().getReason().contains("not set up"));
+  }
+
+  @Test
+  void oneLineLabelsTheTracesAndSpoolsThemWhenTheAppIsHidden() throws Exception {
+    Context context = mock(RETURNS_DEEP_STUBS);
+    PackageInfo app = mock();
+    app.versionName = "4.2-rc";
+    when(context.getPackageName()).thenReturn("com.example.app");
+    when(context.getPackageManager().getPackageInfo("com.example.app", 0)).thenReturn(app);
+    when(context.getNoBackupFilesDir()).thenReturn(folder);
+    fetched = ON;
+
+    profiling = FirebaseProfiling.start(context, this::upload);
+    assertSame(profiling, FirebaseProfiling.start(context, this::upload));
+    for (int i = 0; i < 6000 && !isRecording(); i++) {
+      Thread.sleep(10);
+    }
+    try (Module add = Module.load(System.getProperty("etprof.models") + "/add.pte")) {
+      EValue ones = EValue.from(Tensor.ones(new long[] {2, 2}, DType.FLOAT));
+      add.forward(ones, ones);
+    }
+    ArgumentCaptor<ComponentCallbacks2> callbacks = ArgumentCaptor.captor();
+    verify(context).registerComponentCallbacks(callbacks.capture());
+    callbacks.getValue().onTrimMemory(ComponentCallbacks2.TRIM_MEMORY_UI_HIDDEN);
+    assertTrue(isRecording());
+    assertEquals(0, ETDump.status().getRunsKept());
+
+    String trace = uploaded.get(60, SECONDS);
+    assertTrue(trace.contains("\"com.example.app\"") && trace.contains("\"4.2-rc\""));
+  }
+}

@@ -1,0 +1,2 @@
+/** Keeps traces on disk until they are uploaded. */
+package dev.etprof.spool;
