@@ -89,7 +89,7 @@ class Section:
             notes.append("This is an Ethos-U trace, which counts CPU cycles instead of time.")
         if profile.skipped_debug_events:
             skipped = plural(profile.skipped_debug_events, "debug event")
-            notes.append(f"Skipped {skipped} in the file: they hold values, not times.")
+            notes.append(f"Skipped {skipped} (logged values, not times) in the file.")
         return notes + list(self.explanation.notes)
 
     def time(self, value: float, whole_microseconds: bool = False) -> str:

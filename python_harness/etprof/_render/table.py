@@ -7,9 +7,11 @@ from etprof._render import ranking
 from etprof._render.content import Report, Section
 from etprof._render.numbers import measure, plural, shares, size
 from etprof._render.ranking import Line
-from etprof._render.terminal import paragraph, shorten, table
+from etprof._render.terminal import WIDTH, paragraph, shorten, table
 
 DEFAULT_TOP = 20
+_FEW_CALLS = 3
+_INDENT = " " * 8
 
 
 def render(report: Report, top: int = DEFAULT_TOP) -> str:
@@ -68,7 +70,7 @@ def _summary(section: Section) -> list[str]:
 def _findings(section: Section) -> list[str]:
     lines = []
     for number, finding in enumerate(section.explanation.findings, 1):
-        at_stake = f"At stake: {section.time(finding.at_stake_ms * 1e6)} per run."
+        at_stake = f"At stake: {section.time(finding.at_stake_ms * 1e6)}."
         lines += paragraph(f"{finding.sentence} {at_stake}", f"{number:2}. ", "    ")
         lines += paragraph(finding.evidence, "    Evidence: ", "      ")
         lines += paragraph(finding.change, "    Try: ", "      ")
@@ -95,9 +97,9 @@ def _ranked(
     return table(["Share", "Self/run", *header], rows, text)
 
 
-def _split(lines: list[Line], top: int) -> tuple[list[Line], list[int]]:
+def _split(lines: list[Line], top: int) -> tuple[list[Line], list[Line]]:
     count = top if 0 < top < len(lines) - 1 else len(lines)
-    return lines[:count], [line.self_ns for line in lines[count:]]
+    return lines[:count], lines[count:]
 
 
 def _spread(section: Section, line: Line) -> list[str]:
@@ -106,7 +108,11 @@ def _spread(section: Section, line: Line) -> list[str]:
 
 
 def _events(section: Section, lines: list[Line], top: int) -> list[str]:
-    shown, hidden = _split(lines, top)
+    shown, rest = _split(lines, top)
+    # What no event explains inside delegates is never lost among the rest.
+    calls = [line for line in rest if line.place == "unexplained"]
+    if len(calls) <= _FEW_CALLS:
+        shown, calls = shown + calls, []
     entries = []
     for line in shown:
         gflops = line.origin and line.origin.gflops
@@ -117,6 +123,10 @@ def _events(section: Section, lines: list[Line], top: int) -> list[str]:
             f"{gflops:,.1f}" if gflops else "",
         ]
         entries.append((line.self_ns, line.whole_microseconds, cells))
+    if calls:
+        label = f"DELEGATE_CALL (unexplained), {len(calls):,} calls"
+        entries.append((sum(line.self_ns for line in calls), False, ["", "", "", label, ""]))
+    hidden = [line.self_ns for line in rest if line.place != "unexplained"]
     header = ["p50", "p90", "Instr", "Operator", "GFLOP/s"]
     heading, *rows = _ranked(section, header, ["Operator"], entries, hidden)
     result = ["Operators by self time", heading]
@@ -128,21 +138,25 @@ def _events(section: Section, lines: list[Line], top: int) -> list[str]:
 def _origin(line: Line) -> list[str]:
     if not (origin := line.origin):
         return []
-    facts = [
-        ranking.layer_text(origin),
-        origin.source,
-        origin.backend if line.place == "unexplained" else None,
-        ranking.shapes_text(origin),
-    ]
-    text = "  ".join(filter(None, facts))
-    return [shorten(" " * 8 + text)] if text else []
+    backend = origin.backend if line.place == "unexplained" else None
+    where = "  ".join(filter(None, [ranking.layer_text(origin), _file(origin.source), backend]))
+    shapes = ranking.shapes_text(origin)
+    both = f"{where}  {shapes}".strip()
+    texts = [both] if len(_INDENT + both) <= WIDTH else [where, shapes]
+    return [shorten(_INDENT + text) for text in texts if text]
+
+
+def _file(source: str | None) -> str:
+    """A source line without its folders, which the list of source lines has room for."""
+    return (source or "").rpartition("/")[2]
 
 
 def _operators(section: Section, events: int, top: int) -> list[str]:
     lines = ranking.operator_lines(section)
     if len(lines) == events:
         return []
-    shown, hidden = _split(lines, top)
+    shown, rest = _split(lines, top)
+    hidden = [line.self_ns for line in rest]
     entries = []
     for line in shown:
         calls = line.calls / len(section.profile.runs)
@@ -161,7 +175,8 @@ def _partitions(section: Section, top: int) -> list[str]:
     lines = ranking.partition_lines(section)
     if not lines:
         return []
-    shown, hidden = _split(lines, top)
+    shown, rest = _split(lines, top)
+    hidden = [line.self_ns for line in rest]
     entries = []
     for line in shown:
         cells = [
@@ -182,7 +197,7 @@ def _layers(section: Section, top: int) -> list[str]:
     entries = [
         (
             layer.self_ns,
-            [("~" if layer.inferred_ns else "") + layer.name, layer.module, layer.source],
+            [("~" if layer.inferred_ns else "") + layer.name, layer.module, _file(layer.source)],
         )
         for layer in section.explanation.slowest_layers
     ]
