@@ -10,7 +10,7 @@ if(TARGET executorch::runtime)
   set(libraries ${EXECUTORCH_LIBRARIES} ${EXECUTORCH_QUANTIZED_KERNELS_LIBRARY})
   list(REMOVE_ITEM libraries executorch::etdump)
 else()
-  foreach(required executorch extension_flat_tensor extension_named_data_map extension_threadpool)
+  foreach(required executorch extension_flat_tensor extension_threadpool)
     if(NOT TARGET ${required})
       message(FATAL_ERROR "The ExecuTorch at ${executorch_DIR} lacks the library ${required}. "
                           "Build it again with the options in docs/android-build.md.")

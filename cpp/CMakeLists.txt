@@ -1,2 +1,51 @@
-add_library(etprof_core INTERFACE)
-target_include_directories(etprof_core INTERFACE include)
+add_library(etprof_core STATIC
+  src/base/atomic_file.cpp
+  src/base/error.cpp
+  src/base/log.cpp
+  src/base/runtime.cpp
+  src/base/system.cpp
+  src/base/text.cpp
+  src/profiling/capture.cpp
+  src/profiling/clock.cpp
+  src/profiling/etdump_writer.cpp
+  src/profiling/method_profile.cpp
+  src/profiling/profiler.cpp
+  src/profiling/recorder.cpp
+  src/profiling/run.cpp
+  src/profiling/run_list.cpp
+  src/profiling/tracer_probe.cpp
+  src/profiling/tracer_swap.cpp
+  src/profiling/trailer.cpp
+  src/model/backend_options.cpp
+  src/model/call.cpp
+  src/model/data_files.cpp
+  src/model/file_index.cpp
+  src/model/inputs.cpp
+  src/model/loaded_method.cpp
+  src/model/loaded_program.cpp
+  src/model/method_memory.cpp
+  src/model/model.cpp
+  src/model/source_loader.cpp
+  src/model/thread_pool.cpp
+  src/model/value.cpp)
+target_include_directories(etprof_core PUBLIC include PRIVATE src)
+target_link_libraries(etprof_core PRIVATE etprof_executorch)
+target_compile_definitions(etprof_core PRIVATE ETPROF_VERSION="${ETPROF_VERSION}"
+                                               ETPROF_EXECUTORCH_VERSION="${executorch_VERSION}")
+# Two large units build several times faster than many that each parse ExecuTorch's headers.
+# call.cpp stays apart so that the benchmark can replace it.
+set_target_properties(etprof_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 17)
+set_source_files_properties(src/model/call.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# For the programs of this project that reach below the public headers.
+add_library(etprof_internal INTERFACE)
+target_include_directories(etprof_internal INTERFACE src)
+target_link_libraries(etprof_internal INTERFACE etprof_core etprof_executorch)
+
+add_executable(executor_runner
+  executor_runner/flags.cpp
+  executor_runner/input_data.cpp
+  executor_runner/main.cpp
+  executor_runner/tensor_text.cpp)
+target_link_libraries(executor_runner PRIVATE etprof_internal)
+set_target_properties(executor_runner PROPERTIES UNITY_BUILD ON)

@@ -23,7 +23,7 @@ struct PathSource {
   std::string path;
 };
 
-// Borrowed until the model is destroyed; copied instead if it is not aligned to 16 bytes.
+// Borrowed until the model is destroyed; read by copying if it is not aligned to 16 bytes.
 struct BufferSource {
   const void* data;
   size_t size;
@@ -109,6 +109,9 @@ class Call {
  public:
   // Loads the method on first use. Throws unless it takes exactly `input_count` inputs.
   Call(Model& model, size_t method, size_t input_count);
+
+  // For an input that is no tensor, the value that it had at export: the only one it accepts.
+  Value traced_input(size_t index) const;
 
   // Set every input once, in order. The value is checked, then copied, so its memory is free again
   // on return; nothing here blocks. A tensor in another dim order than the method's is rearranged.

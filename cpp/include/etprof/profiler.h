@@ -26,7 +26,7 @@ struct Options {
   int64_t max_runs = 0;
   // Recording ends before the runs recorded, held or not, add up to more; 0 is no limit.
   int64_t max_total_bytes = 0;
-  // Bounds the memory held and the trace's size (labels aside), by dropping the oldest runs.
+  // Bounds the memory held and the trace's size, by dropping the oldest runs.
   int64_t max_bytes = kDefaultMaxBytes;
   // Recording ends this long after enable(), time asleep included; 0 is no limit.
   int64_t duration_ns = 0;

@@ -1,0 +1,25 @@
+// The bytes that the runner gives a method.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "etprof/model.h"
+
+namespace etprof::runner {
+
+class InputData {
+ public:
+  // With no `files`, tensors are ones. Throws Error for files that do not fit the method.
+  InputData(const MethodInfo& method, const std::vector<std::string>& files);
+
+  // Scalars get the values that they were exported with.
+  void give_to(Call& call) const;
+
+ private:
+  const MethodInfo& method_;
+  // For each input, in row-major order; empty for a scalar.
+  std::vector<std::string> bytes_;
+};
+
+}  // namespace etprof::runner

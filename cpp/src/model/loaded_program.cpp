@@ -1,0 +1,137 @@
+#include "model/loaded_program.h"
+
+#include <executorch/runtime/backend/interface.h>
+
+#include <cstring>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "etprof/runtime.h"
+#include "model/file_index.h"
+
+namespace etprof::internal {
+namespace {
+
+LoadMode checked_mode(LoadMode mode) {
+  if (mode < LoadMode::kFile || mode > LoadMode::kMmapMlockIgnoreErrors) {
+    throw Error(ErrorCode::kInvalidArgument,
+                format("The load mode is %d. Give 0 (file), 1 (mmap), 2 (mmap with mlock) or 3 "
+                       "(the same, ignoring errors).",
+                       static_cast<int>(mode)));
+  }
+  return mode;
+}
+
+[[noreturn]] void bad_program(const SourceLoader& loader, const char* cause,
+                              const std::string& reason = {}) {
+  throw Error(ErrorCode::kInvalidProgram,
+              format("Cannot load the model '%s' (%zu bytes): %s. Give a whole .pte file; copy or "
+                     "export it again.",
+                     loader.name().c_str(), loader.length(), cause),
+              reason);
+}
+
+constexpr char kCutOrDamaged[] = "it is cut short or damaged";
+
+std::vector<MethodInfo> read_methods(const SourceLoader& loader) {
+  FileHeader header;
+  try {
+    header = read_program_header(bytes_of(loader.read(0, kHeadBytes)), loader.length());
+  } catch (const Malformed& malformed) {
+    bad_program(loader, malformed.cause);
+  }
+  try {
+    return read_program_index(bytes_of(loader.read(0, header.index_size)), header);
+  } catch (const Malformed& malformed) {
+    // A program with no weights inside does not record its length, so a cut one shows only here.
+    bad_program(loader, format("%s (%s)", kCutOrDamaged, malformed.cause).c_str());
+  }
+}
+
+et::Program verify_and_load(SourceLoader& loader) {
+  const LogMark mark;
+  auto program = et::Program::load(&loader, et::Program::Verification::InternalConsistency);
+  if (program.error() == et::Error::InvalidProgram) {
+    bad_program(loader, kCutOrDamaged, mark.reason());
+  }
+  if (!program.ok()) {
+    throw Error(static_cast<ErrorCode>(program.error()),
+                format("Cannot load the model '%s'.", loader.name().c_str()), mark.reason());
+  }
+  return std::move(*program);
+}
+
+}  // namespace
+
+LoadedProgram::LoadedProgram(const Source& source, const LoadOptions& options)
+    : backend_options_(options.backend_options),
+      loader_(SourceLoader::open(source, checked_mode(options.mode))),
+      methods_(read_methods(*loader_)),
+      program_(verify_and_load(*loader_)),
+      fingerprint_(loader_->fingerprint()),
+      data_(options.data, options.mode),
+      pool_(options.threads) {}
+
+et::Result<et::MethodMeta> LoadedProgram::method_meta(const MethodInfo& method) const {
+  return program_.method_meta(method.name.c_str());
+}
+
+et::Result<et::Method> LoadedProgram::load_method(const MethodInfo& method,
+                                                  et::MemoryManager& memory,
+                                                  et::EventTracer* tracer) {
+  data_.forget_miss();
+  return program_.load_method(method.name.c_str(), &memory, tracer, &data_,
+                              &backend_options_.map());
+}
+
+void LoadedProgram::explain_failed_load(const MethodInfo& method, et::Error error,
+                                        const std::string& reason) const {
+  throw Error(static_cast<ErrorCode>(error),
+              format("Cannot load the method '%s' of '%s': %s.", method.name.c_str(),
+                     name().c_str(), likely_cause(method, error).c_str()),
+              reason);
+}
+
+std::string LoadedProgram::likely_cause(const MethodInfo& method, et::Error error) const {
+  std::string files;
+  for (const DataFileInfo& file : data_files()) append_item(files, "'" + file.name + "'");
+  const char* key = data_.last_miss();
+  if (*key != '\0' && !program_holds(key)) {
+    return format(
+        "its weights are missing: the key '%s' is in %s%s. Give every .ptd file that "
+        "was exported with this model",
+        key, files.empty() ? "a data file, and none was given" : "none of ", files.c_str());
+  }
+  for (const std::string& backend : method.backends) {
+    if (et::get_backend_class(backend.c_str())) continue;
+    std::string linked;
+    for (const std::string& other : registered_backends()) append_item(linked, other);
+    return format(
+        "it needs the backend %s, and this build has [%s]. Export it for one of those, "
+        "or build against an ExecuTorch that has the backend",
+        backend.c_str(), linked.c_str());
+  }
+  if (error == et::Error::OperatorMissing) {
+    return "it needs an operator that this build lacks. Export it without that operator, or build "
+           "against an ExecuTorch that has the kernel";
+  }
+  if (error == et::Error::MemoryAllocationFailed) return "there is not enough memory";
+  if (error == et::Error::AccessFailed) return "a file could not be read. Load the model again";
+  if (!files.empty()) {
+    return format("the data in %s may be damaged or belong to another model", files.c_str());
+  }
+  return "the file may be damaged or made for another ExecuTorch, or an option may be wrong";
+}
+
+bool LoadedProgram::program_holds(const char* key) const {
+  const auto map = program_.get_named_data_map();
+  if (!map.ok()) return false;
+  const auto count = (*map)->get_num_keys();
+  for (uint32_t i = 0; count.ok() && i < *count; ++i) {
+    const auto other = (*map)->get_key(i);
+    if (other.ok() && std::strcmp(*other, key) == 0) return true;
+  }
+  return false;
+}
+
+}  // namespace etprof::internal

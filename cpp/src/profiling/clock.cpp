@@ -1,0 +1,57 @@
+#include "profiling/clock.h"
+
+#include <executorch/runtime/platform/platform.h>
+#include <time.h>
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
+namespace etprof::internal {
+namespace {
+
+int64_t read_clock(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return int64_t{now.tv_sec} * 1'000'000'000 + now.tv_nsec;
+}
+
+}  // namespace
+
+// profiler::can_trace() checks that a tick is a nanosecond, as it is on Android, Linux and macOS.
+uint64_t timeline_ns() { return executorch::runtime::pal_current_ticks(); }
+
+int64_t wall_clock_ns() { return read_clock(CLOCK_REALTIME); }
+
+int64_t uptime_ns() {
+#if defined(CLOCK_BOOTTIME)
+  return read_clock(CLOCK_BOOTTIME);
+#else
+  return read_clock(CLOCK_MONOTONIC);
+#endif
+}
+
+int64_t thread_cpu_ns() { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
+
+Counter::Counter() {
+#if defined(__x86_64__)
+  static const bool invariant = [] {
+    unsigned eax, ebx, ecx, edx;
+    return __get_cpuid(0x80000007, &eax, &ebx, &ecx, &edx) && (edx & 1u << 8);
+  }();
+  invariant_tsc_ = invariant;
+#endif
+}
+
+Instant read_instant(const Counter& counter) {
+  // A thread that is preempted between the two clocks would stretch the whole run: read again.
+  constexpr uint64_t kUndisturbedNs = 1000;
+  for (int attempts_left = 2;; --attempts_left) {
+    const uint64_t before = timeline_ns();
+    const uint64_t ticks = counter.read();
+    const uint64_t width = timeline_ns() - before;
+    if (width < kUndisturbedNs || attempts_left == 0) return {ticks, before + width / 2};
+  }
+}
+
+}  // namespace etprof::internal

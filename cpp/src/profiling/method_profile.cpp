@@ -1,0 +1,155 @@
+#include "profiling/method_profile.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/scope_exit.h"
+#include "base/system.h"
+#include "profiling/tracer_swap.h"
+
+namespace etprof::internal {
+namespace {
+
+// The thread's CPU time takes two system calls, about a microsecond. It is read only for a method
+// whose last run was long enough to hide that.
+constexpr int64_t kShortestRunWithCpuTime = 200'000;
+
+// Room for the events that delegates add, which a method does not declare.
+constexpr size_t kSpareEvents = 1024;
+
+}  // namespace
+
+MethodProfile::MethodProfile(Origin origin)
+    : random_state_(random_bits()),
+      origin_(std::make_shared<const Origin>(std::move(origin))),
+      recorder_(origin_) {}
+
+et::Error MethodProfile::load(Work load_method) {
+  return skips() ? load_method(nullptr) : sample(RunKind::kLoad, -1, true, load_method);
+}
+
+void MethodProfile::adopt(et::Method& method) {
+  set_tracer(method, nullptr);
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"  // It is marked as experimental.
+  instructions_ = method.method_meta().num_instructions();
+#pragma GCC diagnostic pop
+}
+
+void MethodProfile::refused(et::Error error) {
+  if (!skips()) sample(RunKind::kInference, runs_, false, [&](et::EventTracer*) { return error; });
+}
+
+et::Error MethodProfile::execute_sampled(et::Method& method) {
+  return sample(RunKind::kInference, runs_ - 1, true, [&](et::EventTracer* tracer) {
+    set_tracer(method, tracer);
+    const ScopeExit detach([&] { set_tracer(method, nullptr); });
+    return method.execute();
+  });
+}
+
+bool MethodProfile::is_chosen() {
+  if (recording_capture.load(std::memory_order_relaxed) != capture_number_) {
+    capture_ = current_capture();
+    capture_number_ = capture_->number();
+    runs_to_skip_ = capture_->wants(*origin_) ? draw_gap() : UINT64_MAX;
+  }
+  if (runs_to_skip_ > 0) {
+    --runs_to_skip_;
+    return false;
+  }
+  runs_to_skip_ = draw_gap();
+  return capture_->check_recording();
+}
+
+// How many runs pass before the next sampled one. Drawing that gap, which is geometric, equals a
+// coin toss for each run, but leaves the runs in between only a count to lower.
+uint64_t MethodProfile::draw_gap() {
+  const double rate = capture_->options().sample_rate;
+  if (rate >= 1) return 0;
+  if (rate <= 0) return UINT64_MAX;
+  // Knuth's linear congruential generator, whose high bits are the good ones.
+  random_state_ = random_state_ * 6364136223846793005u + 1442695040888963407u;
+  const double uniform = static_cast<double>((random_state_ >> 11) + 1) * 0x1p-53;
+  return static_cast<uint64_t>(std::min(std::log(uniform) / std::log1p(-rate), 1e18));
+}
+
+bool MethodProfile::prepare_recorder(RunKind kind) {
+  try {
+    recorder_.reserve(kind == RunKind::kLoad ? 16 : 2 * instructions_ + kSpareEvents);
+    return true;
+  } catch (const std::bad_alloc&) {
+    capture_->lose(kind, kNoMemoryForRun);
+    return false;
+  }
+}
+
+et::Error MethodProfile::sample(RunKind kind, int64_t sequence, bool with_events, Work work) {
+  if (!is_chosen()) return work(nullptr);
+  const profiler::Options& options = capture_->options();
+  const bool traced = with_events && options.level == profiler::Level::kOperators;
+  if (traced && !prepare_recorder(kind)) return work(nullptr);
+
+  // A hunt for slow runs needs the CPU time of just those that the last run did not foretell.
+  const bool reads_cpu = with_events && (last_duration_ns_ >= kShortestRunWithCpuTime ||
+                                         (traced && options.slower_than_ns > 0));
+  const int64_t cpu_before = reads_cpu ? thread_cpu_ns() : 0;
+  RunFacts facts{};
+  et::Error error;
+  if (traced) {
+    recorder_.begin(kind, options.max_bytes);
+    {
+      const ScopeExit end([&] { recorder_.end(); });
+      error = work(&recorder_);
+    }
+    facts.start = recorder_.started();
+    facts.end = recorder_.ended();
+  } else {
+    facts.start.ticks = facts.start.ns = timeline_ns();
+    error = work(nullptr);
+    facts.end.ticks = facts.end.ns = timeline_ns();
+  }
+  facts.cpu_ns = reads_cpu ? thread_cpu_ns() - cpu_before : -1;
+  facts.sequence = sequence;
+  facts.thread = thread_id();
+  facts.error = static_cast<uint32_t>(error);
+
+  const Times whole{facts.start.ticks, facts.end.ticks};
+  const bool has_events = traced && !recorder_.given_up() && recorder_.size() > 0;
+  const Times* times = has_events ? recorder_.times() : &whole;
+  if (with_events && kind == RunKind::kInference) last_duration_ns_ = facts.end.ns - facts.start.ns;
+  if (options.slower_than_ns > 0) {
+    // By the event that a reader will see, which is a little shorter than the call.
+    const TickScale scale(facts.start, facts.end);
+    const auto duration = static_cast<int64_t>(scale.to_ns(times->end) - scale.to_ns(times->start));
+    if (duration <= options.slower_than_ns) return error;
+  }
+  if (traced && recorder_.given_up()) {
+    capture_->lose(kind, kRunTooLarge);
+  } else {
+    keep(kind, facts, times, has_events);
+  }
+  return error;
+}
+
+void MethodProfile::keep(RunKind kind, const RunFacts& facts, const Times* times,
+                         bool from_recorder) {
+  try {
+    capture_->add(
+        Run::create(from_recorder ? recorder_.layout() : whole_run_layout(kind), facts, times));
+  } catch (const std::bad_alloc&) {
+    capture_->lose(kind, kNoMemoryForRun);
+  }
+}
+
+const std::shared_ptr<const Layout>& MethodProfile::whole_run_layout(RunKind kind) {
+  if (!whole_run_layout_ || whole_run_layout_->kind != kind) {
+    // The one event is what ExecuTorch's outermost would have been.
+    const EventKey key{et::kUnsetChainId, et::kUnsetDebugHandle, -1, 0, Naming::kName, false};
+    std::string name = kind == RunKind::kLoad ? "Program::load_method" : "Method::execute";
+    whole_run_layout_ = freeze({origin_, kind, {{key, 0, 0, 0}}, name + '\0'});
+  }
+  return whole_run_layout_;
+}
+
+}  // namespace etprof::internal

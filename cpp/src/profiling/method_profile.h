@@ -1,0 +1,68 @@
+// Decides which runs of one method are recorded, and records them. The model's lock guards it.
+// Nothing here throws or changes a result: a profiling failure only loses a run.
+#pragma once
+
+#include <executorch/runtime/core/function_ref.h>
+#include <executorch/runtime/executor/method.h>
+
+#include <memory>
+
+#include "profiling/capture.h"
+#include "profiling/recorder.h"
+
+namespace etprof::internal {
+
+class MethodProfile {
+ public:
+  // Gets the tracer to use, or null.
+  using Work = et::FunctionRef<et::Error(et::EventTracer*)>;
+
+  explicit MethodProfile(Origin origin);
+
+  et::Error load(Work load_method);
+  // After the load: takes the tracer out of the method again.
+  void adopt(et::Method& method);
+
+  et::Error execute(et::Method& method) {
+    ++runs_;
+    return skips() ? method.execute() : execute_sampled(method);
+  }
+
+  // Records a run that failed before it reached ExecuTorch.
+  void refused(et::Error error);
+
+ private:
+  // All that a run costs when profiling is off or passes it over. Relaxed is enough: the number
+  // only says when to fetch the capture, which is done under a lock. A switch that flips during a
+  // run does not affect that run.
+  bool skips() {
+    const int64_t number = recording_capture.load(std::memory_order_relaxed);
+    if (number == 0) return true;
+    if (number != capture_number_ || runs_to_skip_ == 0) return false;
+    --runs_to_skip_;
+    return true;
+  }
+
+  et::Error execute_sampled(et::Method& method);
+  et::Error sample(RunKind kind, int64_t sequence, bool with_events, Work work);
+  bool is_chosen();
+  uint64_t draw_gap();
+  bool prepare_recorder(RunKind kind);
+  void keep(RunKind kind, const RunFacts& facts, const Times* times, bool from_recorder);
+  const std::shared_ptr<const Layout>& whole_run_layout(RunKind kind);
+
+  int64_t runs_ = 0;
+  int64_t capture_number_ = 0;
+  uint64_t runs_to_skip_ = 0;
+  std::shared_ptr<Capture> capture_;
+  uint64_t random_state_;
+  // Of the last inference that was timed.
+  int64_t last_duration_ns_ = INT64_MAX;
+  size_t instructions_ = 0;
+
+  std::shared_ptr<const Origin> origin_;
+  std::shared_ptr<const Layout> whole_run_layout_;
+  Recorder recorder_;
+};
+
+}  // namespace etprof::internal

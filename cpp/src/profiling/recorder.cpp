@@ -1,0 +1,200 @@
+#include "profiling/recorder.h"
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <type_traits>
+
+#include "profiling/etdump_writer.h"
+
+namespace etprof::internal {
+namespace {
+
+static_assert(std::has_unique_object_representations_v<EventKey>, "Keys are compared as bytes");
+
+constexpr size_t kUsualNameBytes = 32;
+
+bool same_key(const EventKey& a, const EventKey& b) { return std::memcmp(&a, &b, sizeof a) == 0; }
+
+bool same_events(const Layout& a, const Layout& b) {
+  const auto same = [&](const EventShape& x, const EventShape& y) {
+    return same_key(x.key, y.key) && std::strcmp(a.name(x), b.name(y)) == 0 &&
+           a.metadata(x) == b.metadata(y);
+  };
+  return a.kind == b.kind &&
+         std::equal(a.events.begin(), a.events.end(), b.events.begin(), b.events.end(), same);
+}
+
+}  // namespace
+
+Recorder::Recorder(std::shared_ptr<const Origin> origin) { draft_.origin = std::move(origin); }
+
+void Recorder::reserve(size_t events) {
+  if (times_.size() >= events) return;
+  // Written once, so that the first run does not pay for page faults inside its events.
+  draft_.events.resize(events);
+  draft_.text.resize(events * kUsualNameBytes);
+  times_.resize(events);
+}
+
+void Recorder::begin(RunKind kind, int64_t max_bytes) noexcept {
+  const Layout* last = layouts_[0].get();
+  if (last && last->kind == kind) {
+    expected_ = last->events.data();
+    expected_text_ = last->text.data();
+    expected_size_ = last->events.size();
+  }
+  draft_.kind = kind;
+  max_bytes_ = max_bytes;
+  size_ = 0;
+  depth_ = 0;
+  drafting_ = given_up_ = false;
+  recording_ = true;
+  started_ = read_instant(counter_);
+}
+
+void Recorder::end() noexcept {
+  ended_ = read_instant(counter_);
+  recording_ = false;
+  expected_size_ = 0;
+  if (depth_ == 0 || given_up_) return;
+  const EventShape* events = drafting_ ? draft_.events.data() : expected_;
+  for (size_t i = 0; i < size_; ++i) {
+    if (times_[i].end == 0 && !events[i].key.given_times) times_[i].end = ended_.ticks;
+  }
+}
+
+const std::shared_ptr<const Layout>& Recorder::layout() {
+  if (!drafting_ && size_ == layouts_[0]->events.size()) return layouts_[0];
+  start_draft();
+  auto known = std::find_if(layouts_.begin(), layouts_.end(), [&](const auto& other) {
+    return other && same_events(*other, draft_);
+  });
+  if (known == layouts_.end()) *--known = freeze(draft_);
+  std::rotate(layouts_.begin(), known, known + 1);
+  return layouts_[0];
+}
+
+// Names are compared by content: XNNPACK passes a temporary, whose address says nothing.
+inline size_t Recorder::add(const EventKey& key, const char* name) {
+  const size_t index = size_;
+  if (__builtin_expect(index < expected_size_ && same_key(key, expected_[index].key) &&
+                           std::strcmp(name, expected_text_ + expected_[index].name_at) == 0,
+                       true)) {
+    return size_++;
+  }
+  return add_unexpected(key, name);
+}
+
+inline et::EventTracerEntry Recorder::open(const EventKey& key, const char* name) {
+  const size_t index = add(key, name ? name : "");
+  if (index != kIgnored) {
+    ++depth_;
+    times_[index] = {counter_.read(), 0};
+  }
+  return {static_cast<int64_t>(index), key.chain, static_cast<et::DebugHandle>(key.instruction), 0,
+          et::DelegateDebugIdType::kNone};
+}
+
+et::EventTracerEntry Recorder::start_profiling(const char* name, et::ChainID chain,
+                                               et::DebugHandle instruction) {
+  if (chain == et::kUnsetChainId) {
+    chain = chain_id_;
+    instruction = debug_handle_;
+  }
+  return open({chain, static_cast<int32_t>(instruction), -1, depth_, Naming::kName, false}, name);
+}
+
+void Recorder::end_profiling(et::EventTracerEntry entry) {
+  const auto index = static_cast<size_t>(entry.event_id);
+  if (!recording_ || index >= size_) return;
+  times_[index].end = counter_.read();
+  --depth_;
+}
+
+EventKey Recorder::delegate_key(const char* name, Id id, bool given_times) const {
+  return {chain_id_,
+          static_cast<int32_t>(debug_handle_),
+          name ? -1 : id,
+          depth_,
+          name ? Naming::kDelegateString : Naming::kDelegateInt,
+          given_times};
+}
+
+et::EventTracerEntry Recorder::start_profiling_delegate(const char* name, Id id) {
+  return open(delegate_key(name, id, false), name);
+}
+
+void Recorder::end_profiling_delegate(et::EventTracerEntry entry, const void* metadata,
+                                      size_t size) {
+  end_profiling(entry);
+  set_metadata(static_cast<size_t>(entry.event_id), metadata, size);
+}
+
+void Recorder::log_profiling_delegate(const char* name, Id id, et_timestamp_t start,
+                                      et_timestamp_t end, const void* metadata, size_t size) {
+  const size_t index = add(delegate_key(name, id, true), name ? name : "");
+  if (index == kIgnored) return;
+  times_[index] = {start, end};
+  set_metadata(index, metadata, size);
+}
+
+size_t Recorder::add_unexpected(const EventKey& key, const char* name) noexcept {
+  if (!recording_) return kIgnored;
+  try {
+    start_draft();
+    append_to_draft(key, name);
+    if (times_.size() == size_) times_.resize(2 * size_ + 1);
+  } catch (const std::bad_alloc&) {
+    give_up();
+  }
+  return recording_ ? size_++ : kIgnored;
+}
+
+void Recorder::set_metadata(size_t index, const void* metadata, size_t size) noexcept {
+  if (!recording_ || index >= size_) return;
+  const std::string_view bytes(static_cast<const char*>(metadata), metadata ? size : 0);
+  if (!drafting_ && bytes == layouts_[0]->metadata(expected_[index])) return;
+  try {
+    start_draft();
+    set_draft_metadata(index, bytes);
+  } catch (const std::bad_alloc&) {
+    give_up();
+  }
+}
+
+// Begins with the events that did come as expected.
+void Recorder::start_draft() {
+  if (drafting_) return;
+  drafting_ = true;
+  expected_size_ = 0;
+  draft_.events.clear();
+  draft_.text.clear();
+  for (size_t i = 0; i < size_; ++i) {
+    append_to_draft(expected_[i].key, layouts_[0]->name(expected_[i]));
+    set_draft_metadata(i, layouts_[0]->metadata(expected_[i]));
+  }
+}
+
+void Recorder::append_to_draft(const EventKey& key, const char* name) {
+  draft_.events.push_back({key, static_cast<uint32_t>(draft_.text.size()), 0, 0});
+  draft_.text.append(name, std::strlen(name) + 1);
+  if (draft_.events.size() * kEventBytes + draft_.text.size() > static_cast<size_t>(max_bytes_)) {
+    give_up();
+  }
+}
+
+void Recorder::set_draft_metadata(size_t index, std::string_view metadata) {
+  if (draft_.text.size() + metadata.size() > static_cast<size_t>(max_bytes_)) return give_up();
+  draft_.events[index].metadata_at = static_cast<uint32_t>(draft_.text.size());
+  draft_.events[index].metadata_size = static_cast<uint32_t>(metadata.size());
+  draft_.text += metadata;
+}
+
+void Recorder::give_up() noexcept {
+  given_up_ = true;
+  recording_ = false;
+  expected_size_ = 0;
+}
+
+}  // namespace etprof::internal

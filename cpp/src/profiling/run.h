@@ -1,0 +1,119 @@
+// A recorded run. A method gives the same events in the same order nearly every time, so what they
+// are is stored once, in a Layout, and a Run adds only their times.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profiling/clock.h"
+
+namespace etprof::internal {
+
+// An entry of the trailer's `methods`.
+struct Origin {
+  std::string model;
+  std::string fingerprint;
+  std::string method;
+  int32_t threads;
+};
+
+enum class RunKind : uint8_t { kLoad, kInference };
+
+// Which of ETDump's fields names an event.
+enum class Naming : uint8_t { kName, kDelegateString, kDelegateInt };
+
+// All but the text and the times, in two words that are quick to compare.
+struct EventKey {
+  int32_t chain;
+  int32_t instruction;
+  int32_t delegate_id;
+  // How many events were open when this one started.
+  uint16_t depth;
+  Naming naming;
+  // The backend gave the times itself, so they are not ticks of our counter.
+  bool given_times;
+};
+
+struct EventShape {
+  EventKey key;
+  // Places in Layout::text. A NUL ends the name.
+  uint32_t name_at;
+  uint32_t metadata_at;
+  uint32_t metadata_size;
+};
+
+// Constant once a Run points to it.
+struct Layout {
+  const char* name(const EventShape& event) const { return text.data() + event.name_at; }
+  std::string_view metadata(const EventShape& event) const {
+    return {text.data() + event.metadata_at, event.metadata_size};
+  }
+
+  std::shared_ptr<const Origin> origin;
+  RunKind kind = RunKind::kInference;
+  // In the order they started. The first spans the run.
+  std::vector<EventShape> events;
+  std::string text;
+  // What a capture counts for this layout, once, and for each run of it: the larger of the bytes
+  // in memory and the bytes in a file.
+  int64_t shared_bytes = 0;
+  int64_t run_bytes = 0;
+};
+
+// A finished copy of `draft`, with no spare capacity.
+std::shared_ptr<const Layout> freeze(const Layout& draft);
+
+struct Times {
+  uint64_t start;
+  uint64_t end;
+};
+
+struct RunFacts {
+  Instant start;
+  Instant end;
+  int64_t cpu_ns;
+  int64_t sequence;
+  uint32_t thread;
+  uint32_t error;
+};
+
+// One allocation: the times follow the struct.
+struct Run {
+  struct Delete {
+    void operator()(Run* run) const;
+  };
+  using Ptr = std::unique_ptr<Run, Delete>;
+
+  // Copies one Times for each event of `layout`.
+  static Ptr create(const std::shared_ptr<const Layout>& layout, const RunFacts& facts,
+                    const Times* times);
+
+  const Times* times() const { return reinterpret_cast<const Times*>(this + 1); }
+
+  Run* next;
+  std::shared_ptr<const Layout> layout;
+  RunFacts facts;
+};
+
+// Runs that are linked by `next`. The last one's link must not be read: it may be changing.
+struct RunSpan {
+  template <typename Visit>
+  void for_each(Visit visit) const {
+    const Run* run = first;
+    for (size_t i = 0; i < size; ++i) {
+      if (i > 0) run = run->next;
+      visit(*run);
+    }
+  }
+
+  // Deletes the runs.
+  void free() const;
+
+  Run* first = nullptr;
+  size_t size = 0;
+};
+
+}  // namespace etprof::internal
