@@ -15,6 +15,7 @@ from etprof._render.page import Cell
 MAX_BYTES = 9_000_000
 
 _ASSETS = (
+    "vendor/uplot/LICENSE",
     "vendor/uplot/uPlot.min.css",
     "vendor/uplot/uPlot.iife.min.js",
     "report.css",
@@ -83,7 +84,7 @@ def _page(report: Report, budget: Budget) -> str:
 
 def _tiles(section: Section) -> list[tuple[str, str, str]]:
     profile, time = section.profile, section.time
-    each = f"{time(profile.total_ns)} in total, {section.per_run(profile.total_ns)} each"
+    each = f"{section.per_run(profile.total_ns)} each, {time(profile.total_ns)} total"
     tiles = [("Runs", f"{len(profile.runs):,}", each if len(profile.runs) else "")]
     if steady := section.steady_runs:
         tiles.append(("Median run", time(steady.p50), f"fastest {time(steady.min)}"))

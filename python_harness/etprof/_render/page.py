@@ -26,11 +26,11 @@ class Cell:
 
 
 def page(title: str, *parts: Markup, assets: Sequence[str] = (), data: object = None) -> str:
-    """`assets` are further .css and .js files under web/. Scripts find `data` in `#data`."""
+    """`assets` are further .css, .js and LICENSE files in web/. Scripts find `data` in `#data`."""
     files = ["page.css", "page.js", *assets]
-    style, script = (
+    style, script, licences = (
         "\n".join((_WEB / name).read_text("utf-8") for name in files if name.endswith(suffix))
-        for suffix in (".css", ".js")
+        for suffix in (".css", ".js", "LICENSE")
     )
     # With no "<" in it, nothing in the data can end its element.
     payload = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
@@ -39,6 +39,7 @@ def page(title: str, *parts: Markup, assets: Sequence[str] = (), data: object = 
             "page.html",
             title=title,
             parts=parts,
+            licences=Markup(licences),
             style=Markup(style),
             script=Markup(script),
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -30,7 +30,7 @@ class Lists {
       { className: "text" },
       dotted && row.place ? element("i", { className: `dot ${row.place}` }) : "",
       row[main] ?? "",
-      row[below] ? element("small", {}, row[below]) : "",
+      row[below] ? element("small", { title: row[below] }, row[below]) : "",
     );
     const share = (row) => element(
       "td",
@@ -83,6 +83,6 @@ class Lists {
     this.card.querySelector(".more").hidden = found.length <= limit;
     const time = found.reduce((sum, row) => sum + row.self, 0);
     this.card.querySelector("output").value =
-      `${found.length} of ${this.rows.length} rows: ${formatTime(time / this.runs, this.unit)} per run, ${this.percent(time)} of the time`;
+      `${found.length} of ${this.rows.length} rows match: ${formatTime(time / this.runs, this.unit)} per run, ${this.percent(time)} of the time`;
   }
 }

@@ -1,4 +1,4 @@
-const LANE = 26;
+const LANE = 30;
 const SHORTEST_VIEW = 20;
 
 /** One run as nested slices. uPlot gives the axis, the cursor and drag-to-zoom. */
@@ -8,7 +8,7 @@ class Timeline {
     this.range = card.querySelector("output");
     this.picker = card.querySelector("select");
     this.picker.append(...timelines.map((run) => element("option", {}, run.label)));
-    this.picker.addEventListener("change", () => this.showRun(this.run = timelines[this.picker.selectedIndex]));
+    this.picker.addEventListener("change", () => this.showRun(timelines[this.picker.selectedIndex]));
     const deepest = timelines.reduce((most, run) => run.depth.reduce((a, b) => Math.max(a, b), most), 0);
     const holder = card.querySelector(".chart");
     this.chart = makeChart(
