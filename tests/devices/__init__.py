@@ -1,0 +1,1 @@
+"""Devices for the tests. README.md says what each is for."""

@@ -1,0 +1,79 @@
+"""The Android side of a test device: its files, its commands and its apps."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from devices.system import apps, manifest
+from devices.system.state import State
+from support.paths import ROOT
+
+HERE = Path(__file__).parent
+PYTHON = Path(sys.executable).resolve()
+APP = "com.example.shop"
+
+_COMMANDS = ("am", "content", "dumpsys", "getprop", "logcat", "pm", "run-as")
+
+
+class Phone(State):
+    def __init__(self):
+        # Not under pytest's folder, whose paths are too long for the apps' sockets.
+        super().__init__(Path(tempfile.mkdtemp(prefix="etprof-")).resolve())
+        self.tmp = self.root / "data" / "local" / "tmp"
+        self.bin = self.root / "bin"
+        self.tmp.mkdir(parents=True)
+        self.bin.mkdir()
+        for name in _COMMANDS:
+            command = ["env", f"PYTHONPATH={HERE.parent}", PYTHON, "-S", "-m", "devices.system"]
+            words = shlex.join(map(str, [*command, self.root, name]))
+            (self.bin / name).write_text(f'#!/bin/sh\nexec {words} "$@"\n')
+            (self.bin / name).chmod(0o755)
+        self.configure(
+            data=str(self.root / "data"),
+            manifest=str(ROOT / "android/testapp/src/main/AndroidManifest.xml"),
+            properties={
+                "ro.build.version.release": "14",
+                "ro.build.version.sdk": "34",
+                "ro.etprof.stand_in": "1",
+                "ro.product.cpu.abilist": "arm64-v8a,armeabi-v7a",
+                "ro.product.model": "Stand-in 8",
+                "ro.serialno": os.urandom(6).hex(),
+            },
+        )
+        self._processes = []
+
+    def set_properties(self, properties):
+        self.configure(properties={**self.settings["properties"], **properties})
+
+    def add_release_app(self, edit=lambda provider: provider):
+        """Install an app that opts in with the very lines that the manual gives."""
+        page = (ROOT / "docs" / "capture.md").read_text()
+        provider = re.search(r"```xml\n(.*?)```", page, re.DOTALL)[1]
+        self.register(
+            manifest.from_text(
+                f'<manifest xmlns:android="android" package="{APP}"><application>'
+                f"{edit(provider).replace('${applicationId}', APP)}</application></manifest>"
+            )
+        )
+
+    def open_app(self, model):
+        """Start the release app, which runs `model` over and over."""
+        [provider] = self.packages()[APP]["providers"]
+        self._processes.append(apps.start(self, APP, provider["name"], model))
+
+    def ask_app(self, line):
+        """Have the release app's own code do something: see AppProcess.java."""
+        with apps.call(self, APP, line) as answer:
+            return answer.read()
+
+    def close(self):
+        for package in self.packages():
+            apps.kill(self, package)
+        for process in self._processes:
+            process.kill()
+            process.wait()
+        shutil.rmtree(self.root)

@@ -1,0 +1,123 @@
+"""Debian's adbd and adb server. README.md says why they must only ever be started from here."""
+
+import os
+import subprocess
+import sys
+import time
+from itertools import count
+from pathlib import Path
+
+from devices.phone import HERE, PYTHON
+from etprof._project import cache_dir
+from etprof._toolchain.native import compiler
+from support.debian import debian_packages
+from support.paths import ROOT
+from support.tools import missing, need_program
+
+_LISTENING = "0A"
+_LIBRARIES = ("base", "boringssl", "cutils", "log", "ziparchive")
+_PACKAGES = ["adbd", "adb", *(f"android-lib{name}" for name in _LIBRARIES)]
+
+
+class Island:
+    """A network namespace that holds nothing but loopback."""
+
+    def __init__(self, folder):
+        for name in ("unshare", "nsenter", "ip", "bwrap"):
+            need_program(name)
+        self._packages = debian_packages("adbd-34", "bookworm-backports", _PACKAGES)
+        self._folder = folder
+        self._confine = folder / "confine"
+        subprocess.run(
+            [compiler(), "-std=c++17", HERE / "confine.cpp", "-o", self._confine], check=True
+        )
+        is_root = os.geteuid() == 0
+        # `cat` keeps the namespace until our end of its pipe closes, even if we are killed.
+        self._keeper = subprocess.Popen(
+            [
+                *["unshare", "--net", *([] if is_root else ["--map-root-user"])],
+                *["sh", "-c", "ip link set lo up && echo up && exec cat"],
+            ],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        if not self._keeper.stdout.readline():
+            missing("this system does not allow network namespaces")
+        self._proc = Path(f"/proc/{self._keeper.pid}")
+        assert (self._proc / "ns/net").readlink() != Path("/proc/self/ns/net").readlink()
+        self._enter = ["nsenter", f"--target={self._keeper.pid}", "--net"]
+        self._enter += [] if is_root else ["--user", "--preserve-credentials"]
+        self._ports = count(6001)
+        self._daemons = []
+
+    def start_adbd(self, phone):
+        """Return its address."""
+        port = next(self._ports)
+        phone.configure(
+            data="/data", aapt=need_program("aapt"), apksigner=need_program("apksigner")
+        )
+        mounts = ["--bind", phone.root / "data", "/data", "--bind", phone.root, phone.root]
+        settings = {"ADBD_PORT": port, "PATH": f"{phone.bin}:/usr/bin"}
+        java_home = Path(phone.settings["java"]).parents[1]
+        self._start(["usr/sbin/adbd"], port, settings, mounts, java_home)
+        return f"127.0.0.1:{port}"
+
+    def start_server(self, *addresses):
+        """Return the port of an adb server that holds these devices, and looks for no others."""
+        port = next(self._ports)
+        settings = {"HOME": "/tmp", "ADB_USB": 0, "ADB_MDNS": 0, "ADB_EMU": 0}
+        self._start(["usr/bin/adb", "-P", port, "server", "nodaemon"], port, settings, [])
+        for address in addresses:
+            connect = f"adbutils.AdbClient('127.0.0.1', {port}).connect('{address}')"
+            self.python("-c", f"import adbutils; {connect}", check=True)
+        return port
+
+    def python(self, *arguments, env=None, **options):
+
+        return subprocess.run(
+            [*self._enter, sys.executable, *map(str, arguments)],
+            env={**os.environ, "PYTHONPATH": str(ROOT / "python_harness"), **(env or {})},
+            **{"capture_output": True, "encoding": "utf-8", "timeout": 540, **options},
+        )
+
+    def etprof(self, *arguments, **options):
+        return self.python("-m", "etprof", *arguments, **options)
+
+    def is_listening(self, port):
+        tables = [
+            path for path in (self._proc / "net/tcp", self._proc / "net/tcp6") if path.exists()
+        ]
+        rows = [line.split() for path in tables for line in path.read_text().splitlines()]
+        return any(row[1].endswith(f":{port:04X}") and row[3] == _LISTENING for row in rows)
+
+    def close(self):
+        for process in (*self._daemons, self._keeper):
+            process.kill()
+            process.communicate()
+
+    def _start(self, command, port, settings, mounts, *also_readable):
+        [libraries] = self._packages.glob("usr/lib/*/android")
+        sandbox = ["bwrap", "--die-with-parent", "--unshare-pid", "--cap-drop", "ALL"]
+        sandbox += ["--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", *mounts]
+        system = ["/usr", "/bin", "/lib", "/lib64", "/sys/devices/system/cpu"]
+        system += ["/etc/passwd", "/etc/group", "/etc/alternatives", *Path("/etc").glob("java-*")]
+        for path in (*system, PYTHON.parents[1], ROOT, cache_dir(), self._confine, *also_readable):
+            sandbox += ["--ro-bind-try", path, path]
+        sandbox += ["--chdir", "/", "--clearenv"]
+        for name, value in {**settings, "LD_LIBRARY_PATH": libraries}.items():
+            sandbox += ["--setenv", name, value]
+        program = [self._confine, self._packages / command[0], *command[1:]]
+        log = self._folder / f"{port}.log"
+        with log.open("wb") as output:
+            daemon = subprocess.Popen(
+                list(map(str, [*self._enter, *sandbox, *program])),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+            )
+        self._daemons.append(daemon)
+        deadline = time.monotonic() + 60
+        while not self.is_listening(port):
+            if daemon.poll() is not None or time.monotonic() > deadline:
+                missing(f"{command[0]} did not start: {log.read_text()}")
+            time.sleep(0.02)

@@ -1,0 +1,1 @@
+"""Stand-ins for Android's commands. They run on the device, with the standard library alone."""
