@@ -89,10 +89,13 @@ def _calls(profile: Profile) -> dict[int, Row]:
     }
 
 
+def _branches(profile: Profile) -> bool:
+    return any(row.name == "JF_CALL" for row in profile.rows)
+
+
 def _ran_to_the_end(profile: Profile) -> bool:
     """Whether every instruction must have left an event."""
-    names = {row.name for row in profile.rows}
-    return bool(_calls(profile)) and "JF_CALL" not in names and not profile.runs.failed.all()
+    return bool(_calls(profile)) and not _branches(profile) and not profile.runs.failed.all()
 
 
 def _heavy_events(profile: Profile) -> Counter[int]:
@@ -143,7 +146,7 @@ def _record_fault(profile: Profile, method: record.Method) -> str | None:
     """Compare a record with the trace alone."""
     calls = _calls(profile)
     ran = {index: event_kind(row.name) for index, row in calls.items() if row.kind != "delegate"}
-    if fault := _call_fault(method, ran, set(calls) - set(ran)):
+    if fault := _call_fault(method, ran, set(calls) - set(ran), _branches(profile)):
         return fault
     if not _ran_to_the_end(profile):
         return None
@@ -160,7 +163,12 @@ def _record_fault(profile: Profile, method: record.Method) -> str | None:
     return None
 
 
-def _call_fault(method: record.Method, kernels: dict[int, str], delegates: set[int]) -> str | None:
+def _call_fault(
+    method: record.Method, kernels: dict[int, str], delegates: set[int], branches: bool
+) -> str | None:
+    if branches:  # the exporter maps no instruction inside control flow
+        kernels = {index: kind for index, kind in kernels.items() if index in method.handles}
+        delegates = delegates & set(method.handles)
     if strays := sorted(delegates - set(method.partitions) | set(kernels) & set(method.partitions)):
         return f"instruction {strays[0]} is a delegate in only one of them"
     checked = {index: kind for index, kind in kernels.items() if kind not in _REWRITTEN}
@@ -182,11 +190,14 @@ def _export_fault(model: program.Method, method: record.Method) -> str | None:
         return f"it has an instruction {absent[0]}, which the model lacks"
     kernels = {i: operator_kind(step.name) for i, step in steps.items() if step.call == "kernel"}
     delegates = {index for index, step in steps.items() if step.call == "delegate"}
-    if fault := _call_fault(method, kernels, delegates):
+    branches = any(step.call == "jump" for step in steps.values())
+    if fault := _call_fault(method, kernels, delegates, branches):
         return fault
     for index, step in steps.items():
+        if branches and index not in method.handles:
+            continue
         handles = method.handles.get(index, ())
-        if index in delegates and method.partitions[index].backend != step.name:
+        if index in method.partitions and method.partitions[index].backend != step.name:
             return f"instruction {index} goes to another backend than the model's {step.name}"
         results = [(kernels[index], handles, out) for out in step.outputs[:1] if index in kernels]
         if step.name == BACKEND and step.graph:

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 from math import prod
-from os.path import commonprefix
 
 from etprof._analysis.profile import Profile, Row
 from etprof._explain import pairing, program, record, xnnpack_graph
@@ -114,10 +114,11 @@ def _of_node(row: Row, node: xnnpack_graph.Node) -> Origin:
 def _placed(origin: Origin, nodes: Sequence[record.Node]) -> Origin:
     """Give the innermost layer that holds all the nodes, and their line if they share one."""
     paths = [node.layer.split(".") for node in nodes if node.layer is not None]
+    shared = takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False))
     sources = {node.source for node in nodes}
     return replace(
         origin,
-        layer=".".join(commonprefix(paths)) if paths else None,
+        layer=".".join(names[0] for names in shared) if paths else None,
         source=sources.pop() if len(sources) == 1 else None,
     )
 

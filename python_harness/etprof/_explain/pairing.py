@@ -60,7 +60,7 @@ def _expected(graph: Graph, pointwise_as_matmul: bool) -> _Expected:
         name = _EVENT_NAMES.get(node.name, node.name)
         if node.pointwise and pointwise_as_matmul:
             name = "Fully Connected"
-        expected += [(name, node)] * (len(node.inputs) if node.name == "Concatenate" else 1)
+        expected.append((name, node))
         if node.clamped and name in _BINARY:  # these cannot clamp, so XNNPACK adds an operator
             expected.append(("Clamp", replace(node, name="Clamp", inputs=(node.output,))))
     return expected

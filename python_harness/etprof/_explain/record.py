@@ -4,7 +4,6 @@ import json
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -110,7 +109,7 @@ def _read_methods(members: _Members) -> dict[str, Method]:
     for name, handle_map in handle_maps.items():
         if not handle_map:  # a method that returns a constant has no graph
             continue
-        # Records from before ExecuTorch 1.1 hold one graph, under no method's name.
+        # Older records hold one graph, under no method's name.
         graph = members.load(f"{_GRAPH}/{name}", _GRAPH)["graph_module"]["graph"]
         method = methods[name] = Method(
             {int(step): _handles(found) for step, found in handle_map.items()},
@@ -118,12 +117,12 @@ def _read_methods(members: _Members) -> dict[str, Method]:
             nodes={},
             modules={},
         )
-        for node, tensors in _walk(graph):
+        for node in graph["nodes"]:
             metadata = node["metadata"]
             if "debug_handle" in metadata:
                 layers = _layers(metadata.get("nn_module_stack", ""))
                 method.modules.update(layers)
-                read = _read_node(node, tensors, layers[-1][0] if layers else None)
+                read = _read_node(node, graph["tensor_values"], layers[-1][0] if layers else None)
                 method.nodes.setdefault(int(metadata["debug_handle"]), []).append(read)
     return methods
 
@@ -135,15 +134,6 @@ def _handles(found: Any) -> tuple[int, ...]:
 def _partition(found: Any) -> Partition:
     events = (found.get("delegate_map") or {}).items()
     return Partition(str(found["name"]), {event: _handles(handles) for event, handles in events})
-
-
-def _walk(graph: Any) -> Iterator[tuple[Any, Any]]:
-    """Each node with its graph's tensors, going into the branches of control flow."""
-    for node in graph["nodes"]:
-        yield node, graph["tensor_values"]
-        for argument in node["inputs"]:
-            if branch := argument["arg"].get("as_graph"):
-                yield from _walk(branch["graph"])
 
 
 def _read_node(node: Any, tensors: Any, layer: str | None) -> Node:
