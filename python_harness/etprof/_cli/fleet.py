@@ -1,0 +1,71 @@
+"""`etprof fleet`."""
+
+import io
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from etprof._cli._output import deliver
+from etprof._errors import EtprofError
+from etprof._extras import require_extra
+from etprof._fleet.results import GROUPINGS
+
+
+class Format(str, Enum):
+    table = "table"
+    json = "json"
+    html = "html"
+
+
+_BY_SUFFIX = {".json": Format.json, ".html": Format.html, ".htm": Format.html}
+
+
+def command(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", readable=False, help="A folder that `export` wrote.")
+    ],
+    by: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN",
+            help=f"Group by one or more of: {', '.join(GROUPINGS)}. Default: device.",
+        ),
+    ] = None,
+    form: Annotated[
+        Format | None,
+        typer.Option(
+            "--format", case_sensitive=False, help="Default: by the suffix of -o, else table."
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="FILE", help="Write here, not to standard output."),
+    ] = None,
+    top: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Show the N groups with the most runs.")
+    ] = 20,
+) -> None:
+    """Compare devices, models or app versions, and name the operators behind each gap.
+
+    Example: etprof fleet parquet
+
+    Example: etprof fleet parquet --by app_version,device -o fleet.html
+    """
+    columns = _columns(by or ["device"])
+    require_extra("fleet", "Querying an export")
+    from etprof._fleet import rendering
+    from etprof._fleet.analysis import analyse_fleet
+
+    form = form or _BY_SUFFIX.get(output.suffix.lower() if output else "", Format.table)
+    render = getattr(rendering, f"as_{form.value}")
+    deliver(io.BytesIO(render(analyse_fleet(folder, columns, top)).encode()), output)
+
+
+def _columns(given: list[str]) -> list[str]:
+    names = [name.strip().lower().replace("-", "_") for name in ",".join(given).split(",")]
+    for name in names:
+        if name not in GROUPINGS:
+            raise EtprofError(f"--by: no column {name!r}. Choose from: {', '.join(GROUPINGS)}.")
+    return list(dict.fromkeys(names))

@@ -1,0 +1,1 @@
+"""Many traces: turning them into Parquet, and comparing groups of them."""

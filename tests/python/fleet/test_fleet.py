@@ -1,0 +1,177 @@
+import json
+import re
+import shutil
+
+import duckdb
+import numpy as np
+import pytest
+
+from etprof import EtprofError
+from etprof._fleet import rendering
+from etprof._fleet.analysis import analyse_fleet
+from etprof._fleet.export import export
+from etprof._fleet.workers import Processes
+from support.paths import ROOT, TRACES
+from support.tools import assert_refused, etprof
+from support.traces import op, run, write_trace
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "a [fleet]*" / "device=wrong"  # neither a pattern nor a partition
+
+
+@pytest.fixture
+def fleet(uploads, out):
+    def analyse(*by, top=20):
+        export([uploads.folder], out, Processes(1))
+        return analyse_fleet(out, by or ["device"], top)
+
+    return analyse
+
+
+def test_percentiles_are_over_all_of_a_groups_runs(uploads, fleet):
+    convs = np.random.default_rng(0).integers(500, 5000, 90)
+    for part in np.split(convs, [5, 30]):
+        uploads("A", convs=part.tolist())
+    ((group,),) = (section.groups for section in fleet().sections)
+    assert (group.traces, group.runs, group.max_ns) == (3, 90, 1000 * (convs.max() + 150))
+    expected = np.percentile(1000 * (convs + 150), [50, 90, 99])
+    assert [group.p50_ns, group.p90_ns, group.p99_ns] == pytest.approx(expected)
+
+
+def test_the_gap_names_what_differs_and_not_what_is_slowest(uploads, fleet, out):
+    uploads("Fast", convs=[1000] * 10)
+    # Another CPU gets another microkernel, which is still the same operator.
+    uploads("Slow", convs=[1100] * 20, where=1000, microkernel="PF32) GEMM")
+    uploads("Lucky", convs=[1])
+    (section,) = fleet().sections
+    slow, fast, lucky = section.groups
+    assert (section.baseline, fast.gap, lucky.gap) == ("Fast", None, None)
+    assert slow.operators[0].name.startswith("Convolution")
+    assert slow.gap.extra_ns == 1_000_000
+    assert [(op.instruction_id, op.extra_ns, op.share) for op in slow.gap.operators] == [
+        (1, 900_000, 0.9),
+        (0, 100_000, 0.1),
+    ]
+
+    table = etprof("fleet", out).stdout
+    assert "Slow: the mean run is 1.00 ms over Fast" in table
+    assert "where.self_out @1" in table
+    printed = json.loads(
+        etprof("fleet", out, "--by", "Device, app-version", "--format=json").stdout
+    )
+    assert printed["sections"][0]["groups"][0]["key"] == {"device": "Slow", "app_version": None}
+
+
+def test_models_and_methods_are_never_mixed(uploads, fleet):
+    uploads("A")
+    uploads("A", convs=[9000], facts={"model": "other.pte", "fingerprint": "f" * 16})
+    uploads("A", convs=[5000], facts={"method": "encode"})
+    sections = {s.title: s.groups[0].operators[0].mean_ns for s in fleet().sections}
+    assert sections == {
+        "model.pte: forward": 1e6,
+        "other.pte: forward": 9e6,
+        "model.pte: encode": 5e6,
+    }
+
+
+def test_a_new_export_under_the_same_name_is_compared_by_kind(uploads, fleet):
+    uploads("A", labels={"app_version": "1"})
+    write_trace(
+        uploads.folder / "new.etdump",
+        run(op("where.self_out", 100_000), op("convolution", 8_000_000), fingerprint="f" * 16),
+        labels={"device": "A", "app_version": "2"},
+    )
+    for by in "app_version", "device", "model":
+        (section,) = fleet(by).sections
+        new, old = section.groups
+        assert new.label.endswith("[ffffffffffffffff]")
+        assert (new.runs, old.runs, new.gap.matched_by) == (1, 1, "kind")
+        assert [(op.name, op.extra_ns) for op in new.gap.operators] == [("convolution", 7e6)]
+
+
+def test_traces_without_a_trailer_are_told_apart_by_their_operators(uploads, fleet):
+    for name in "minilm_xnnpack", "minilm_xnnpack_again", "resnet18_xnnpack":
+        shutil.copy(TRACES / "real" / f"{name}.etdump.gz", uploads.folder)
+    groups = [(g.label, g.traces) for section in fleet().sections for g in section.groups]
+    assert groups == [("(unknown)", 2), ("(unknown)", 1)]
+
+
+def test_slow_run_captures_stay_apart_and_sampling_is_stated(uploads, fleet):
+    uploads("A", convs=[1000] * 3, sample_rate=0.01, dropped_runs=7)
+    uploads("A", convs=[90_000], slower_than_ns=50_000_000)
+    sampled, slow = fleet().sections
+    assert sampled.groups[0].max_ns == 1_150_000
+    assert "sampled at 1%" in sampled.notes[0]
+    assert "size limit of their captures: 7" in sampled.notes[1]
+    assert slow.title == "model.pte: forward, runs over 50 ms"
+    assert "not of all runs" in slow.notes[0]
+
+
+def test_failed_runs_and_runs_without_operators_do_not_dilute_means(uploads, fleet):
+    uploads("A")
+    uploads("A", convs=[1], facts={"error": 18})
+    uploads("Broken", facts={"error": 18})
+    for device in "A", "Plain":
+        path = uploads.folder / f"{device}.etdump"
+        write_trace(path, run(overhead=2_000_000), level="runs", labels={"device": device})
+    result = fleet()
+    groups = {group.label: group for group in result.sections[0].groups}
+    assert (groups["A"].runs, groups["A"].failed_runs) == (2, 1)
+    assert groups["A"].operators[0].mean_ns == 1e6
+    assert (groups["Broken"].runs, groups["Broken"].p50_ns) == (0, None)
+    assert (groups["Plain"].p50_ns, groups["Plain"].operators) == (2e6, [])
+    assert "Broken" in rendering.as_table(result)
+    assert "Broken" in rendering.as_html(result)
+
+
+def test_top_keeps_the_groups_with_most_runs(uploads, fleet):
+    for count, device in enumerate("ABC", 1):
+        uploads(device, convs=[1000] * count)
+    result = fleet("threads", "device", top=2)
+    (section,) = result.sections
+    assert {group.label for group in section.groups} == {"1, B", "1, C"}
+    assert (result.runs, section.omitted_groups) == (6, 1)
+
+
+def test_labels_stay_text(uploads, fleet):
+    label = "<script>alert(1)</script>'); DROP TABLE runs; --\x1b[2J"
+    uploads(label, where=900, facts={"model": "<img src=x>"})
+    uploads("B", facts={"model": "<img src=x>"})
+    result = fleet()
+    assert result.sections[0].groups[0].key == {"device": label}
+    assert "\x1b" not in rendering.as_table(result)
+    page = rendering.as_html(result)
+    assert "<script>alert" not in page
+    assert "<img" not in page
+    assert "&lt;script&gt;alert" in page
+
+
+def test_refusals(uploads, fleet, out):
+    assert_refused(etprof("fleet", out, "--by", "phone"), "'phone'", "app_version")
+    assert_refused(etprof("fleet", uploads.folder), uploads.folder, "etprof export")
+    with pytest.raises(EtprofError, match="holds no traces"):
+        fleet()
+    shutil.copy(TRACES / "forms" / "no_runs.etdump", uploads.folder)
+    with pytest.raises(EtprofError, match="hold no runs"):
+        fleet()
+    uploads("A")
+    fleet()
+    for path in (out / "events").iterdir():
+        path.write_bytes(b"cut")
+    with pytest.raises(EtprofError, match="damaged"):
+        fleet()
+    path.unlink()
+    with pytest.raises(EtprofError, match="is missing"):
+        fleet()
+
+
+def test_the_manuals_query_and_sample_output_are_right(monkeypatch, tmp_path):
+    manual = (ROOT / "docs" / "fleet.md").read_text("utf-8")
+    blocks = dict(re.findall(r"```(sql|text)\n(.*?)```", manual, re.DOTALL))
+    shutil.copytree(ROOT / "tests" / "formats" / "export" / "v1", tmp_path / "parquet")
+    monkeypatch.chdir(tmp_path)
+    assert duckdb.sql(blocks["sql"]).fetchone() == ("Slow", "where", 6.0)
+    table = rendering.as_table(analyse_fleet(tmp_path / "parquet", ["device"], 20))
+    assert re.sub("Note: .*\n", "", table) == blocks["text"]
