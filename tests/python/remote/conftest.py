@@ -79,6 +79,8 @@ def waits(monkeypatch):
 def remote_config(firebase, waits, monkeypatch, capsys):
     """Run `etprof remote-config` against the local server. No output may ever hold a secret."""
 
+    monkeypatch.setattr("etprof._cli.standard_output.prepare", lambda: None)  # capsys has no file
+
     def run(action, *arguments, answers="", token=firebase.token):
         common = ["--project", firebase.project, "--endpoint", firebase.url]
         common += [] if token is None else ["--access-token", token]
