@@ -1,0 +1,9 @@
+"""The demo's model and the default suite. The files are copies from tests/models."""
+
+from pathlib import Path
+
+_FOLDER = Path(__file__).parent
+
+DEMO_MODEL = _FOLDER / "encoder_xnnpack.pte"
+DEMO_INPUTS = _FOLDER / "encoder_xnnpack.npz"
+DEFAULT_SUITE = _FOLDER / "suite.yaml"

@@ -1,0 +1,21 @@
+"""`etprof demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from etprof._bundled import DEMO_INPUTS, DEMO_MODEL
+from etprof._cli import profile
+
+
+def command(
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="TRACE", help="Where the trace goes.")
+    ] = Path("demo.etdump"),
+) -> None:
+    """Profile a bundled, partly delegated model on this computer, through Java and JNI.
+
+    Example: etprof demo
+    """
+    profile.command(DEMO_MODEL, inputs=DEMO_INPUTS, device="host", output=output)

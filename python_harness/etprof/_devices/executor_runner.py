@@ -1,0 +1,74 @@
+"""Running executor_runner on a device as if it ran here: files go there, and results come back."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from etprof._devices.interface import Device, Finished
+from etprof._errors import EtprofError
+from etprof._files import atomic_path
+
+_DEFAULT_MODEL = "model.pte"
+_READ = ("model_path", "data_path", "ptd_path", "inputs")
+#: The name that each written file, or group of files, has in the runner's working folder.
+_WRITTEN = {"etdump_path": "etprof-trace", "output_file": "etprof-output"}
+
+
+def run_executor_runner(device: Device, arguments: Sequence[str]) -> Finished:
+    """Flags pass through unchanged, but for the paths in them."""
+    flags = list(_split_flags(arguments))
+    if all(flag != "model_path" for flag, _ in flags) and Path(_DEFAULT_MODEL).exists():
+        flags.insert(0, ("model_path", _DEFAULT_MODEL))
+    local_names: dict[str, str] = {}
+
+    def stage(text: str) -> str:
+        staged = device.stage(_readable(Path(text)))
+        local_names[staged] = text
+        return staged
+
+    passed = []
+    for flag, value in flags:
+        if flag in _WRITTEN and value:
+            local_names[_WRITTEN[flag]] = value
+            value = _WRITTEN[flag]
+        elif flag == "inputs" and value:
+            value = ",".join(stage(text) for text in value.split(",") if text)
+        elif flag and value:
+            value = stage(value)
+        passed.append(f"--{flag}={value}" if flag else value)
+    with TemporaryDirectory(prefix="etprof-") as folder:
+        finished = device.run_executor_runner(passed, Path(folder))
+        for name in local_names.keys() & _WRITTEN.values():
+            for result in Path(folder).glob(f"{name}*"):
+                destination = Path(local_names[name] + result.name.removeprefix(name))
+                with atomic_path(destination) as temporary:
+                    shutil.copyfile(result, temporary)
+    for there, here in local_names.items():
+        stdout, stderr = finished.stdout.replace(there, here), finished.stderr.replace(there, here)
+        finished = replace(finished, stdout=stdout, stderr=stderr)
+    return finished
+
+
+def _split_flags(arguments: Sequence[str]) -> Iterator[tuple[str | None, str]]:
+    """Yield (flag, value) for the flags that name files, and (None, argument) for the rest."""
+    remaining = iter(arguments)
+    for argument in remaining:
+        spelling, equals, value = argument.partition("=")
+        flag = spelling.lstrip("-").replace("-", "_")
+        if spelling.startswith("-") and (flag in _READ or flag in _WRITTEN):
+            given = value if equals else next(remaining, "--")
+            if given.startswith("--") and not equals:
+                raise EtprofError(f"{spelling} needs a value. Give it a path.")
+            yield flag, given
+        else:
+            yield None, argument
+
+
+def _readable(path: Path) -> Path:
+    try:
+        path.open("rb").close()
+    except OSError as error:
+        raise EtprofError(f"{path}: cannot read: {error.strerror}. Check the path.") from None
+    return path

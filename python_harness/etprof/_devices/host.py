@@ -1,0 +1,90 @@
+"""This computer as a device: a desktop JVM with the same Java, JNI and C++ as a phone runs."""
+
+import os
+import platform
+import signal
+import subprocess
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from etprof._build.host import HostBuild, build_host
+from etprof._devices.interface import Device, DeviceInfo, Finished, JobError
+
+# A job is short and its work is native: start quickly, and keep the JVM's own threads quiet.
+_JVM_FLAGS = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
+_LAST_LINES = 8
+
+
+class HostDevice(Device):
+    name = "host"
+
+    @cached_property
+    def _build(self) -> HostBuild:
+        return build_host()
+
+    def describe(self) -> DeviceInfo:
+        system = f"{platform.system()} {platform.release()}"
+        return DeviceInfo(_processor(), system, platform.machine(), thermal_state=None)
+
+    def prepare(self) -> None:
+        _ = self._build
+
+    def stage(self, file: Path) -> str:
+        return str(file.absolute())
+
+    def run_job(self, job: str, results: Path, timeout_s: float) -> None:
+        java = [str(self._build.java), *_JVM_FLAGS, "-cp", self._build.classpath]
+        # A JVM that crashes leaves its log in its working folder.
+        with TemporaryDirectory(prefix="etprof-") as folder:
+            Path(folder, "job").write_text(job, encoding="ascii")
+            command = [*java, "dev.etprof.runner.Runner", "job", str(results.absolute())]
+            try:
+                finished = _run(command, Path(folder), timeout_s)
+            except subprocess.TimeoutExpired:
+                raise JobError(
+                    f"the run was stopped after {timeout_s:g} s. "
+                    "Ask for fewer runs or a longer time-out."
+                ) from None
+        if finished.exit_code:
+            raise JobError(_describe_death(finished))
+
+    def run_executor_runner(self, arguments: Sequence[str], results: Path) -> Finished:
+        return _run([str(self._build.executor_runner), *arguments], results, None)
+
+    def clean_up(self) -> None:
+        """Files are used where they lie, so nothing was put here."""
+
+    def close(self) -> None:
+        """There is no connection."""
+
+
+def _run(command: list[str], folder: Path, timeout_s: float | None) -> Finished:
+    process = subprocess.run(
+        command,
+        cwd=folder,
+        # In an ASCII locale, a JVM cannot open a file whose name is not ASCII.
+        env={**os.environ, "LC_ALL": "C.UTF-8"},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=timeout_s,
+    )
+    return Finished(process.returncode, process.stdout, process.stderr)
+
+
+def _describe_death(finished: Finished) -> str:
+    code = finished.exit_code
+    how = f"signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exit code {code}"
+    said = [line for line in (finished.stdout + finished.stderr).splitlines() if line.strip("# ")]
+    last_words = "".join(f"\n  {line}" for line in said[-_LAST_LINES:])
+    return f"the process that ran the model died with {how}.{last_words}"
+
+
+def _processor() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
+    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    return next(names, platform.machine())

@@ -1,0 +1,1 @@
+"""Running models on devices, and judging their outputs and times."""

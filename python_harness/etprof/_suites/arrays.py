@@ -1,0 +1,90 @@
+"""Users' .npz files, and tensors as NumPy arrays. NumPy has no bfloat16: float32 stands for it."""
+
+import re
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from etprof._errors import EtprofError
+
+#: A Java array holds just under 2 GiB.
+MAX_BYTES = (2 << 30) - 16
+
+Array = NDArray[Any]
+
+_HOW_TO_SAVE = "Save it with numpy.savez(path, {role}0=first, {role}1=second)."
+
+
+@dataclass(frozen=True)
+class TensorData:
+    dtype: str  #: PyTorch's name
+    values: Array  #: in logical order, whatever the model's memory format
+
+    def to_bytes(self) -> bytes:
+        if self.dtype != "bfloat16":
+            return self.values.astype(storage_type(self.dtype)).tobytes()
+        values = self.values.astype("<f4").reshape(-1)
+        bits = values.view("<u4")
+        nearest_even = (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16
+        return np.where(np.isnan(values), 0x7FC0, nearest_even).astype("<u2").tobytes()
+
+    @classmethod
+    def from_bytes(cls, dtype: str, shape: tuple[int, ...], data: bytes) -> "TensorData":
+        if dtype == "bfloat16":
+            values = (np.frombuffer(data, "<u2").astype("<u4") << 16).view("<f4")
+            return cls(dtype, values.reshape(shape))
+        return cls(dtype, np.frombuffer(data, storage_type(dtype)).reshape(shape))
+
+
+def storage_type(dtype: str) -> "np.dtype[Any] | None":
+    """The NumPy type that holds a PyTorch dtype's values, if there is one."""
+    name = "float32" if dtype == "bfloat16" else dtype.removeprefix("q")
+    if not re.fullmatch(r"bool|u?int(8|16|32|64)|float(16|32|64)", name):
+        return None
+    return np.dtype(name).newbyteorder("<")
+
+
+def read_arrays(path: Path, role: str) -> dict[int, Array]:
+    """The arrays of one `role`, "input" or "output", by position.
+
+    They are named input0, input1, ..., or unnamed as `numpy.savez(path, a, b)` leaves them. A
+    .npy file is the first alone.
+    """
+    fix = _HOW_TO_SAVE.format(role=role)
+    try:
+        with path.open("rb") as file:
+            loaded = np.load(file, allow_pickle=False)
+            arrays = {0: loaded} if isinstance(loaded, np.ndarray) else _pick(path, loaded, role)
+    except OSError as error:
+        cause = error.strerror or "the file is damaged"
+        raise EtprofError(f"{path}: cannot read the {role}s: {cause}. Check the path.") from None
+    except (ValueError, EOFError, MemoryError, RuntimeError, zipfile.BadZipFile, zlib.error):
+        raise EtprofError(f"{path}: not a whole .npz file of numeric arrays. {fix}") from None
+    for index, array in arrays.items():
+        if not isinstance(array, np.ndarray) or array.dtype.kind not in "biuf":
+            raise EtprofError(
+                f"{path}: {role} {index} does not hold plain numbers. Save bfloat16 as float32."
+            )
+    return arrays
+
+
+def _pick(path: Path, archive: Any, role: str) -> dict[int, Array]:
+    pattern = re.compile(rf"(?:{role}|arr)_?([0-9]{{1,9}})", re.IGNORECASE)
+    names: dict[int, str] = {}
+    for name in archive.files:
+        match = pattern.fullmatch(name)
+        if match and (first := names.setdefault(int(match[1]), name)) != name:
+            raise EtprofError(f"{path}: {first} and {name} are the same {role}. Keep one.")
+    if not names:
+        held = ", ".join(archive.files[:8]) or "nothing"
+        raise EtprofError(
+            f"{path}: holds no {role}0, only: {held}. {_HOW_TO_SAVE.format(role=role)}"
+        )
+    if sum(member.file_size for member in archive.zip.infolist()) > MAX_BYTES:
+        raise EtprofError(f"{path}: its arrays are over the limit of 2 GiB. Use smaller ones.")
+    return {index: archive[name] for index, name in sorted(names.items())}

@@ -1,0 +1,73 @@
+"""Measurements and suite results in words, for a terminal."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from etprof._console import printable
+from etprof._devices.interface import DeviceInfo
+from etprof._render.numbers import duration, percent, plural
+from etprof._render.terminal import paragraph
+from etprof._suites.results import DeviceResult, TestResult, Timing
+
+_LABELS = {"passed": "PASS ", "failed": "FAIL ", "error": "ERROR"}
+_INDENT = " " * 8
+
+
+def device_line(name: str, info: DeviceInfo | None) -> str:
+    if info is None:
+        return name
+    thermal = f", thermal state {info.thermal_state}" if info.thermal_state else ""
+    return f"{name}: {info.model}, {info.os}, {info.abi}{thermal}"
+
+
+def timing_line(timing: Timing) -> str:
+    return (
+        f"median {duration(timing.p50_ns)}, p90 {duration(timing.p90_ns)} over "
+        f"{plural(timing.runs, 'run')} on {plural(timing.threads, 'thread')}"
+    )
+
+
+def caveats(timing: Timing, thermal_state: str | None) -> list[str]:
+    """Why these times may not be the usual ones."""
+    found = []
+    if not timing.warm_up_settled:
+        found.append(
+            f"The cap ended the warm-up after {plural(timing.warm_up_runs, 'run')}, "
+            "before the times had settled."
+        )
+    if thermal_state not in (None, "none"):
+        found.append(f"The thermal state was {thermal_state} afterwards. Let the device cool.")
+    return found
+
+
+def suite_lines(devices: Sequence[DeviceResult], folders: Sequence[Path]) -> list[str]:
+    lines = []
+    for device, folder in zip(devices, folders, strict=True):
+        lines += paragraph(device_line(device.name, device.info), rest="  ")
+        for test in device.tests:
+            lines += _test_lines(test, explained=device.error)
+        lines += [f"  Results: {printable(str(folder))}", ""]
+    counts = Counter(test.status for device in devices for test in device.tests)
+    errors = plural(counts["error"], "error")
+    return [*lines, f"{counts['passed']} passed, {counts['failed']} failed, {errors}"]
+
+
+def _test_lines(test: TestResult, explained: str | None) -> list[str]:
+    facts = [timing_line(test.timing)] if test.timing else []
+    if test.timing and test.budget_ms:
+        facts.append(f"budget {test.budget_ms:g} ms")
+    if test.timing:
+        facts.append(f"{plural(test.outputs_checked, 'output')} checked")
+    if explained in test.problems:
+        facts.append("not run, as the device failed")
+    title = test.name + (f": {'; '.join(facts)}" if facts else "")
+    lines = paragraph(title, f"  {_LABELS[test.status]} ", _INDENT)
+    messages = [message for message in (*test.problems, *test.notes) if message != explained]
+    for row in test.slowest[:1]:
+        layer = f" in {row.layer}" if row.layer else ""
+        messages.append(f"Slowest: {row.name}{layer}, {percent(row.share)}")
+    for message in messages:
+        for part in message.split("\n"):
+            lines += paragraph(part, _INDENT, _INDENT + "  ")
+    return lines

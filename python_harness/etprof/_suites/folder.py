@@ -1,0 +1,40 @@
+"""The folder in which a suite leaves one device's results."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from etprof._errors import EtprofError
+from etprof._files import write_atomically
+from etprof._suites.junit import to_junit
+from etprof._suites.results import SUMMARY_VERSION, DeviceResult
+from etprof._suites.suite import SuiteTest, file_name
+
+
+@dataclass(frozen=True)
+class ResultFolder:
+    path: Path
+
+    def trace(self, test: SuiteTest) -> Path:
+        return self.path / f"{file_name(test.name)}.etdump"
+
+    def report(self, test: SuiteTest) -> Path:
+        return self.path / f"{file_name(test.name)}.html"
+
+    def reset(self, tests: Sequence[SuiteTest]) -> None:
+        """Remove what this run is to write, so that an old file cannot pass for its result."""
+        own = [path for test in tests for path in (self.trace(test), self.report(test))]
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            for path in (*own, self.path / "summary.json", self.path / "junit.xml"):
+                path.unlink(missing_ok=True)
+        except OSError as error:
+            raise EtprofError(
+                f"{error.filename}: cannot write: {error.strerror}. Give -o a writable folder."
+            ) from None
+
+    def write(self, result: DeviceResult) -> None:
+        summary = {"version": SUMMARY_VERSION, **asdict(result)}
+        write_atomically(self.path / "summary.json", json.dumps(summary, indent=2) + "\n")
+        write_atomically(self.path / "junit.xml", to_junit([result]))

@@ -1,0 +1,32 @@
+"""How long a process warms up, times and profiles. Light enough for the command line to import."""
+
+from dataclasses import dataclass
+
+MAX_RUNS = 1_000_000
+MAX_THREADS = 256
+MAX_TIMEOUT_S = 86_400
+DEFAULT_TIMEOUT_S = 600.0
+
+
+@dataclass(frozen=True)
+class Phase:
+    """`max_runs` runs, or as few as `min_runs` if they take longer than `max_s`."""
+
+    min_runs: int
+    max_runs: int
+    max_s: float
+
+
+@dataclass(frozen=True)
+class Plan:
+    min_warm_up_s: float
+    max_warm_up_s: float
+    timed: Phase
+    profiled: Phase
+    timeout_s: float = DEFAULT_TIMEOUT_S
+
+
+def thorough_plan(runs: int | None, timeout_s: float) -> Plan:
+    """For a process that stands alone. Without `runs`, a slow model gets fewer."""
+    phase = Phase(3, 50, 10.0) if runs is None else Phase(runs, runs, 0.0)
+    return Plan(0.2, 3.0, phase, phase, timeout_s)

@@ -1,0 +1,72 @@
+"""What running a suite gave. `summary.json` is a DeviceResult, so its fields are promised."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from etprof._devices.interface import DeviceInfo
+from etprof._suites.job import Measurement
+
+SUMMARY_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Calls from Java with profiling off."""
+
+    threads: int
+    load_ns: int
+    first_run_ns: int
+    warm_up_runs: int
+    warm_up_settled: bool
+    runs: int
+    min_ns: int
+    p50_ns: int
+    p90_ns: int
+    max_ns: int
+
+    @classmethod
+    def of(cls, measured: Measurement) -> "Timing":
+        return cls(
+            measured.threads,
+            measured.load_ns,
+            measured.first_run_ns,
+            measured.warm_up_runs,
+            measured.settled,
+            len(measured.times_ns),
+            *(round(measured.percentile_ns(percent)) for percent in (0, 50, 90, 100)),
+        )
+
+
+@dataclass(frozen=True)
+class SlowRow:
+    name: str
+    layer: str | None
+    self_ns: int  #: over all profiled runs
+    share: float  #: of their total, from 0 to 1
+
+
+@dataclass
+class TestResult:
+    name: str
+    model: str
+    #: failed: a wrong output, a blown budget or a slowdown. error: it could not be measured.
+    status: Literal["passed", "failed", "error"] = "passed"
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    seconds: float = 0.0
+    outputs_checked: int = 0
+    budget_ms: float | None = None
+    timing: Timing | None = None
+    thermal_state: str | None = None  #: just after the runs
+    trace: str | None = None  #: a file beside the summary, as `report` is
+    report: str | None = None
+    slowest: list[SlowRow] = field(default_factory=list)
+
+
+@dataclass
+class DeviceResult:
+    name: str
+    info: DeviceInfo | None = None
+    #: Why the device could not be reached or set up, or was lost.
+    error: str | None = None
+    tests: list[TestResult] = field(default_factory=list)

@@ -1,0 +1,152 @@
+"""Running a suite on several devices at once."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from etprof._console import progress
+from etprof._devices.interface import Device, JobError
+from etprof._devices.select import Selection, using
+from etprof._errors import EtprofError
+from etprof._files import write_atomically
+from etprof._render import ranking
+from etprof._render.content import Section
+from etprof._render.numbers import duration
+from etprof._report import render
+from etprof._suites.describe import caveats
+from etprof._suites.folder import ResultFolder
+from etprof._suites.job import Job, Measurement
+from etprof._suites.report import keep_and_report
+from etprof._suites.results import DeviceResult, SlowRow, TestResult, Timing
+from etprof._suites.suite import SuiteTest, file_name
+
+_SLOWEST_ROWS = 5
+
+
+@dataclass(frozen=True)
+class BaselineVerdict:
+    fails: bool
+    message: str
+
+
+class SuiteRun:
+    def __init__(
+        self,
+        tests: Sequence[SuiteTest],
+        output: Path,
+        check_baseline: Callable[[SuiteTest, Device], BaselineVerdict],
+        *,
+        clean_up: bool = False,
+    ) -> None:
+        for test in tests:
+            if test.baseline and test.baseline.path.resolve().is_relative_to(output.resolve()):
+                raise EtprofError(
+                    f"{test.baseline.path}: this baseline is inside {output}, where the run would "
+                    "replace it. Copy it elsewhere, or give -o another folder."
+                )
+        self._tests = tests
+        self._output = output
+        self._check_baseline = check_baseline
+        self._clean_up = clean_up
+        self._interrupted = threading.Event()
+
+    def folder(self, device_name: str) -> ResultFolder:
+        return ResultFolder(self._output / file_name(device_name))
+
+    def run(self, selection: Selection) -> list[DeviceResult]:
+        """One thread a device. A device that fails leaves the others running."""
+        for name in (*(device.name for device in selection.devices), *selection.absent):
+            self.folder(name).reset(self._tests)
+        absent = [
+            self._finish(DeviceResult(name, error=why)) for name, why in selection.absent.items()
+        ]
+        if len(selection.devices) == 1:  # on this thread, Ctrl-C stops it at once
+            return [self._run_on(selection.devices[0]), *absent]
+        with ThreadPoolExecutor(len(selection.devices)) as pool:
+            try:
+                return [*pool.map(self._run_on, selection.devices), *absent]
+            finally:
+                self._interrupted.set()
+
+    def _run_on(self, device: Device) -> DeviceResult:
+        result = DeviceResult(device.name)
+        with using(device, clean_up=self._clean_up):
+            try:
+                result.info = device.describe()
+                device.prepare()
+                for test in self._tests:
+                    if self._interrupted.is_set():
+                        raise EtprofError("interrupted")
+                    with progress(f"{device.name}: {test.name}"):
+                        result.tests.append(self._run_test(test, device))
+            except EtprofError as error:
+                result.error = str(error)
+        return self._finish(result)
+
+    def _finish(self, result: DeviceResult) -> DeviceResult:
+        """The tests that a lost device did not run count as errors."""
+        for test in self._tests[len(result.tests) :]:
+            model = test.workload.model.name
+            result.tests.append(TestResult(test.name, model, "error", [result.error or ""]))
+        self.folder(result.name).write(result)
+        return result
+
+    def _run_test(self, test: SuiteTest, device: Device) -> TestResult:
+        result = TestResult(test.name, test.workload.model.name, budget_ms=test.budget_ms)
+        start = time.monotonic()
+        try:
+            with TemporaryDirectory(prefix="etprof-") as scratch:
+                job = Job(device, test.workload, Path(scratch))
+                measured = job.run(test.plan, keep_outputs=test.expectation is not None)
+                result.thermal_state = device.describe().thermal_state
+                _judge(test, measured, result)
+                self._keep_trace(test, measured, self.folder(device.name), result)
+            if test.baseline:
+                verdict = self._check_baseline(test, device)
+                (result.problems if verdict.fails else result.notes).append(verdict.message)
+            result.status = "failed" if result.problems else "passed"
+        except JobError as error:
+            result.status = "error"
+            result.problems.append(str(error))
+        result.seconds = round(time.monotonic() - start, 3)
+        return result
+
+    @staticmethod
+    def _keep_trace(
+        test: SuiteTest, measured: Measurement, folder: ResultFolder, result: TestResult
+    ) -> None:
+        report = keep_and_report(measured.trace, folder.trace(test), test.workload)
+        write_atomically(folder.report(test), render(report, "html"))
+        result.trace, result.report = folder.trace(test).name, folder.report(test).name
+        result.slowest = _slowest_rows(report.sections[0])
+
+
+def _judge(test: SuiteTest, measured: Measurement, result: TestResult) -> None:
+    timing = result.timing = Timing.of(measured)
+    result.notes += caveats(timing, result.thermal_state)
+    if test.expectation:
+        result.outputs_checked = len(test.expectation.arrays)
+        result.problems += test.expectation.differences(measured.outputs)
+        if result.problems and test.workload.inputs_file is None:
+            result.notes.append("The test names no `inputs`, so the model ran on ones.")
+    if test.budget_ms is not None and timing.p50_ns > test.budget_ms * 1e6:
+        result.problems.append(
+            f"the median, {duration(timing.p50_ns)}, is over the budget of {test.budget_ms:g} ms"
+        )
+
+
+def _slowest_rows(section: Section) -> list[SlowRow]:
+    total = section.profile.total_ns or 1
+    return [
+        SlowRow(
+            line.label,
+            line.origin.layer if line.origin else None,
+            line.self_ns,
+            line.self_ns / total,
+        )
+        for line in ranking.event_lines(section)[:_SLOWEST_ROWS]
+    ]

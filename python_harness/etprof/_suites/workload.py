@@ -1,0 +1,152 @@
+"""A model and all that it needs to run, checked before any device is touched."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from etprof._errors import EtprofError
+from etprof._explain.program import Method, Program, Value, read_program
+from etprof._explain.results import TensorInfo
+from etprof._suites.arrays import MAX_BYTES, Array, TensorData, read_arrays, storage_type
+from etprof._suites.export_files import ExportFiles
+
+Input = TensorData | bool | int | float | str | None
+
+_SCALAR_KINDS = {"bool": "b", "int": "iu", "double": "fiu"}
+
+
+@dataclass(frozen=True)
+class Workload:
+    model: Path
+    data: tuple[Path, ...]
+    files: ExportFiles
+    method: Method
+    inputs: tuple[Input, ...]
+    inputs_file: Path | None
+    threads: int  #: 0 leaves it to the library
+
+
+def load_workload(
+    model: Path,
+    *,
+    data: Sequence[Path] = (),
+    inputs: Path | None = None,
+    etrecord: Path | None = None,
+    method: str | None = None,
+    threads: int = 0,
+) -> Workload:
+    """Inputs default to ones."""
+    program = read_program(model)
+    chosen = _choose_method(program, method)
+    for file in data:
+        _check_data_file(file)
+    values = _default_inputs(model, chosen) if inputs is None else _fit_inputs(inputs, chosen)
+    files = ExportFiles(program, etrecord)
+    return Workload(model, tuple(data), files, chosen, values, inputs, threads)
+
+
+def _choose_method(program: Program, name: str | None) -> Method:
+    if name is None:
+        name = next(iter(program.methods)) if len(program.methods) == 1 else "forward"
+    if name not in program.methods:
+        raise EtprofError(
+            f"{program.path}: has no method {name!r}. "
+            f"Choose one of its methods: {', '.join(program.methods)}."
+        )
+    return program.methods[name]
+
+
+def _check_data_file(path: Path) -> None:
+    try:
+        with path.open("rb") as file:
+            identifier = file.read(8)[4:]
+    except OSError as error:
+        raise EtprofError(
+            f"{path}: cannot read the weights: {error.strerror}. Check the path."
+        ) from None
+    if identifier != b"FT01":
+        raise EtprofError(f"{path}: not a .ptd file of weights. Give the one that the export made.")
+
+
+def _default_inputs(model: Path, method: Method) -> tuple[Input, ...]:
+    """Ones at the largest shape, and the scalars that the model was exported with."""
+    inputs: list[Input] = []
+    for index, value in enumerate(method.inputs):
+        place = f"{model}: input {index}"
+        if value.tensor is None:
+            inputs.append(_exported_scalar(place, value))
+            continue
+        dtype = _storage_type(place, value.tensor)
+        if math.prod(value.tensor.shape) * dtype.itemsize > MAX_BYTES:
+            raise EtprofError(f"{place}, {value.tensor}, is over 2 GiB. Give smaller inputs.")
+        inputs.append(TensorData(value.tensor.dtype, np.ones(value.tensor.shape, dtype)))
+    return tuple(inputs)
+
+
+def _fit_inputs(path: Path, method: Method) -> tuple[Input, ...]:
+    arrays = read_arrays(path, "input")
+    if (last := max(arrays)) >= len(method.inputs):
+        raise EtprofError(
+            f"{path}: holds input{last}, but {method.name} takes {len(method.inputs)} input(s), "
+            "counted from input0. Give this model's inputs."
+        )
+    inputs: list[Input] = []
+    for index, value in enumerate(method.inputs):
+        place = f"{path}: input {index}"
+        if index in arrays and value.tensor:
+            inputs.append(_fit_tensor(place, value.tensor, arrays[index]))
+        elif index in arrays:
+            inputs.append(_fit_scalar(place, value, arrays[index]))
+        elif value.tensor is None:
+            inputs.append(_exported_scalar(place, value))
+        else:
+            raise EtprofError(f"{place}, {value.tensor}, is missing. Save it as input{index}.")
+    return tuple(inputs)
+
+
+def _exported_scalar(place: str, value: Value) -> Input:
+    if value.kind not in (*_SCALAR_KINDS, "string", "none"):
+        raise EtprofError(f"{place} is a {value.kind}, which Java cannot pass. Export without it.")
+    return value.scalar
+
+
+def _fit_scalar(place: str, value: Value, array: Array) -> Input:
+    if array.size != 1 or array.dtype.kind not in _SCALAR_KINDS.get(value.kind, ""):
+        raise _mismatch(place, array, f"a single {value.kind}")
+    number: bool | int | float = array.item()
+    return float(number) if value.kind == "double" else number
+
+
+def _fit_tensor(place: str, wanted: TensorInfo, array: Array) -> TensorData:
+    """Floats are rounded to the model's precision; integers are converted if none changes."""
+    dtype = _storage_type(place, wanted)
+    within_bounds = array.ndim == len(wanted.shape) and all(
+        size <= bound for size, bound in zip(array.shape, wanted.shape, strict=True)
+    )
+    fits = within_bounds if wanted.dynamic else array.shape == wanted.shape
+    if not fits or (array.dtype.kind == "f") != (dtype.kind == "f"):
+        raise _mismatch(place, array, str(wanted))
+    with np.errstate(over="ignore"):
+        converted = array.astype(dtype, copy=False)
+    kept = np.isinf(converted) == np.isinf(array) if dtype.kind == "f" else converted == array
+    if not kept.all():
+        raise EtprofError(
+            f"{place} holds {array[~kept].flat[0]}, which does not fit the model's "
+            f"{wanted.dtype}. Give this model's inputs."
+        )
+    return TensorData(wanted.dtype, converted)
+
+
+def _storage_type(place: str, tensor: TensorInfo) -> "np.dtype[np.generic]":
+    dtype = storage_type(tensor.dtype)
+    if dtype is None:
+        raise EtprofError(f"{place} is {tensor.dtype}, which NumPy lacks. Use executor-runner.")
+    return dtype
+
+
+def _mismatch(place: str, array: Array, wanted: str) -> EtprofError:
+    given = TensorInfo(array.dtype.name, array.shape)
+    return EtprofError(f"{place} is {given}, but the model takes {wanted}. Give its own inputs.")
