@@ -1,0 +1,98 @@
+"""How much a time changed, with an interval. Each value given here comes from one process.
+
+Times on a busy machine have no known distribution, so the intervals come from ranks
+(Hodges-Lehmann) on the logarithms. One wild process moves them little.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from statistics import NormalDist
+
+import numpy as np
+
+from etprof._suites.arrays import Array
+
+#: With more pairs of samples than this, the rank sum's distribution is as good as normal.
+_MAX_EXACT_PAIRS = 2500
+
+
+@dataclass(frozen=True)
+class Change:
+    """In percent of the time before: positive is slower."""
+
+    percent: float
+    low: float
+    high: float
+
+
+def paired_change(before: Sequence[float], after: Sequence[float], risk: float) -> Change:
+    """For processes that ran in pairs, in random order. The interval misses at most `risk` of
+    the time, or is the widest there is if `least_paired_risk` is higher."""
+    ratios = np.log(after) - np.log(before)
+    first, second = np.triu_indices(len(ratios))
+    means = (ratios[first] + ratios[second]) / 2
+    return _from_ranks(means, _depth(_signed_rank_odds(len(ratios)), risk))
+
+
+def least_paired_risk(pairs: int) -> float:
+    return 2 * 0.5**pairs
+
+
+def independent_change(before: Sequence[float], after: Sequence[float], risk: float) -> Change:
+    """As `paired_change`, for two unrelated sets of processes."""
+    ratios = np.subtract.outer(np.log(after), np.log(before)).ravel()
+    if len(ratios) <= _MAX_EXACT_PAIRS:
+        return _from_ranks(ratios, _depth(_rank_sum_odds(len(before), len(after)), risk))
+    deviation = math.sqrt(len(ratios) * (len(before) + len(after) + 1) / 12)
+    depth = NormalDist(len(ratios) / 2, deviation).inv_cdf(risk / 2) - 0.5
+    return _from_ranks(ratios, max(0, math.floor(depth)))
+
+
+def least_independent_risk(before: int, after: int) -> float:
+    return 2 / math.comb(before + after, before)
+
+
+def floor_change(before: Sequence[float], after: Sequence[float], floor_percent: float) -> Change:
+    """For too few processes to show their own noise: assume the floor, or more if they show it."""
+    ratios = np.subtract.outer(np.log(after), np.log(before))
+    centre, floor = np.median(ratios), math.log1p(floor_percent / 100)
+    return _in_percent(centre, min(centre - floor, ratios.min()), max(centre + floor, ratios.max()))
+
+
+def _from_ranks(values: Array, depth: int) -> Change:
+    ordered = np.sort(values)
+    return _in_percent(np.median(ordered), ordered[depth], ordered[-1 - depth])
+
+
+def _in_percent(*logarithms: float) -> Change:
+    return Change(*(100 * math.expm1(logarithm) for logarithm in logarithms))
+
+
+def _depth(odds: Array, risk: float) -> int:
+    """How many of the sorted values to leave outside each end of the interval."""
+    return max(0, int((np.cumsum(odds) <= risk / 2).sum()) - 1)
+
+
+@cache
+def _signed_rank_odds(pairs: int) -> Array:
+    """The distribution of Wilcoxon's statistic: each rank counts or not, by the toss of a coin."""
+    odds = np.ones(1)
+    for rank in range(1, pairs + 1):
+        odds = (np.pad(odds, (0, rank)) + np.pad(odds, (rank, 0))) / 2
+    return odds
+
+
+@cache
+def _rank_sum_odds(first: int, second: int) -> Array:
+    """The distribution of Mann and Whitney's U: the coefficients of a Gaussian binomial."""
+    ways = [1] + [0] * (first * second)
+    for step in range(1, min(first, second) + 1):
+        shift = max(first, second) + step
+        for index in range(len(ways) - 1, shift - 1, -1):
+            ways[index] -= ways[index - shift]
+        for index in range(step, len(ways)):
+            ways[index] += ways[index - step]
+    total = sum(ways)
+    return np.array([count / total for count in ways])

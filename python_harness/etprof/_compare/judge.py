@@ -1,0 +1,132 @@
+"""From two sides' samples to a comparison."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from statistics import median
+
+from etprof._compare import intervals
+from etprof._compare.intervals import Change
+from etprof._compare.results import Comparison, Evidence, Kind, RowChange, SideSummary
+from etprof._compare.rules import RISK, Rules, paired_risk
+from etprof._compare.samples import Key, Part, Sample
+from etprof._compare.turns import Ending
+
+_MICROSECOND_NS = 1000
+
+
+@dataclass(frozen=True)
+class Samples:
+    """All that is known of one side."""
+
+    name: str
+    kind: Kind
+    each: Sequence[Sample]
+
+    @property
+    def totals_ns(self) -> tuple[float, ...]:
+        return tuple(sample.total_ns for sample in self.each)
+
+
+def judge(before: Samples, after: Samples, rules: Rules, ending: Ending | None) -> Comparison:
+    """`ending` is given if the sides took turns, so that their samples are pairs."""
+    risk = RISK if ending is None else paired_risk(len(before.each))
+    evidence = _choose_evidence(len(before.each), len(after.each), risk, paired=ending is not None)
+
+    def estimate(old: Sequence[float], new: Sequence[float], risk: float, floor: float) -> Change:
+        # A row that some processes lack, such as one in a branch, has fewer samples.
+        complete = (len(old), len(new)) == (len(before.each), len(after.each))
+        if evidence == "paired" and complete:
+            return intervals.paired_change(old, new, risk)
+        if evidence != "floor" and intervals.least_independent_risk(len(old), len(new)) <= RISK:
+            return intervals.independent_change(old, new, risk)
+        return intervals.floor_change(old, new, floor)
+
+    by_layer = all(sample.by_layer for sample in (*before.each, *after.each))
+    old, new = _gather(before, by_layer), _gather(after, by_layer)
+    keys = list(old | new) if old and new else []
+    # The rows share the risk, or some of a large model's would always seem to have changed.
+    estimate_row = partial(estimate, risk=risk / (len(keys) or 1), floor=rules.row_floor)
+    rows = [_judge_row(key, old[key], new[key], rules, estimate_row) for key in keys]
+    change = estimate(before.totals_ns, after.totals_ns, risk, rules.floor)
+    summaries = _summarise(before), _summarise(after)
+    is_long = max(side.median_ns for side in summaries) >= _MICROSECOND_NS
+    return Comparison(
+        *summaries,
+        rules=rules,
+        evidence=evidence,
+        confidence=None if evidence == "floor" else 1 - risk,
+        ending=ending,
+        change=change,
+        verdict=rules.verdict(change),
+        gated=rules.fail_above is not None and is_long,
+        matched_by="layer and kind" if by_layer else "kind",
+        rows=tuple(sorted(rows, key=lambda row: -abs(row.added_ns))),
+        notes=tuple(_find_caveats(before, after)),
+    )
+
+
+def _choose_evidence(before: int, after: int, risk: float, *, paired: bool) -> Evidence:
+    if paired:
+        return "paired" if intervals.least_paired_risk(before) <= risk else "floor"
+    return "independent" if intervals.least_independent_risk(before, after) <= risk else "floor"
+
+
+def _gather(side: Samples, by_layer: bool) -> dict[Key, list[Part]]:
+    parts = defaultdict(list)
+    for sample in side.each:
+        for key, part in (sample.by_layer if by_layer else sample.by_kind).items():
+            parts[key].append(part)
+    return parts
+
+
+def _judge_row(
+    key: Key,
+    before: list[Part],
+    after: list[Part],
+    rules: Rules,
+    estimate: Callable[[Sequence[float], Sequence[float]], Change],
+) -> RowChange:
+    old, new = [part.ns for part in before], [part.ns for part in after]
+    if not old:
+        return RowChange(*key, None, median(new), None, "new", fails=False)
+    if not new:
+        return RowChange(*key, median(old), None, None, "gone", fails=False)
+    change = estimate(old, new)
+    if all(median(part.sub_microsecond for part in parts) for parts in (before, after)):
+        return RowChange(*key, median(old), median(new), change, "too short", fails=False)
+    fails = rules.per_layer and rules.fails(change)
+    return RowChange(*key, median(old), median(new), change, rules.verdict(change), fails)
+
+
+def _summarise(side: Samples) -> SideSummary:
+    runs = sum(sample.runs for sample in side.each)
+    totals = side.totals_ns
+    return SideSummary(side.name, side.kind, len(totals), runs, median(totals), totals)
+
+
+def _find_caveats(before: Samples, after: Samples) -> Iterator[str]:
+    """What else, besides the model, differs between the samples."""
+    conditions: dict[str, Callable[[Sample], object]] = {
+        "devices": lambda sample: sample.capture and sample.capture.labels.get("device"),
+        "thread counts": lambda sample: sample.method and sample.method.threads,
+        "profiling levels": lambda sample: sample.capture and sample.capture.level,
+    }
+    for what, condition in conditions.items():
+        old, new = ({str(c) for c in map(condition, side.each) if c} for side in (before, after))
+        if len(old | new) > 1:
+            listed = [", ".join(sorted(values)[:5]) or "unknown" for values in (old, new)]
+            yield f"The samples have different {what}: {listed[0]} before, {listed[1]} after."
+    for side in (before, after):
+        if 2 * sum(sample.preempted for sample in side.each) > len(side.each):
+            yield f"The runs of {side.name} were preempted. Measure again on an idle device."
+        captures = [sample.capture for sample in side.each if sample.capture]
+        if any(capture.slower_than_ns for capture in captures):
+            yield f"{side.name} kept only slow runs, so its times are above the usual ones."
+        ids = [capture.capture_id for capture in captures if capture.capture_id]
+        if len(set(ids)) < len(ids):
+            yield (
+                f"Some traces in {side.name} come from one capture. They agree better than "
+                "separate processes do, so the intervals are too narrow."
+            )

@@ -1,0 +1,66 @@
+"""When a change counts, and when there is enough evidence to stop."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from etprof._compare.intervals import Change, paired_change
+
+#: The most often that a whole comparison may call a model changed against itself.
+RISK = 0.05
+
+#: The numbers of pairs at which the evidence is looked at. Looking after every pair would find
+#: a difference sooner or later where there is none.
+LOOKS = (9, 12, 16, 22, 30, 42, 60, 85, 120)
+
+#: Each look has an equal share of the risk, and so has a last one when time runs out.
+RISK_PER_LOOK = RISK / (len(LOOKS) + 1)
+
+#: Smaller changes come and go with where the weights happen to lie in memory.
+NEGLIGIBLE_PERCENT = 3.0
+
+#: Single processes of one model have been seen to differ by this much.
+DEFAULT_FLOOR_PERCENT = 35.0
+
+Verdict = Literal["slower", "faster", "same", "unclear"]
+
+
+@dataclass(frozen=True)
+class Rules:
+    fail_above: float | None = None  #: percent
+    per_layer: bool = False  #: the gate applies to each row too
+    floor: float = DEFAULT_FLOOR_PERCENT
+
+    @property
+    def row_floor(self) -> float:
+        """Small operators vary far more: by 112% between two traces whose runs differ by 29%."""
+        return 4 * self.floor
+
+    def verdict(self, change: Change) -> Verdict:
+        negligible = NEGLIGIBLE_PERCENT
+        if self.fail_above is not None:
+            negligible = min(negligible, self.fail_above)
+        if change.low > 0 and change.percent > negligible:
+            return "slower"
+        if change.high < 0 and change.percent < -negligible:
+            return "faster"
+        return "same" if -negligible <= change.low and change.high <= negligible else "unclear"
+
+    def fails(self, change: Change) -> bool:
+        """A gate fails on a slowdown that is both beyond noise and above the limit."""
+        return self.fail_above is not None and change.low > 0 and change.percent > self.fail_above
+
+    def is_enough(self, before: Sequence[float], after: Sequence[float]) -> bool:
+        """Whether these pairs of processes answer the question."""
+        if len(before) not in LOOKS:
+            return False
+        change = paired_change(before, after, RISK_PER_LOOK)
+        if self.fail_above is None:
+            return self.verdict(change) != "unclear"
+        is_narrow = change.high - change.low < NEGLIGIBLE_PERCENT
+        return is_narrow or not change.low <= self.fail_above <= change.high
+
+
+def paired_risk(pairs: int) -> float:
+    """The risk left for the verdict: all of it if time ran out before the first look."""
+    return RISK if pairs < LOOKS[0] else RISK_PER_LOOK
