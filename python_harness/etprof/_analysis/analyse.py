@@ -29,62 +29,66 @@ class _Analysis:
         self._trace = trace
         self._meaning = meaning = interpret(trace)
         signatures, run_of = meaning.signatures, trace.events.run
-        self._is_value = np.array([s.own_unit is not None for s in signatures], np.bool_)
-        self._is_load_step = np.array([s.name in LOAD_STEPS for s in signatures], np.bool_)
-        on_clock = ~self._is_value[meaning.signature]
-        if meaning.elapsed.sum(dtype=np.float64, where=on_clock) >= _MAX_TIME:
+        is_value = np.array([s.own_unit is not None for s in signatures], np.bool_)
+        is_value = is_value[meaning.signature]
+        if meaning.elapsed.sum(dtype=np.float64, where=~is_value) >= _MAX_TIME:
             raise limits.Refused(
                 "its events add up to over a hundred days, so its times are damaged. "
                 "Copy it again as binary."
             )
+        self._is_load_step = np.array([s.name in LOAD_STEPS for s in signatures], np.bool_)
 
         is_call = np.array([s.name in (OPERATOR_CALL, DELEGATE_CALL) for s in signatures], np.bool_)
-        outside = np.flatnonzero(meaning.inference < 0)
+        in_run = meaning.inference >= 0
+        outside = np.flatnonzero(~in_run)
         execute = trace.strings.index("Execute") if "Execute" in trace.strings else -2
         self._unfinished = trace.runs.name == execute
         self._unfinished[run_of[outside[is_call[meaning.signature[outside]]]]] = True
         self._unfinished[run_of[meaning.roots]] = False
 
+        kept = meaning.closed.copy()
+        kept[outside[self._unfinished[run_of[outside]]]] = False
+        self._timed = np.flatnonzero(kept & ~is_value & in_run)
+        self._loading = np.flatnonzero(kept & ~is_value & ~in_run)
+        self._values = np.flatnonzero(kept & is_value)
+
     def profiles(self) -> list[Profile]:
-        trace = self._trace
+        trace, roots = self._trace, self._meaning.roots
         methods, group = group_runs(trace, self._meaning)
         methods = methods or [None]
 
-        def split(run: Array) -> list[Array]:
+        def split(indexes: Array, run_of: Array = trace.events.run) -> list[Array]:
             if len(methods) == 1:
-                return [np.arange(len(run))]
-            order, bounds = group_order(group[run], len(methods))
-            return np.split(order, bounds[1:-1])
+                return [indexes]
+            order, bounds = group_order(group[run_of[indexes]], len(methods))
+            return np.split(indexes[order], bounds[1:-1])
 
-        return list(
-            map(
-                self._profile,
-                methods,
-                split(trace.events.run),
-                split(trace.events.run[self._meaning.roots]),
-                split(trace.allocations.run),
-                np.bincount(group[self._unfinished], minlength=len(methods)).tolist(),
-            )
+        parts = zip(
+            methods,
+            split(self._timed),
+            split(self._loading),
+            split(self._values),
+            split(np.arange(len(roots)), trace.events.run[roots]),
+            split(np.arange(len(trace.allocations)), trace.allocations.run),
+            np.bincount(group[self._unfinished], minlength=len(methods)).tolist(),
+            strict=True,
         )
+        return [self._profile(*part) for part in parts]
 
     def _profile(
         self,
         method: Method | None,
-        events: Array,
+        timed: Array,
+        loading: Array,
+        values: Array,
         inferences: Array,
         allocations: Array,
         unfinished: int,
     ) -> Profile:
         trace, meaning = self._trace, self._meaning
-        kept = meaning.closed[events] & ~self._unfinished[trace.events.run[events]]
-        is_value = self._is_value[meaning.signature[events]]
-        in_run = meaning.inference[events] >= 0
-        values, loading = events[kept & is_value], events[kept & ~is_value & ~in_run]
-        events = events[kept & ~is_value & in_run]
-
         steps = loading[self._is_load_step[meaning.signature[loading]]]
         runs = self._inferences(inferences, steps)
-        rows, timeline = make_rows(trace, meaning, events, inferences, runs)
+        rows, timeline = make_rows(trace, meaning, timed, inferences, runs)
         return Profile(
             source=trace.source,
             capture=trace.capture,
@@ -94,7 +98,7 @@ class _Analysis:
             unfinished_runs=unfinished,
             rows=rows,
             timeline=timeline,
-            load_ns=self._load_times(steps),
+            load_ns=self._load_times(steps[trace.runs.error[trace.events.run[steps]] == 0]),
             loads=self._measures(loading),
             values=self._measures(values),
             memory=memory_by_allocator(trace, allocations),
@@ -122,9 +126,10 @@ class _Analysis:
     def _load_times(self, steps: Array) -> list[int]:
         """The outermost step of each load. Several loads in a row can share one block."""
         meaning = self._meaning
-        names = np.array([meaning.signatures[code].name for code in meaning.signature[steps]], str)
+        codes, code = factorize(meaning.signature[steps])
+        names = np.array([meaning.signatures[each].name for each in codes], object)
         for name in LOAD_STEPS:
-            if len(outermost := steps[names == name]):
+            if len(outermost := steps[(names == name)[code]]):
                 return list(meaning.elapsed[outermost].tolist())
         return []
 

@@ -15,18 +15,32 @@ def chunks(count: int) -> Iterator[slice]:
     return (slice(start, min(start + CHUNK, count)) for start in range(0, count, CHUNK))
 
 
+def whole_chunks(groups: Array) -> Iterator[slice]:
+    """Like `chunks`, but never between two equal values of the sorted `groups`."""
+    start = 0
+    while start < len(groups):
+        last = groups[min(start + CHUNK, len(groups)) - 1]
+        stop = int(np.searchsorted(groups, last, "right"))
+        yield slice(start, stop)
+        start = stop
+
+
 def factorize(keys: Array) -> tuple[Array, Array]:
     """The distinct integers in rising order, and each key's index among them."""
-    if len(keys):
-        low = int(keys.min())
-        span = int(keys.max()) - low + 1
-        if span <= 4 * len(keys) + 1024:
-            shifted = keys - low
-            seen = np.zeros(span, np.bool_)
-            seen[shifted] = True
-            return np.flatnonzero(seen) + low, (np.cumsum(seen, dtype=np.int32) - 1)[shifted]
-    distinct, codes = np.unique(keys, return_inverse=True)
-    return distinct, codes.astype(np.int32)
+    low, high = (int(keys.min()), int(keys.max())) if len(keys) else (0, 0)
+    if low == high:
+        return keys[:1].astype(np.int64), np.zeros(len(keys), np.intp)
+    if high - low <= 4 * len(keys) + 1024:
+        shifted = keys - np.int64(low)
+        seen = np.zeros(high - low + 1, np.bool_)
+        seen[shifted] = True
+        distinct = np.flatnonzero(seen)
+        code_of = np.empty(len(seen), np.intp)
+        code_of[distinct] = np.arange(len(distinct))
+        return distinct + low, code_of[shifted]
+    ordered = np.sort(keys)
+    distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    return distinct.astype(np.int64), np.searchsorted(distinct, keys)
 
 
 def group_order(codes: Array, groups: int) -> tuple[Array, Array]:

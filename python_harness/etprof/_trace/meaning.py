@@ -136,7 +136,7 @@ def _number_signatures(trace: Trace, from_delegate: Array) -> tuple[Array, Array
         text = np.where(events.name >= 0, events.name, events.delegate_debug_id_str)
         label = np.where(from_delegate, len(trace.strings) + 1 + text, label)
         numbered = np.flatnonzero(from_delegate & (text < 0))
-        _, number = factorize(events.delegate_debug_id_int[numbered].astype(np.int64))
+        _, number = factorize(events.delegate_debug_id_int[numbered])
         label[numbered] = 2 * len(trace.strings) + 1 + number
     instructions, instruction = factorize(events.instruction_id)
     label *= len(instructions)
@@ -144,7 +144,7 @@ def _number_signatures(trace: Trace, from_delegate: Array) -> tuple[Array, Array
     keys, signature = factorize(label)
     limits.check_count(len(keys), limits.MAX_SIGNATURES, "different events")
     first = first_of_each(signature, len(keys))
-    rank = np.argsort(np.argsort(first)).astype(np.int32)
+    rank = np.argsort(np.argsort(first))
     return rank[signature], np.sort(first)
 
 

@@ -57,13 +57,26 @@ class Pool:
             self._budget += 256 * len(copies) - size * len(starts)
             if self._budget < 0:
                 raise Damaged("its strings overlap")
-        values = self._memory.gather(f"V{size}", starts).tolist()
-        known = self._indexes
-        for value in dict.fromkeys(values):
-            if value not in known:
-                known[value] = len(known)
-                self._held += size
-        if self._held > self._memory.size:
-            raise Damaged("its strings overlap")
-        limits.check_count(len(known), limits.MAX_STRINGS, "different names")
-        return np.fromiter(map(known.__getitem__, values), np.int32, len(values))[copies]
+        values = self._memory.gather(f"S{size}", starts)
+        indexes = np.empty(len(values), np.int32)
+        left = np.arange(len(values))
+        # A few names make up most of a trace: match each against all, while that pays.
+        while len(left) > 64:
+            same = values == values[0]
+            indexes[left[same]] = self._index(values[:1].tobytes())
+            others = np.flatnonzero(~same)
+            paid = len(others) < 0.9 * len(left)
+            left, values = left[others], values[others]
+            if not paid:
+                break
+        indexes[left] = list(map(self._index, values.view(f"V{size}").tolist()))
+        return indexes[copies]
+
+    def _index(self, value: bytes) -> int:
+        if (index := self._indexes.get(value)) is None:
+            index = self._indexes[value] = len(self._indexes)
+            limits.check_count(len(self._indexes), limits.MAX_STRINGS, "different names")
+            self._held += len(value)
+            if self._held > self._memory.size:
+                raise Damaged("its strings overlap")
+        return index

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from etprof._flatbuffer import Damaged
-from etprof._trace.arrays import Array, chunks
+from etprof._trace.arrays import Array, chunks, factorize
 
 
 class Memory:
@@ -48,8 +48,7 @@ class Tables:
         self.memory = memory
         self.at = at
         # Tables share a few vtables, so those are read once each.
-        vtables = at - memory.gather("<i4", at)
-        self._vtables, self._vtable_of = _distinct(vtables)
+        self._vtables, self._vtable_of = factorize(at - memory.gather("<i4", at))
         self._vtable_sizes = memory.gather("<u2", self._vtables)
         self._table_sizes = memory.gather("<u2", self._vtables + 2)
         if ((self._vtable_sizes < 4) | (self._vtable_sizes & 1 == 1)).any():
@@ -151,19 +150,3 @@ def refuse_repeats(at: Array) -> None:
     in_order = max(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0))
     if in_order < len(steps) and np.count_nonzero(np.diff(np.sort(at))) < len(at) // 16:
         raise Damaged("its offsets point at the same tables again and again")
-
-
-def _distinct(values: Array) -> tuple[Array, Array]:
-    """Like `np.unique` with its inverse, but quick when a few values make up nearly all."""
-    known = _sorted_set(values[:64])
-    codes = np.searchsorted(known, values)
-    missed = known.take(codes, mode="clip") != values
-    if missed.any():
-        known = _sorted_set(np.concatenate([known, values[missed]]))
-        codes = np.searchsorted(known, values)
-    return known, codes
-
-
-def _sorted_set(values: Array) -> Array:
-    ordered = np.sort(values)
-    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0]

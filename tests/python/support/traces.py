@@ -11,6 +11,7 @@ import json
 import struct
 from dataclasses import dataclass
 
+from etprof._flatbuffer import Buffer
 from etprof.schema import current, serialize
 from etprof.schema.current import ProfileEvent
 
@@ -78,6 +79,21 @@ def trace_bytes(*runs, trailer=True, **trailer_keys):
 def write_trace(path, *runs, **options):
     path.write_bytes(trace_bytes(*runs, **options))
     return path
+
+
+def repeated(data, times):
+    """A large trace, quickly: the runs of a size-prefixed one, over and over, with no trailer."""
+    body = data[: 4 + int.from_bytes(data[:4], "little")]
+    body += bytes(-len(body) % 8)
+    runs = [table.at for table in Buffer(body).root(4).tables(1)]
+    count = len(runs) * times
+    # The root offset, the identifier, a vtable, the root table, and its vector's length.
+    head = struct.pack("<I4s4HiII", 16, b"ED00", 8, 8, 0, 4, 8, 4, count)
+    first = 4 * count + 4 * (count % 2)
+    targets = (first + copy * len(body) + at for copy in range(times) for at in runs)
+    vector = struct.pack(f"<{count}I", *(at - 4 * slot for slot, at in enumerate(targets)))
+    content = head + vector.ljust(first, b"\0") + body * times
+    return struct.pack("<I", len(content)) + content
 
 
 def event(name, start, end, instruction=0, **fields):
