@@ -172,6 +172,6 @@ def test_the_manuals_query_and_sample_output_are_right(monkeypatch, tmp_path):
     blocks = dict(re.findall(r"```(sql|text)\n(.*?)```", manual, re.DOTALL))
     shutil.copytree(ROOT / "tests" / "formats" / "export" / "v1", tmp_path / "parquet")
     monkeypatch.chdir(tmp_path)
-    assert duckdb.sql(blocks["sql"]).fetchone() == ("Slow", "where", 6.0)
+    assert duckdb.sql(blocks["sql"]).fetchall()[0] == ("Slow", "where", 6.0)
     table = rendering.as_table(analyse_fleet(tmp_path / "parquet", ["device"], 20))
     assert re.sub("Note: .*\n", "", table) == blocks["text"]
