@@ -42,10 +42,14 @@ add_library(etprof_internal INTERFACE)
 target_include_directories(etprof_internal INTERFACE src)
 target_link_libraries(etprof_internal INTERFACE etprof_core etprof_executorch)
 
-add_executable(executor_runner
+# The tests and benchmarks use these too.
+add_library(etprof_runner_parts STATIC
   executor_runner/flags.cpp
   executor_runner/input_data.cpp
-  executor_runner/main.cpp
   executor_runner/tensor_text.cpp)
-target_link_libraries(executor_runner PRIVATE etprof_internal)
-set_target_properties(executor_runner PROPERTIES UNITY_BUILD ON)
+target_include_directories(etprof_runner_parts PUBLIC executor_runner)
+target_link_libraries(etprof_runner_parts PUBLIC etprof_internal)
+set_target_properties(etprof_runner_parts PROPERTIES UNITY_BUILD ON)
+
+add_executable(executor_runner executor_runner/main.cpp)
+target_link_libraries(executor_runner PRIVATE etprof_runner_parts)

@@ -65,12 +65,15 @@ InputData::InputData(const MethodInfo& method, const std::vector<std::string>& f
   }
 }
 
+TensorView InputData::tensor(size_t index) const {
+  const ValueInfo& info = method_.inputs[index];
+  const std::string& bytes = bytes_[index];
+  return {info.dtype, info.shape.size(), info.shape.data(), nullptr, bytes.data(), bytes.size()};
+}
+
 void InputData::give_to(Call& call) const {
   for (size_t i = 0; i < bytes_.size(); ++i) {
-    const ValueInfo& info = method_.inputs[i];
-    call.set_input(i, is_tensor(info) ? TensorView{info.dtype, info.shape.size(), info.shape.data(),
-                                                   nullptr, bytes_[i].data(), bytes_[i].size()}
-                                      : call.traced_input(i));
+    call.set_input(i, is_tensor(method_.inputs[i]) ? tensor(i) : call.traced_input(i));
   }
 }
 

@@ -13,6 +13,8 @@ class InputData {
   // With no `files`, tensors are ones. Throws Error for files that do not fit the method.
   InputData(const MethodInfo& method, const std::vector<std::string>& files);
 
+  TensorView tensor(size_t index) const;
+
   // Scalars get the values that they were exported with.
   void give_to(Call& call) const;
 

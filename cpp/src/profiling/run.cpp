@@ -8,8 +8,6 @@
 namespace etprof::internal {
 namespace {
 
-// In memory a Run and the allocator's header; in a file a RunData and five numbers of the trailer.
-constexpr int64_t kBytesPerRun = 128;
 static_assert(sizeof(Run) + 32 <= kBytesPerRun && sizeof(Times) <= kEventBytes);
 // A layout, its origin and their bookkeeping; in a file, an entry of the trailer's `methods`.
 constexpr int64_t kBytesPerLayout = 512;

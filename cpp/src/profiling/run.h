@@ -63,6 +63,9 @@ struct Layout {
   int64_t run_bytes = 0;
 };
 
+// In memory a Run and the allocator's header; in a file a RunData and five numbers of the trailer.
+inline constexpr int64_t kBytesPerRun = 128;
+
 // A finished copy of `draft`, with no spare capacity.
 std::shared_ptr<const Layout> freeze(const Layout& draft);
 

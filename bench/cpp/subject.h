@@ -1,0 +1,68 @@
+// A model on our own core, run as JNI runs it: inputs in, outputs out.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "etprof/model.h"
+#include "input_data.h"
+#include "profiling/clock.h"
+
+namespace etprof::bench {
+
+struct Workload {
+  // From the arguments MODEL INPUT...
+  Workload(char** first, char** end) : model(*first), inputs(first + 1, end) {}
+
+  std::string model;
+  std::vector<std::string> inputs;
+};
+
+class Subject {
+ public:
+  explicit Subject(const Workload& workload)
+      : model_(PathSource{workload.model}, one_thread()),
+        method_(model_.method_index("forward")),
+        inputs_(info(), workload.inputs) {}
+
+  const MethodInfo& info() const { return model_.methods()[method_]; }
+  const runner::InputData& inputs() const { return inputs_; }
+
+  void run() {
+    Call call(model_, method_, info().inputs.size());
+    inputs_.give_to(call);
+    call.run();
+    for (size_t i = 0; i < call.output_count(); ++i) call.output(i);
+  }
+
+ private:
+  static LoadOptions one_thread() {
+    LoadOptions options;
+    options.threads = 1;
+    return options;
+  }
+
+  Model model_;
+  size_t method_;
+  runner::InputData inputs_;
+};
+
+// Leaves out the time that other processes took, and also any time spent waiting for a lock.
+template <typename Runnable>
+double cpu_ns_per_run(Runnable& runnable, long runs) {
+  const int64_t start = internal::thread_cpu_ns();
+  for (long i = 0; i < runs; ++i) runnable.run();
+  return static_cast<double>(internal::thread_cpu_ns() - start) / runs;
+}
+
+template <typename Runnable>
+double ns_per_run(Runnable& runnable, long runs) {
+  const auto start = std::chrono::steady_clock::now();
+  for (long i = 0; i < runs; ++i) runnable.run();
+  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start)
+             .count() /
+         runs;
+}
+
+}  // namespace etprof::bench

@@ -1,0 +1,114 @@
+// Usage: etprof_timer MODEL INPUT...
+//
+// Answers each line "COMMAND N" with a line of numbers, so that the caller can interleave rounds.
+//
+//   enable, enable_runs   Starts a capture at that level and fills it. Gives the events in a run.
+//   off, on               N runs on our core. Gives nanoseconds of CPU time per run.
+//   pair_off, pair_on     The same on two threads, each with a model of its own, in elapsed time.
+//   module, etdumpgen, clock_only   Like off, on ExecuTorch's Module with that tracer.
+//   bytes                 Bytes per event in a file of N runs: ours, then ETDumpGen's.
+//   writer                See measure_writer_stall().
+#include <cstdio>
+#include <future>
+#include <iostream>
+#include <map>
+#include <optional>
+
+#include "etprof/profiler.h"
+#include "peers.h"
+#include "profiling/capture.h"
+#include "profiling/etdump_writer.h"
+#include "writer_stall.h"
+
+namespace etprof::bench {
+namespace {
+
+class Timer {
+ public:
+  explicit Timer(Workload workload) : workload_(std::move(workload)), ours_(workload_) {}
+
+  std::vector<double> answer(const std::string& command, long count) {
+    if (command == "enable") return {start_capture(profiler::Level::kOperators)};
+    if (command == "enable_runs") return {start_capture(profiler::Level::kRuns)};
+    if (command == "bytes") return bytes_per_event(count);
+    // Pausing through the switch itself keeps one capture full across the rounds, as it is in an
+    // app that leaves profiling on. enable() would empty it.
+    const bool on = command == "on" || command == "pair_on" || command == "writer";
+    internal::recording_capture = on ? profiler::status().capture_number : 0;
+    if (command == "writer") return measure_writer_stall(ours_, count);
+    if (command == "off" || command == "on") return {cpu_ns_per_run(ours_, count)};
+    if (command == "pair_off" || command == "pair_on") return {time_pair(count)};
+    const double time = cpu_ns_per_run(peer(command), count);
+    // Not timed, as our own file is not.
+    if (command == "etdumpgen") peer(command).take_etdump();
+    return {time};
+  }
+
+ private:
+  Peer& peer(const std::string& name) {
+    if (const auto known = peers_.find(name); known != peers_.end()) return known->second;
+    std::unique_ptr<executorch::runtime::EventTracer> tracer;
+    if (name == "etdumpgen") tracer = std::make_unique<executorch::etdump::ETDumpGen>();
+    if (name == "clock_only") tracer = make_clock_only_tracer();
+    if (!tracer && name != "module") throw std::invalid_argument("There is no command " + name);
+    return peers_.try_emplace(name, workload_, ours_, std::move(tracer)).first->second;
+  }
+
+  double start_capture(profiler::Level level) {
+    profiler::Options options;
+    options.level = level;
+    profiler::enable(options);
+    ours_.run();
+    const int64_t before = profiler::status().bytes;
+    ours_.run();
+    const int64_t run_bytes = profiler::status().bytes - before - internal::kBytesPerRun;
+    // A large model would take minutes to fill it, and does not notice whether it is full.
+    for (double ns = 0; ns < 4e9 && profiler::status().runs_dropped == 0;)
+      ns += ns_per_run(ours_, 1);
+    return static_cast<double>(run_bytes / internal::kEventBytes);
+  }
+
+  std::vector<double> bytes_per_event(long runs) {
+    const double events = start_capture(profiler::Level::kOperators) * runs;
+    profiler::clear();
+    ns_per_run(ours_, runs);
+    ns_per_run(peer("etdumpgen"), runs);
+    return {profiler::serialize().size() / events, peer("etdumpgen").take_etdump() / events};
+  }
+
+  double time_pair(long runs) {
+    if (!second_) second_.emplace(workload_);
+    std::atomic<int> ready = 0;
+    const auto time = [&](Subject* subject) {
+      for (++ready; ready < 2;) std::this_thread::yield();
+      return ns_per_run(*subject, runs);
+    };
+    auto other = std::async(std::launch::async, time, &*second_);
+    const double mine = time(&ours_);
+    return (mine + other.get()) / 2;
+  }
+
+  Workload workload_;
+  Subject ours_;
+  std::optional<Subject> second_;
+  std::map<std::string, Peer> peers_;
+};
+
+}  // namespace
+}  // namespace etprof::bench
+
+int main(int argc, char** argv) {
+  if (argc < 2) return 2;
+  try {
+    etprof::bench::Timer timer({argv + 1, argv + argc});
+    std::string command;
+    for (long count; std::cin >> command >> count;) {
+      for (const double number : timer.answer(command, count)) std::printf("%.3f ", number);
+      std::puts("");
+      std::fflush(stdout);
+    }
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 2;
+  }
+}

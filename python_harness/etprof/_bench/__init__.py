@@ -1,0 +1,1 @@
+"""The benchmarks behind `etprof bench`. Each measuring module has `measure(settings)`."""

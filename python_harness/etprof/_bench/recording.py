@@ -1,0 +1,86 @@
+"""What recording adds to a run."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from etprof._bench.figures import Figure, Settings, interleave, middle, ratios, small_model
+from etprof._bench.native import Timer, timer
+from etprof._console import progress
+from etprof._errors import EtprofError
+
+_ROUND_SECONDS = 0.004
+_PRETRAINED = {"resnet18_xnnpack": "ResNet-18", "minilm_xnnpack": "MiniLM"}
+
+
+def time_rounds(native: Timer, subjects: list[str], rounds: int) -> dict[str, list[float]]:
+    runs = native.runs_in(_ROUND_SECONDS, subjects[0])
+    for subject in subjects:
+        native.ns_per_run(subject, runs)
+    return interleave({name: partial(native.ns_per_run, name, runs) for name in subjects}, rounds)
+
+
+def added(times: dict[str, list[float]], subject: str, base: str) -> list[float]:
+    return [a - b for a, b in zip(times[subject], times[base], strict=True)]
+
+
+def measure(settings: Settings) -> Iterator[Figure]:
+    yield from _small_model("chain400", None, settings)
+    yield from _small_model("encoder_xnnpack", 1.18, settings)
+    for name, title in _PRETRAINED.items():
+        key, what = f"on.{name}", f"On, whole run: {title}"
+        if settings.real_models:
+            yield _on_over_off(key, what, settings.real_models / f"{name}.pte", "enable", settings)
+        else:
+            yield Figure(key, what, "off", None, at_most=1.01, note="give --real-models")
+    what = "On, whole-run level: chain400"
+    yield _on_over_off("on.runs_level", what, small_model("chain400"), "enable_runs", settings)
+
+
+def check_pretrained(folder: Path) -> None:
+    names = [f"{name}{suffix}" for name in _PRETRAINED for suffix in (".pte", ".npz")]
+    if missing := [name for name in names if not (folder / name).is_file()]:
+        raise EtprofError(
+            f"--real-models {folder} lacks {', '.join(missing)}. "
+            "docs/performance.md says how to export them."
+        )
+
+
+def _small_model(name: str, at_most: float | None, settings: Settings) -> Iterator[Figure]:
+    with timer(small_model(name)) as native, progress(f"Timing {name}"):
+        (events,) = native.ask("enable")
+        subjects = ["off", "on", "module", "etdumpgen", "clock_only"]
+        times = time_rounds(native, subjects, settings.rounds)
+    ours, theirs = added(times, "on", "off"), added(times, "etdumpgen", "module")
+    details = {f"{subject}_ns": median(values) for subject, values in times.items()}
+    details["events"] = events
+    value, spread = middle(ratios(times["on"], times["off"]))
+    what = f"On, whole run: {name}"
+    yield Figure(f"on.{name}", what, "off", value, at_most=at_most, spread=spread, details=details)
+    if name == "chain400":
+        value, spread = middle(ratios(ours, theirs))
+        floor = median(ratios(added(times, "clock_only", "module"), theirs))
+        yield Figure(
+            "on.added",
+            "On, time added: chain400",
+            "what ETDumpGen adds",
+            value,
+            at_most=0.1,
+            spread=spread,
+            note=f"a tracer that only reads the counter: {floor:.3f}",
+            details={
+                "ns_per_event": median(ours) / events,
+                "etdumpgen_ns_per_event": median(theirs) / events,
+                "clock_only_ratio": floor,
+            },
+        )
+
+
+def _on_over_off(key: str, what: str, model: Path, enable: str, settings: Settings) -> Figure:
+    with timer(model) as native, progress(f"Timing {model.stem}"):
+        native.ask(enable)
+        times = time_rounds(native, ["off", "on"], settings.rounds)
+    value, spread = middle(ratios(times["on"], times["off"]))
+    details = {f"{subject}_ns": median(values) for subject, values in times.items()}
+    return Figure(key, what, "off", value, at_most=1.01, spread=spread, details=details)
