@@ -46,12 +46,13 @@ void Peer::run() {
   if (!module_.forward(inputs_).ok()) throw std::runtime_error("Module::forward failed");
 }
 
-size_t Peer::take_etdump() {
+std::string Peer::take_etdump() {
   auto* generator = static_cast<executorch::etdump::ETDumpGen*>(module_.event_tracer());
   const auto dump = generator->get_etdump_data();
+  std::string file(static_cast<const char*>(dump.buf), dump.size);
   std::free(dump.buf);
   generator->reset();
-  return dump.size;
+  return file;
 }
 
 std::unique_ptr<et::EventTracer> make_clock_only_tracer() {

@@ -19,8 +19,8 @@ class Peer {
        std::unique_ptr<executorch::runtime::EventTracer> tracer = nullptr);
 
   void run();
-  // For a Peer with an ETDumpGen: empties it, and gives the size of its file.
-  size_t take_etdump();
+  // For a Peer with an ETDumpGen: empties it, and gives its file.
+  std::string take_etdump();
 
  private:
   executorch::extension::Module module_;

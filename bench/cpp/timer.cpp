@@ -7,6 +7,7 @@
 //   pair_off, pair_on     The same on two threads, each with a model of its own, in elapsed time.
 //   module, etdumpgen, clock_only   Like off, on ExecuTorch's Module with that tracer.
 //   bytes                 Bytes per event in a file of N runs: ours, then ETDumpGen's.
+//   save                  Writes ETDumpGen's file of N runs to the path on the next line.
 //   writer                See measure_writer_stall().
 #include <cstdio>
 #include <future>
@@ -14,6 +15,7 @@
 #include <map>
 #include <optional>
 
+#include "base/atomic_file.h"
 #include "etprof/profiler.h"
 #include "peers.h"
 #include "profiling/capture.h"
@@ -31,6 +33,7 @@ class Timer {
     if (command == "enable") return {start_capture(profiler::Level::kOperators)};
     if (command == "enable_runs") return {start_capture(profiler::Level::kRuns)};
     if (command == "bytes") return bytes_per_event(count);
+    if (command == "save") return {save_etdumpgen_file(count)};
     // Pausing through the switch itself keeps one capture full across the rounds, as it is in an
     // app that leaves profiling on. enable() would empty it.
     const bool on = command == "on" || command == "pair_on" || command == "writer";
@@ -73,7 +76,16 @@ class Timer {
     profiler::clear();
     ns_per_run(ours_, runs);
     ns_per_run(peer("etdumpgen"), runs);
-    return {profiler::serialize().size() / events, peer("etdumpgen").take_etdump() / events};
+    return {profiler::serialize().size() / events, peer("etdumpgen").take_etdump().size() / events};
+  }
+
+  double save_etdumpgen_file(long runs) {
+    std::string path;
+    std::getline(std::cin >> std::ws, path);
+    ns_per_run(peer("etdumpgen"), runs);
+    const std::string file = peer("etdumpgen").take_etdump();
+    internal::write_atomically(path, file.data(), file.size());
+    return static_cast<double>(file.size());
   }
 
   double time_pair(long runs) {

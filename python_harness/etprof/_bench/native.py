@@ -36,9 +36,9 @@ class Timer:
     def __init__(self, process: "subprocess.Popen[str]") -> None:
         self._process = process
 
-    def ask(self, command: str, number: int = 0) -> list[float]:
+    def ask(self, command: str, *arguments: int | Path) -> list[float]:
         assert self._process.stdin and self._process.stdout
-        print(command, number, file=self._process.stdin, flush=True)
+        print(command, *(arguments or [0]), sep="\n", file=self._process.stdin, flush=True)
         reply = self._process.stdout.readline()
         if not reply:
             raise EtprofError(f"The native benchmark stopped at '{command}'. Its reason is above.")
@@ -47,6 +47,10 @@ class Timer:
     def ns_per_run(self, subject: str, runs: int) -> float:
         """The CPU time of one round. The subject "module" is `Module::forward` with no tracer."""
         return self.ask(subject, runs)[0]
+
+    def save_etdumpgen_trace(self, runs: int, path: Path) -> None:
+        """Write what ExecuTorch's own ETDumpGen records of a load and that many runs."""
+        self.ask("save", runs, path)
 
     def runs_in(self, seconds: float, subject: str) -> int:
         """Warm `subject` up, and say how many of its runs take that long."""
