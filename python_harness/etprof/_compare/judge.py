@@ -8,10 +8,9 @@ from statistics import median
 
 from etprof._compare import intervals
 from etprof._compare.intervals import Change
-from etprof._compare.results import Comparison, Evidence, Kind, RowChange, SideSummary
+from etprof._compare.results import Comparison, Ending, Evidence, Kind, RowChange, SideSummary
 from etprof._compare.rules import RISK, Rules, paired_risk
 from etprof._compare.samples import Key, Part, Sample
-from etprof._compare.turns import Ending
 
 _MICROSECOND_NS = 1000
 

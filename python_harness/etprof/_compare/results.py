@@ -5,10 +5,10 @@ from typing import Literal
 
 from etprof._compare.intervals import Change
 from etprof._compare.rules import Rules, Verdict
-from etprof._compare.turns import Ending
 
-#: paired: processes that took turns. independent: two sets of processes. floor: too few of them.
+#: paired: the models took turns. independent: two sets of processes. floor: too few of them.
 Evidence = Literal["paired", "independent", "floor"]
+Ending = Literal["clear", "time limit", "process limit"]
 Kind = Literal["model", "trace", "folder"]
 
 

@@ -1,61 +1,78 @@
 """Running the models of a comparison, each sample in a process of its own."""
 
-import random
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
 
+from etprof._compare.results import Ending
 from etprof._compare.rules import LOOKS, Rules
+from etprof._compare.samples import Sample, make_sample, read_profile
 from etprof._console import progress
 from etprof._suites.job import Job, Measurement
 from etprof._suites.plan import Phase, Plan
+from etprof._suites.workload import Workload
 
 #: Runs in one process agree closely, so time is better spent on more processes than on more runs.
-_BRIEF_PLAN = Plan(0.02, 0.1, timed=Phase(2, 2000, 0.05), profiled=Phase(1, 20, 0.01))
-
-Ending = Literal["clear", "time limit", "process limit"]
+_PAIR_PLAN = Plan(0.02, 0.1, timed=Phase(2, 2000, 0.05), profiled=Phase(1, 20, 0.01))
+#: Against traces only the profiled runs count, so those get the time.
+_ALONE_PLAN = Plan(0.1, 1.0, timed=Phase(1, 1, 0), profiled=Phase(2, 50, 0.5))
 
 
 @dataclass(frozen=True)
 class Turns:
-    before: list[Measurement]
-    after: list[Measurement]
+    before: list[Sample]
+    after: list[Sample]
     ending: Ending
 
 
 def take_turns(
-    before: Job,
-    after: Job,
+    run_process: Callable[[], list[Sample]],
     rules: Rules,
     time_limit_s: float,
     clock: Callable[[], float] = time.monotonic,
 ) -> Turns:
-    """Run pairs of processes until the answer is clear. There is always at least one pair."""
-    sides: list[tuple[Job, list[Measurement]]] = [(before, []), (after, [])]
-    ending: Ending = "process limit"
-    start = clock()
+    """Run processes, each of which gives a pair, until the answer is clear. At least one runs."""
+    before: list[Sample] = []
+    after: list[Sample] = []
+    longest_s = 0.0
+    start = now = clock()
     with progress("Running the two models in turns"):
-        for pairs in range(1, LOOKS[-1] + 1):
-            # A toss decides who goes first, so that drift and heat favour neither side.
-            for job, measurements in random.sample(sides, 2):
-                measurements.append(job.run(_BRIEF_PLAN))
-            times = [[one.percentile_ns(50) for one in done] for _, done in sides]
-            if rules.is_enough(*times):
-                ending = "clear"
-                break
-            if (clock() - start) * (pairs + 1) / pairs > time_limit_s:
-                ending = "time limit"
-                break
-    return Turns(sides[0][1], sides[1][1], ending)
+        while len(before) < LOOKS[-1]:
+            old, new = run_process()
+            before.append(old)
+            after.append(new)
+            if rules.is_enough([s.total_ns for s in before], [s.total_ns for s in after]):
+                return Turns(before, after, "clear")
+            began, now = now, clock()
+            longest_s = max(longest_s, now - began)
+            if now + longest_s - start > time_limit_s:
+                return Turns(before, after, "time limit")
+    return Turns(before, after, "process limit")
 
 
-def run_alone(job: Job, processes: int, time_limit_s: float) -> list[Measurement]:
-    """Samples to set against traces. Only their profiled runs count, so those get the time."""
-    plan = Plan(0.1, 1.0, timed=Phase(1, 1, 0), profiled=Phase(2, 50, 0.5))
+def run_pair(job: Job) -> list[Sample]:
+    """Whole runs are timed with profiling off, so that many small operators are no handicap."""
+    return [
+        replace(
+            _profiled(workload, measured),
+            total_ns=measured.percentile_ns(50),
+            runs=len(measured.times_ns),
+        )
+        for workload, measured in zip(job.workloads, job.run(_PAIR_PLAN), strict=True)
+    ]
+
+
+def run_alone(job: Job, processes: int, time_limit_s: float) -> list[Sample]:
+    """Samples to set against traces: times under the profiler, as a trace's are."""
+    [workload] = job.workloads
     deadline = time.monotonic() + time_limit_s
-    with progress(f"Running {job.workload.model.name}"):
-        measurements = [job.run(plan)]
-        while len(measurements) < processes and time.monotonic() < deadline:
-            measurements.append(job.run(plan))
-    return measurements
+    samples: list[Sample] = []
+    with progress(f"Running {workload.model.name}"):
+        while not samples or (len(samples) < processes and time.monotonic() < deadline):
+            samples.append(_profiled(workload, *job.run(_ALONE_PLAN)))
+    return samples
+
+
+def _profiled(workload: Workload, measured: Measurement) -> Sample:
+    profile = read_profile(measured.trace, None)
+    return make_sample(profile, workload.files.fitting(profile))

@@ -1,9 +1,10 @@
-"""One process's measurement of a workload: the job for `dev.etprof.runner`, and its result."""
+"""One process's measurement of workloads: the job for `dev.etprof.runner`, and its result."""
 
+import random
 import re
 import secrets
 import struct
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
@@ -12,6 +13,7 @@ import numpy as np
 
 from etprof._devices.interface import Device, JobError
 from etprof._explain.program import DTYPES
+from etprof._files import atomic_path
 from etprof._suites.arrays import Array, TensorData
 from etprof._suites.plan import Phase, Plan
 from etprof._suites.workload import Input, Workload
@@ -35,47 +37,74 @@ class Measurement:
 
 
 class Job:
-    """A workload that is staged on a prepared device. Each `run` is a new process."""
+    """Workloads that are staged on a prepared device. Each `run` is a new process, in which they
+    take turns."""
 
-    def __init__(self, device: Device, workload: Workload, scratch: Path) -> None:
-        self.workload = workload
+    def __init__(self, device: Device, workloads: Sequence[Workload], scratch: Path) -> None:
+        self.workloads = workloads
         self._device = device
         self._scratch = scratch
-        tensors = Path(mkdtemp(dir=scratch), "inputs.bin")
-        with tensors.open("wb") as file:
-            file.writelines(i.to_bytes() for i in workload.inputs if isinstance(i, TensorData))
+        self._by_key = {f"model{index}": workload for index, workload in enumerate(workloads)}
         self._local_paths: dict[str, Path] = {}
-        self._entries: dict[str, object] = {
+        self._entries = {
+            f"{key}.{name}": value
+            for key, workload in self._by_key.items()
+            for name, value in self._stage_workload(key, workload).items()
+        }
+
+    def run(self, plan: Plan, *, keep_outputs: bool = False) -> list[Measurement]:
+        """One for each workload. Raises JobError, which names the model, on any failure."""
+        token = secrets.token_hex(16)
+        entries = self._entries | _describe_plan(plan)
+        entries |= {"token": token, "keep_outputs": int(keep_outputs)}
+        # A toss decides who goes first, so that neither memory nor heat favours one.
+        order = random.sample(list(self._by_key), len(self._by_key))
+        entries |= {f"subject.{index}": key for index, key in enumerate(order)}
+        job = "".join(f"{key}={_escape(str(value))}\n" for key, value in entries.items())
+        folder = Path(mkdtemp(dir=self._scratch))
+        try:
+            self._device.run_job(job, folder, plan.timeout_s)
+        except JobError as error:
+            raise self._failure(str(error)) from None
+        try:
+            result = _read_result(folder)
+            if result["token"] != token:
+                raise self._failure("the device returned an earlier run's result.")
+            if result["finished"] and "error" in result:
+                raise self._failure(result["error"], result.get("culprit"))
+            return [_read_measurement(folder, result, key) for key in self._by_key]
+        except (OSError, KeyError, ValueError):
+            raise self._failure(
+                "the process ended without writing its whole result. "
+                "Check the device's free space and memory."
+            ) from None
+
+    def _stage_workload(self, key: str, workload: Workload) -> dict[str, object]:
+        tensors = Path(mkdtemp(dir=self._scratch), "inputs.bin")
+        with atomic_path(tensors) as temporary, temporary.open("wb") as file:
+            file.writelines(i.to_bytes() for i in workload.inputs if isinstance(i, TensorData))
+        entries: dict[str, object] = {
             "model": self._stage(workload.model),
             "tensors": self._stage(tensors),
             "method": workload.method.name,
             "threads": workload.threads,
         }
         for index, path in enumerate(workload.data):
-            self._entries[f"data.{index}"] = self._stage(path)
+            entries[f"data.{index}"] = self._stage(path)
         for index, value in enumerate(workload.inputs):
-            self._entries |= _describe_input(f"input.{index}", value)
-
-    def run(self, plan: Plan, *, keep_outputs: bool = False) -> Measurement:
-        """Raises JobError, which names the model, if it fails or its process does."""
-        token = secrets.token_hex(16)
-        entries = self._entries | _describe_plan(plan)
-        entries |= {"token": token, "keep_outputs": int(keep_outputs)}
-        job = "".join(f"{key}={_escape(str(value))}\n" for key, value in entries.items())
-        folder = Path(mkdtemp(dir=self._scratch))
-        try:
-            self._device.run_job(job, folder, plan.timeout_s)
-            return _read_result(folder, token)
-        except JobError as error:
-            reason = str(error)
-            for staged, local in self._local_paths.items():
-                reason = reason.replace(staged, str(local))
-            raise JobError(f"{self.workload.model} on {self._device.name}: {reason}") from None
+            entries |= _describe_input(f"input.{index}", value)
+        return entries
 
     def _stage(self, path: Path) -> str:
         staged = self._device.stage(path)
         self._local_paths[staged] = path
         return staged
+
+    def _failure(self, reason: str, culprit: str | None = None) -> JobError:
+        for staged, local in self._local_paths.items():
+            reason = reason.replace(staged, str(local))
+        suspects = (w.model for key, w in self._by_key.items() if culprit in (key, None))
+        return JobError(f"{' and '.join(map(str, suspects))} on {self._device.name}: {reason}")
 
 
 def _describe_input(key: str, value: Input) -> dict[str, object]:
@@ -120,32 +149,24 @@ def _unescape(value: bytes) -> str:
     return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def _read_result(folder: Path, token: str) -> Measurement:
-    try:
-        lines = (folder / "result.properties").read_bytes().splitlines()
-        entries = (line.partition(b"=") for line in lines)
-        result = {key.decode(): _unescape(value) for key, _, value in entries}
-        if result["token"] != token:
-            raise JobError("the device returned an earlier run's result, which was discarded.")
-        if result["finished"] and "error" in result:
-            raise JobError(result["error"])
-        (trace := folder / "trace.etdump").stat()
-        outputs = range(int(result.get("outputs", 0)))
-        return Measurement(
-            load_ns=int(result["load_ns"]),
-            first_run_ns=int(result["first_run_ns"]),
-            warm_up_runs=int(result["warm_up.runs"]),
-            settled=result["warm_up.settled"] == "true",
-            threads=int(result["threads"]),
-            times_ns=np.frombuffer((folder / "times.bin").read_bytes(), ">i8"),
-            outputs=tuple(_read_output(folder, result, f"output.{i}") for i in outputs),
-            trace=trace,
-        )
-    except (OSError, KeyError, ValueError):
-        raise JobError(
-            "the process ended without writing its whole result. "
-            "Check the device's free space and memory."
-        ) from None
+def _read_result(folder: Path) -> dict[str, str]:
+    lines = (folder / "result.properties").read_bytes().splitlines()
+    entries = (line.partition(b"=") for line in lines)
+    return {key.decode(): _unescape(value) for key, _, value in entries}
+
+
+def _read_measurement(folder: Path, result: Mapping[str, str], key: str) -> Measurement:
+    outputs = range(int(result.get(f"{key}.outputs", 0)))
+    return Measurement(
+        load_ns=int(result[f"{key}.load_ns"]),
+        first_run_ns=int(result[f"{key}.first_run_ns"]),
+        warm_up_runs=int(result[f"{key}.warm_up.runs"]),
+        settled=result[f"{key}.warm_up.settled"] == "true",
+        threads=int(result[f"{key}.threads"]),
+        times_ns=np.frombuffer((folder / f"{key}.times.bin").read_bytes(), ">i8"),
+        outputs=tuple(_read_output(folder, result, f"{key}.output.{i}") for i in outputs),
+        trace=(folder / f"{key}.etdump").resolve(strict=True),
+    )
 
 
 def _read_output(folder: Path, result: Mapping[str, str], key: str) -> TensorData | None:

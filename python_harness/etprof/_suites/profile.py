@@ -20,9 +20,9 @@ def profile(device: Device, workload: Workload, plan: Plan, trace: Path, top: in
     """Write the trace, and return the report for a terminal."""
     device.prepare()
     with TemporaryDirectory(prefix="etprof-") as scratch:
-        job = Job(device, workload, Path(scratch))
+        job = Job(device, [workload], Path(scratch))
         with progress(f"Running {workload.model.name} on {device.name}"):
-            measured = job.run(plan)
+            [measured] = job.run(plan)
         report = keep_and_report(measured.trace, trace, workload)
     info, timing = device.describe(), Timing.of(measured)
     inputs = (

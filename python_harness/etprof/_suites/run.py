@@ -100,8 +100,8 @@ class SuiteRun:
         start = time.monotonic()
         try:
             with TemporaryDirectory(prefix="etprof-") as scratch:
-                job = Job(device, test.workload, Path(scratch))
-                measured = job.run(test.plan, keep_outputs=test.expectation is not None)
+                job = Job(device, [test.workload], Path(scratch))
+                [measured] = job.run(test.plan, keep_outputs=test.expectation is not None)
                 result.thermal_state = device.describe().thermal_state
                 _judge(test, measured, result)
                 self._keep_trace(test, measured, self.folder(device.name), result)

@@ -46,12 +46,13 @@ final class Job {
   }
 
   /** The tensors' bytes lie one after the other in the file that {@code tensors} names. */
-  EValue[] inputs() throws IOException {
-    List<String> kinds = list("input");
+  EValue[] inputs(String subject) throws IOException {
+    List<String> kinds = list(subject + ".input");
     EValue[] inputs = new EValue[kinds.size()];
-    try (DataInputStream tensors = new DataInputStream(new FileInputStream(text("tensors")))) {
+    String file = text(subject + ".tensors");
+    try (DataInputStream tensors = new DataInputStream(new FileInputStream(file))) {
       for (int i = 0; i < inputs.length; i++) {
-        inputs[i] = input(kinds.get(i), "input." + i, tensors);
+        inputs[i] = input(kinds.get(i), subject + ".input." + i, tensors);
       }
     }
     return inputs;

@@ -37,18 +37,18 @@ final class Result {
   }
 
   /** Nanoseconds, as big-endian 64-bit integers. */
-  void putTimes(long[] times) throws IOException {
-    try (DataOutputStream file = new DataOutputStream(open("times.bin"))) {
+  void putTimes(String subject, long[] times) throws IOException {
+    try (DataOutputStream file = new DataOutputStream(open(subject + ".times.bin"))) {
       for (long time : times) {
         file.writeLong(time);
       }
     }
   }
 
-  void putOutputs(EValue[] outputs) throws IOException {
-    put("outputs", outputs.length);
+  void putOutputs(String subject, EValue[] outputs) throws IOException {
+    put(subject + ".outputs", outputs.length);
     for (int i = 0; i < outputs.length; i++) {
-      String key = "output." + i;
+      String key = subject + ".output." + i;
       EValue output = outputs[i];
       if (output.isTensor()) {
         putTensor(key, output.toTensor());
@@ -62,8 +62,8 @@ final class Result {
     }
   }
 
-  File traceFile() {
-    return new File(folder, "trace.etdump");
+  File traceFile(String subject) {
+    return new File(folder, subject + ".etdump");
   }
 
   /** The last line tells a whole file from one that a dying process left. */

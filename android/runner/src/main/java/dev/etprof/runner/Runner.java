@@ -2,31 +2,28 @@ package dev.etprof.runner;
 
 import java.io.File;
 import java.io.IOException;
-import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.List;
 import org.pytorch.executorch.ETDump;
-import org.pytorch.executorch.EValue;
 import org.pytorch.executorch.ExecuTorchRuntime;
-import org.pytorch.executorch.LoadOptions;
-import org.pytorch.executorch.Module;
 import org.pytorch.executorch.ProfilingOptions;
 
 /**
  * Runs one of the harness's jobs: load, a first run whose outputs are kept, warm-up, timed runs
- * with profiling off, then profiled runs. The host's JVM and the test app both call it.
+ * with profiling off, then profiled runs. The models of a job take turns at the timed runs, and
+ * each gets a trace of its own. The host's JVM and the test app both call it.
  *
  * <p>The job and the result are private to one version of the harness.
  */
 public final class Runner {
   private static final long CAPTURE_BYTES = 256L << 20;
 
-  /** Beside a run this long, setting up the recorder does not show. */
-  private static final long SLOW_RUN_NANOS = 100_000_000;
+  /** Short enough that both models meet the same clock speed, heat and neighbours. */
+  private static final long TURN_NANOS = 1_000_000;
 
   private final Job job;
   private final Result result;
-  private Module module;
-  private String method;
-  private EValue[] inputs;
+  private final List<Subject> subjects = new ArrayList<>();
 
   private Runner(Job job, Result result) {
     this.job = job;
@@ -45,77 +42,79 @@ public final class Runner {
    * @throws IOException if the job cannot be read or the result cannot be written
    */
   public static void run(File jobFile, File outputFolder) throws IOException {
-    Job job = new Job(jobFile);
-    Result result = new Result(outputFolder);
+    new Runner(new Job(jobFile), new Result(outputFolder)).run();
+  }
+
+  private void run() throws IOException {
     result.put("token", job.text("token"));
     try {
-      new Runner(job, result).measure();
+      measure();
     } catch (RuntimeException | LinkageError | OutOfMemoryError failure) {
       String message = failure.getMessage();
       boolean explained = message != null && failure instanceof RuntimeException;
       result.put("error", explained ? message : failure.toString());
+    } finally {
+      for (Subject subject : subjects) {
+        subject.destroy();
+      }
     }
     result.finish();
   }
 
   private void measure() throws IOException {
-    method = job.text("method");
-    inputs = job.inputs();
-    LoadOptions options =
-        LoadOptions.builder()
-            .dataFiles(job.list("data"))
-            .numThreads((int) job.number("threads"))
-            .build();
-    ExecuTorchRuntime.getRuntime(); // loading the native library is not the model's cost
-    final long start = System.nanoTime();
-    module = Module.load(job.text("model"), options);
-    try {
-      module.loadMethod(method);
-      result.put("load_ns", System.nanoTime() - start);
-      result.put("threads", module.getNumThreads());
-      warmUp(runFirst());
-      long[] times = repeat("timed");
-      result.putTimes(times);
-      profile(times[0] < SLOW_RUN_NANOS);
-    } finally {
-      module.destroy();
+    ExecuTorchRuntime.getRuntime(); // loading the native library is not a model's cost
+    for (String key : job.list("subject")) {
+      Subject subject = new Subject(job, result, key);
+      subjects.add(subject);
+      subject.loadAndWarmUp();
+    }
+    timeInTurns();
+    for (Subject subject : subjects) {
+      profile(subject);
     }
   }
 
-  /** Only the first run of a model with state has an answer that the harness can know. */
-  private long runFirst() throws IOException {
-    long start = System.nanoTime();
-    EValue[] outputs = module.execute(method, inputs);
-    long nanos = System.nanoTime() - start;
-    result.put("first_run_ns", nanos);
-    if (job.number("keep_outputs") != 0) {
-      result.putOutputs(outputs);
+  private void timeInTurns() throws IOException {
+    List<Phase> phases = new ArrayList<>();
+    for (int i = 0; i < subjects.size(); i++) {
+      phases.add(new Phase(job, "timed"));
     }
-    return nanos;
+    for (boolean ran = true; ran; ) {
+      ran = false;
+      for (int i = 0; i < phases.size(); i++) {
+        if (!phases.get(i).isOver()) {
+          takeTurn(subjects.get(i), phases.get(i));
+          ran = true;
+        }
+      }
+    }
+    for (int i = 0; i < phases.size(); i++) {
+      result.putTimes(subjects.get(i).key(), phases.get(i).times());
+    }
   }
 
-  private void warmUp(long firstRunNanos) {
-    WarmUp warmUp = new WarmUp(job.number("warm_up.min_ns"), job.number("warm_up.max_ns"));
-    warmUp.add(firstRunNanos);
-    while (!warmUp.isOver()) {
-      warmUp.add(timeOneRun());
+  private void takeTurn(Subject subject, Phase phase) {
+    if (subjects.size() > 1) {
+      subject.rehearse(); // takes the caches back from the other model
     }
-    result.put("warm_up.runs", warmUp.runs());
-    result.put("warm_up.settled", warmUp.hasSettled());
+    for (long spent = 0; spent < TURN_NANOS && !phase.isOver(); ) {
+      long nanos = subject.timeOneRun();
+      phase.add(nanos);
+      spent += nanos;
+    }
   }
 
-  private void profile(boolean rehearse) {
+  private void profile(Subject subject) {
     ProfilingOptions options = ProfilingOptions.builder().captureBytes(CAPTURE_BYTES).build();
     try {
-      if (rehearse) {
-        // The first profiled run sizes the recorder's buffers. Enabling again discards it.
-        require(ETDump.enableProfiling(options));
-        timeOneRun();
-      }
+      // The first profiled run sizes the recorder's buffers. Enabling again discards it.
       require(ETDump.enableProfiling(options));
-      repeat("profiled");
-      ETDump.disableProfiling();
-      require(ETDump.writeETDump(result.traceFile().getPath()));
+      subject.rehearse();
+      require(ETDump.enableProfiling(options));
+      for (Phase phase = new Phase(job, "profiled"); !phase.isOver(); ) {
+        phase.add(subject.timeOneRun());
+      }
+      require(ETDump.writeETDump(result.traceFile(subject.key()).getPath()));
     } finally {
       ETDump.disableProfiling();
       ETDump.clear();
@@ -126,24 +125,5 @@ public final class Runner {
     if (!succeeded) {
       throw new IllegalStateException("Profiling failed: " + ETDump.status().getLastError());
     }
-  }
-
-  /** Makes the phase's most runs, or as few as its least if they use up its time. */
-  private long[] repeat(String phase) {
-    long least = job.number(phase + ".min_runs");
-    long nanosLeft = job.number(phase + ".max_ns");
-    long[] times = new long[(int) job.number(phase + ".max_runs")];
-    int count = 0;
-    while (count < times.length && (count < least || nanosLeft > 0)) {
-      times[count] = timeOneRun();
-      nanosLeft -= times[count++];
-    }
-    return Arrays.copyOf(times, count);
-  }
-
-  private long timeOneRun() {
-    long start = System.nanoTime();
-    module.execute(method, inputs);
-    return System.nanoTime() - start;
   }
 }
