@@ -87,7 +87,8 @@ class LocalFirebase(LocalServer):
         return values
 
     def _template_reply(self, request, template, etag):
-        body = json.dumps(template | {"version": {"versionNumber": str(self.version)}}).encode()
+        stamped = template | {"version": {"versionNumber": str(self.version)}}
+        body = json.dumps(stamped, ensure_ascii=False).encode()
         if "gzip" not in request.headers.get("Accept-Encoding", ""):
             return Reply(200, body)
         return Reply(200, gzip.compress(body), {"Content-Encoding": "gzip", "ETag": etag})

@@ -6,17 +6,16 @@ from local_server import LocalServer, Reply
 
 
 class LocalReceiver(LocalServer):
-    def __init__(self, folder, failures=0):
+    def __init__(self, folder):
         super().__init__()
-        self.folder, self.failures_left = folder, failures
+        self.folder, self.is_down = folder, True
         folder.mkdir(parents=True, exist_ok=True)
 
     def handle(self, request):
         signed = re.fullmatch(r"/([0-9a-f]{32}\.etdump\.gz)\?signature=example", request.path)
         if request.method != "PUT" or not signed:
             return Reply(403)
-        if self.failures_left:
-            self.failures_left -= 1
+        if self.is_down:
             return Reply(503)
         (self.folder / signed[1]).write_bytes(request.body)
         return Reply(200)

@@ -1,5 +1,6 @@
 """Firebase's REST API for the client template, which is the one that Android apps read."""
 
+import json
 import re
 import time
 from dataclasses import dataclass
@@ -75,7 +76,7 @@ class Client:
                 f"{self._endpoint}: the reply is not a Remote Config template. "
                 "Check --endpoint, and any proxy on the way."
             ) from None
-        return Snapshot(reply.json(), reply.headers.get("ETag"))
+        return Snapshot(json.loads(reply.content), reply.headers.get("ETag"))
 
     def put(self, template: Json, etag: str, *, validate_only: bool) -> None:
         """Replace the whole template, unless it has changed since `etag` was read."""

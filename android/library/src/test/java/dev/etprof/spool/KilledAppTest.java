@@ -22,7 +22,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Kills an app again and again while it writes, uploads and deletes as fast as it can. */
 @Tag("slow")
 class KilledAppTest {
-  private static final int KILLS = Integer.getInteger("etprof.kills", 20);
+  private static final int KILLS = 20;
 
   /** Prints each trace that the spool has accepted, and each that its server has received. */
   static final class App {
