@@ -29,7 +29,8 @@ def unwrap(data: bytes) -> Container:
         raise Refused(_what_it_is(data))
     view = memoryview(data)
     if data[4:8] == IDENTIFIER:
-        _check_line_ends(data, suspicious=data.count(b"\r\n") > 3)
+        # Nothing gives its size, but a whole FlatBuffer's is even.
+        _check_line_ends(data, suspicious=len(data) % 2 == 1 or data.count(b"\r\n", 0, 1 << 20) > 1)
         return Container(view, view[:0])
     end = 4 + int.from_bytes(data[:4], "little")
     if end > len(data):

@@ -2,7 +2,7 @@
 
 import struct
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import flatbuffers
 
@@ -36,7 +36,8 @@ class Decoder:
         self._seen[table.at // 4] = 1
         if self._repeats_left < 0:
             raise Damaged("its offsets point at the same tables again and again")
-        return kind(*[self._field(table, field) for field in fields_of(kind)])
+        fields = fields_of(cast(type, kind))
+        return kind(*[self._field(table, field) for field in fields])
 
     def _field(self, table: Table, field: Field) -> Any:
         _, slot, shape, code, types, default = field

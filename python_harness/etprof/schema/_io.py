@@ -1,7 +1,7 @@
 """Between the dataclasses and the bytes of a trace."""
 
 import struct
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from etprof._errors import EtprofError
 from etprof._trace.container import IDENTIFIER
@@ -43,5 +43,7 @@ def deserialize(source: Source, kind: type[Dump]) -> Dump:
             right = "etprof.schema.ETDump" if layout == "legacy" else "etprof.schema.current.ETDump"
             raise Refused(f"it has the {layout} layout. Read it as {right}.")
         if layout == "0.1":
-            return cast(Dump, _v0_1.upgrade(decoder.decode(decoder.root, _v0_1.ETDump)))
+            upgraded = _v0_1.upgrade(decoder.decode(decoder.root, _v0_1.ETDump))
+            assert isinstance(upgraded, kind)
+            return upgraded
         return decoder.decode(decoder.root, kind)

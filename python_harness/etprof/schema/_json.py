@@ -12,7 +12,7 @@ from etprof.schema import _legacy, _v0_1, current
 from etprof.schema._codec import Decoder
 from etprof.schema._fields import fields_of
 
-_RUN_TYPES: dict[str, type] = {
+_RUN_TYPES: dict[str, type[object]] = {
     "current": current.RunData,
     "0.1": _v0_1.RunData,
     "legacy": _legacy.RunData,
