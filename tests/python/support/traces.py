@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from etprof._flatbuffer import Buffer
 from etprof.schema import current, serialize
 from etprof.schema.current import ProfileEvent
+from support.paths import TRACES
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,22 @@ def trace_bytes(*runs, trailer=True, **trailer_keys):
 def write_trace(path, *runs, **options):
     path.write_bytes(trace_bytes(*runs, **options))
     return path
+
+
+def one_of_each_kind():
+    """Small traces of every layout and kind of event, to damage."""
+    names = [
+        "runtime/branch.etdump",
+        "runtime/debug_events.etdump",
+        "backends/integer_ids.etdump",
+        "backends/qnn_like.etdump",
+        "forms/legacy.etdp",
+        "forms/v0_1.etdp",
+    ]
+    ours = run(op("add", 500), delegate(kernel("Add (ND) #1", 1000), unexplained=50))
+    traces = [(TRACES / name).read_bytes() for name in names] + [trace_bytes(load(), ours, ours)]
+    # Without the size prefix, a change of length still gets past the first check.
+    return traces + [data[4:] for data in traces if data[8:12] == b"ED00"]
 
 
 def repeated(data, times):
