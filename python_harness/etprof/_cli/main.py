@@ -2,7 +2,6 @@
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -26,10 +25,9 @@ def make_app(only: str | None = None) -> typer.Typer:
     app.callback()(_root)
     for panel, names in COMMANDS.items():
         for name in names:
-            module_name = f"etprof._cli.{name.replace('-', '_')}"
-            if only not in (None, name) or find_spec(module_name) is None:
+            if only not in (None, name):
                 continue
-            module = import_module(module_name)
+            module = import_module(f"etprof._cli.{name.replace('-', '_')}")
             if isinstance(module.command, typer.Typer):
                 app.add_typer(module.command, name=name, rich_help_panel=panel)
             else:
