@@ -101,7 +101,7 @@ def command(
             metavar="SECONDS",
             min=0,
             callback=finite,
-            help="For running models. Default: 25 on the host, 120 on a phone.",
+            help="For running models. Default: 20 on the host, 120 on a phone.",
         ),
     ] = None,
     inputs: Inputs = None,

@@ -47,6 +47,7 @@ def command(
     from etprof._compare.baselines import Baselines
     from etprof._devices.select import select_devices
     from etprof._suites.describe import suite_lines
+    from etprof._suites.folder import remove_earlier
     from etprof._suites.junit import to_junit
     from etprof._suites.run import SuiteRun
     from etprof._suites.suite import load_suite
@@ -56,6 +57,8 @@ def command(
     check_output(junit_xml, [suite, *(test.workload.model for test in tests)])
     check_writable(junit_xml)
     run = SuiteRun(tests, output, Baselines(suite, tests).check, clean_up=clean_up)
+    if junit_xml:
+        remove_earlier(junit_xml)
     results = run.run(select_devices(devices or []))
     lines = suite_lines(results, [run.folder(result.name).path for result in results])
     deliver(io.BytesIO("".join(f"{line}\n" for line in lines).encode()), None)

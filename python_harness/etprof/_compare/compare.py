@@ -12,7 +12,7 @@ from etprof._devices.interface import Device
 from etprof._suites.job import Job
 from etprof._suites.workload import Workload
 
-HOST_TIME_LIMIT_S = 25.0
+HOST_TIME_LIMIT_S = 20.0
 #: Starting a process through adb takes seconds.
 PHONE_TIME_LIMIT_S = 120.0
 

@@ -9,7 +9,7 @@ from statistics import median
 from etprof._compare import intervals
 from etprof._compare.intervals import Change
 from etprof._compare.results import Comparison, Ending, Evidence, Kind, RowChange, SideSummary
-from etprof._compare.rules import RISK, Rules, paired_risk
+from etprof._compare.rules import RISK, Rules, paired_risk, row_risk
 from etprof._compare.samples import Key, Part, Sample
 
 _MICROSECOND_NS = 1000
@@ -30,24 +30,29 @@ class Samples:
 
 def judge(before: Samples, after: Samples, rules: Rules, ending: Ending | None) -> Comparison:
     """`ending` is given if the sides took turns, so that their samples are pairs."""
-    risk = RISK if ending is None else paired_risk(len(before.each))
-    evidence = _choose_evidence(len(before.each), len(after.each), risk, paired=ending is not None)
+    processes = len(before.each), len(after.each)
+
+    def choose_evidence(sizes: tuple[int, int], risk: float) -> Evidence:
+        # A row that some processes lack, such as one in a branch, has no pairs.
+        if ending is not None and sizes == processes:
+            return "paired" if intervals.least_paired_risk(sizes[0]) <= risk else "floor"
+        return "independent" if intervals.least_independent_risk(*sizes) <= risk else "floor"
 
     def estimate(old: Sequence[float], new: Sequence[float], risk: float, floor: float) -> Change:
-        # A row that some processes lack, such as one in a branch, has fewer samples.
-        complete = (len(old), len(new)) == (len(before.each), len(after.each))
-        if evidence == "paired" and complete:
-            return intervals.paired_change(old, new, risk)
-        if evidence != "floor" and intervals.least_independent_risk(len(old), len(new)) <= RISK:
-            return intervals.independent_change(old, new, risk)
+        match choose_evidence((len(old), len(new)), risk):
+            case "paired":
+                return intervals.paired_change(old, new, risk)
+            case "independent":
+                return intervals.independent_change(old, new, risk)
         return intervals.floor_change(old, new, floor)
 
     by_layer = all(sample.by_layer for sample in (*before.each, *after.each))
     old, new = _gather(before, by_layer), _gather(after, by_layer)
     keys = list(old | new) if old and new else []
-    # The rows share the risk, or some of a large model's would always seem to have changed.
-    estimate_row = partial(estimate, risk=risk / (len(keys) or 1), floor=rules.row_floor)
+    estimate_row = partial(estimate, risk=row_risk(len(keys)), floor=rules.row_floor)
     rows = [_judge_row(key, old[key], new[key], rules, estimate_row) for key in keys]
+    risk = RISK if ending is None else paired_risk(processes[0])
+    evidence = choose_evidence(processes, risk)
     change = estimate(before.totals_ns, after.totals_ns, risk, rules.floor)
     summaries = _summarise(before), _summarise(after)
     is_long = max(side.median_ns for side in summaries) >= _MICROSECOND_NS
@@ -55,6 +60,7 @@ def judge(before: Samples, after: Samples, rules: Rules, ending: Ending | None) 
         *summaries,
         rules=rules,
         evidence=evidence,
+        row_evidence=choose_evidence(processes, row_risk(len(keys))),
         confidence=None if evidence == "floor" else 1 - risk,
         ending=ending,
         change=change,
@@ -64,12 +70,6 @@ def judge(before: Samples, after: Samples, rules: Rules, ending: Ending | None) 
         rows=tuple(sorted(rows, key=lambda row: -abs(row.added_ns))),
         notes=tuple(_find_caveats(before, after)),
     )
-
-
-def _choose_evidence(before: int, after: int, risk: float, *, paired: bool) -> Evidence:
-    if paired:
-        return "paired" if intervals.least_paired_risk(before) <= risk else "floor"
-    return "independent" if intervals.least_independent_risk(before, after) <= risk else "floor"
 
 
 def _gather(side: Samples, by_layer: bool) -> dict[Key, list[Part]]:
@@ -93,10 +93,18 @@ def _judge_row(
     if not new:
         return RowChange(*key, median(old), None, None, "gone", fails=False)
     change = estimate(old, new)
-    if all(median(part.sub_microsecond for part in parts) for parts in (before, after)):
+    if _is_too_short(before, after):
         return RowChange(*key, median(old), median(new), change, "too short", fails=False)
     fails = rules.per_layer and rules.fails(change)
     return RowChange(*key, median(old), median(new), change, rules.verdict(change), fails)
+
+
+def _is_too_short(before: list[Part], after: list[Part]) -> bool:
+    """Events of under a microsecond are judged only once they have moved by more than that."""
+    old, new = (median(part.ns for part in parts) for parts in (before, after))
+    events = max(part.events for part in (*before, *after))
+    is_short = any(median(part.sub_microsecond for part in parts) for parts in (before, after))
+    return is_short and abs(new - old) <= _MICROSECOND_NS * events
 
 
 def _summarise(side: Samples) -> SideSummary:

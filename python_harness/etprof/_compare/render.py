@@ -100,7 +100,7 @@ def _json(comparison: Comparison) -> str:
         "evidence": comparison.evidence,
         "confidence": comparison.confidence,
         "floor_percent": rules.floor if comparison.evidence == "floor" else None,
-        "row_floor_percent": rules.row_floor if comparison.evidence == "floor" else None,
+        "row_floor_percent": rules.row_floor if comparison.row_evidence == "floor" else None,
         "ending": comparison.ending,
         "gate": None if rules.fail_above is None else gate,
         "before": asdict(comparison.before),

@@ -19,7 +19,7 @@ class SideSummary:
     processes: int
     runs: int
     median_ns: float
-    samples_ns: tuple[float, ...]  #: each process's median
+    samples_ns: tuple[float, ...]  #: each process's usual run
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class Comparison:
     after: SideSummary
     rules: Rules
     evidence: Evidence
+    row_evidence: Evidence  #: many rows need more processes than the whole run does
     confidence: float | None  #: of the whole run's interval; None under the floor
     ending: Ending | None  #: why the turns ended, if the sides took turns
     change: Change

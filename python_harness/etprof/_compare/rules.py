@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from etprof._compare.intervals import Change, paired_change
+from etprof._compare.intervals import Change, least_paired_risk, paired_change
 
 #: The most often that a whole comparison may call a model changed against itself.
 RISK = 0.05
@@ -50,15 +50,20 @@ class Rules:
         """A gate fails on a slowdown that is both beyond noise and above the limit."""
         return self.fail_above is not None and change.low > 0 and change.percent > self.fail_above
 
-    def is_enough(self, before: Sequence[float], after: Sequence[float]) -> bool:
-        """Whether these pairs of processes answer the question."""
-        if len(before) not in LOOKS:
+    def is_enough(self, before: Sequence[float], after: Sequence[float], rows: int = 1) -> bool:
+        """Whether these pairs of processes answer the question, and can judge so many rows."""
+        if len(before) not in LOOKS or least_paired_risk(len(before)) > row_risk(rows):
             return False
         change = paired_change(before, after, RISK_PER_LOOK)
         if self.fail_above is None:
             return self.verdict(change) != "unclear"
         is_narrow = change.high - change.low < NEGLIGIBLE_PERCENT
         return is_narrow or not change.low <= self.fail_above <= change.high
+
+
+def row_risk(rows: int) -> float:
+    """The rows share a risk, or some of a large model's would always seem to have changed."""
+    return RISK / max(rows, 1)
 
 
 def paired_risk(pairs: int) -> float:

@@ -29,6 +29,7 @@ class Key(NamedTuple):
 @dataclass(frozen=True)
 class Part:
     ns: float  #: in one run
+    events: float  #: in one run
     #: Its events last under a microsecond each, as far as their clock can tell.
     sub_microsecond: bool
 
@@ -76,8 +77,8 @@ def make_sample(profile: Profile, files: ModelFiles | None) -> Sample:
         ns = float(np.median(profile.self_by_run(*rows)[usual]))
         events = max(1.0, sum(row.time.count for row in rows) / len(runs))
         if any(row.whole_microseconds for row in rows):
-            return Part(max(ns, _UNDER_A_MICROSECOND_NS), ns <= 1000 * events)
-        return Part(max(ns, _LEAST_NS), ns < 1000 * events)
+            return Part(max(ns, _UNDER_A_MICROSECOND_NS), events, ns <= 1000 * events)
+        return Part(max(ns, _LEAST_NS), events, ns < 1000 * events)
 
     has_layers = any(key.layer is not None for key in by_layer)
     has_operators = any(row.kind != "run" for row in profile.rows)

@@ -13,7 +13,7 @@ from etprof._suites.plan import Phase, Plan
 from etprof._suites.workload import Workload
 
 #: Runs in one process agree closely, so time is better spent on more processes than on more runs.
-_PAIR_PLAN = Plan(0.02, 0.1, timed=Phase(2, 2000, 0.05), profiled=Phase(1, 20, 0.01))
+_PAIR_PLAN = Plan(0.01, 0.03, timed=Phase(2, 2000, 0.04), profiled=Phase(1, 20, 0.01))
 #: Against traces only the profiled runs count, so those get the time.
 _ALONE_PLAN = Plan(0.1, 1.0, timed=Phase(1, 1, 0), profiled=Phase(2, 50, 0.5))
 
@@ -41,7 +41,8 @@ def take_turns(
             old, new = run_process()
             before.append(old)
             after.append(new)
-            if rules.is_enough([s.total_ns for s in before], [s.total_ns for s in after]):
+            rows = len((old.by_layer or old.by_kind) | (new.by_layer or new.by_kind))
+            if rules.is_enough([s.total_ns for s in before], [s.total_ns for s in after], rows):
                 return Turns(before, after, "clear")
             began, now = now, clock()
             longest_s = max(longest_s, now - began)
@@ -51,11 +52,14 @@ def take_turns(
 
 
 def run_pair(job: Job) -> list[Sample]:
-    """Whole runs are timed with profiling off, so that many small operators are no handicap."""
+    """Whole runs are timed with profiling off, so that many small operators are no handicap.
+
+    Other processes only ever add time, so the lower quartile is far steadier than the median.
+    """
     return [
         replace(
             _profiled(workload, measured),
-            total_ns=measured.percentile_ns(50),
+            total_ns=measured.percentile_ns(25),
             runs=len(measured.times_ns),
         )
         for workload, measured in zip(job.workloads, job.run(_PAIR_PLAN), strict=True)

@@ -15,8 +15,8 @@ TEXT_COLUMNS = ("Layer", "Kind", "Verdict")
 
 _VERDICTS = {"slower": "Slower", "faster": "Faster", "same": "No change", "unclear": "Cannot tell"}
 _ENDINGS = {
-    "clear": "until the answer was clear",
-    "time limit": "until the time limit; a longer --time-limit narrows the interval",
+    "clear": "until {} was clear",
+    "time limit": "until the time limit, which compare's --time-limit can raise",
     "process limit": "up to the limit of processes; a quieter device narrows the interval",
 }
 
@@ -71,8 +71,9 @@ def evidence(comparison: Comparison) -> list[str]:
     """What the verdict rests on."""
     sentences = []
     if comparison.ending:
+        question = "the answer" if comparison.rules.fail_above is None else "the gate's answer"
         sentences.append(
-            f"The models took turns {_ENDINGS[comparison.ending]}. "
+            f"The models took turns {_ENDINGS[comparison.ending].format(question)}. "
             "Runs were timed with profiling off, and the rows with it on."
         )
     if comparison.evidence == "independent":
@@ -89,6 +90,11 @@ def evidence(comparison: Comparison) -> list[str]:
         sentences += _common_shift(comparison)
         if not comparison.ending:
             sentences.append("To see smaller ones, give two models, or four or more traces a side.")
+    elif comparison.row_evidence == "floor":
+        sentences.append(
+            f"There are too few processes to judge {len(comparison.rows):,} rows by their own "
+            f"noise, so a row's change counts only beyond {comparison.rules.row_floor:.0f}%."
+        )
     if comparison.verdict == "same":
         sentences.append(f"Changes of under {NEGLIGIBLE_PERCENT:g}% count as none.")
     return sentences

@@ -60,7 +60,7 @@ def _test_lines(test: TestResult, explained: str | None) -> list[str]:
     if test.timing:
         facts.append(f"{plural(test.outputs_checked, 'output')} checked")
     if explained in test.problems:
-        facts.append("not run, as the device failed")
+        facts.append("not run, for the error below")
     title = test.name + (f": {'; '.join(facts)}" if facts else "")
     lines = paragraph(title, f"  {_LABELS[test.status]} ", _INDENT)
     messages = [message for message in (*test.problems, *test.notes) if message != explained]

@@ -4,12 +4,24 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from etprof._errors import EtprofError
 from etprof._files import write_atomically
 from etprof._suites.junit import to_junit
 from etprof._suites.results import SUMMARY_VERSION, DeviceResult
 from etprof._suites.suite import SuiteTest, file_name
+
+
+def remove_earlier(path: Path) -> None:
+    """If this run breaks off, an earlier run's file must not pass for its result."""
+    try:
+        if path.is_file():
+            path.resolve().unlink()
+    except OSError as error:
+        raise EtprofError(
+            f"{path}: cannot replace: {error.strerror}. Choose a writable folder."
+        ) from None
 
 
 @dataclass(frozen=True)
@@ -23,16 +35,17 @@ class ResultFolder:
         return self.path / f"{file_name(test.name)}.html"
 
     def reset(self, tests: Sequence[SuiteTest]) -> None:
-        """Remove what this run is to write, so that an old file cannot pass for its result."""
+        """Remove what this run is to write."""
         own = [path for test in tests for path in (self.trace(test), self.report(test))]
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            for path in (*own, self.path / "summary.json", self.path / "junit.xml"):
-                path.unlink(missing_ok=True)
+            TemporaryFile(dir=self.path).close()
         except OSError as error:
             raise EtprofError(
-                f"{error.filename}: cannot write: {error.strerror}. Give -o a writable folder."
+                f"{self.path}: cannot write: {error.strerror}. Give -o a writable folder."
             ) from None
+        for path in (*own, self.path / "summary.json", self.path / "junit.xml"):
+            remove_earlier(path)
 
     def write(self, result: DeviceResult) -> None:
         summary = {"version": SUMMARY_VERSION, **asdict(result)}

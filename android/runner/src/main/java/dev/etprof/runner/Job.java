@@ -45,6 +45,13 @@ final class Job {
     return items;
   }
 
+  Phase phase(String name) {
+    return new Phase(
+        (int) number(name + ".min_runs"),
+        (int) number(name + ".max_runs"),
+        number(name + ".max_ns"));
+  }
+
   /** The tensors' bytes lie one after the other in the file that {@code tensors} names. */
   EValue[] inputs(String subject) throws IOException {
     List<String> kinds = list(subject + ".input");

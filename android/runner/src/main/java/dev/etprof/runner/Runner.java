@@ -77,15 +77,11 @@ public final class Runner {
   private void timeInTurns() throws IOException {
     List<Phase> phases = new ArrayList<>();
     for (int i = 0; i < subjects.size(); i++) {
-      phases.add(new Phase(job, "timed"));
+      phases.add(job.phase("timed"));
     }
-    for (boolean ran = true; ran; ) {
-      ran = false;
+    while (!Phase.areOver(phases)) {
       for (int i = 0; i < phases.size(); i++) {
-        if (!phases.get(i).isOver()) {
-          takeTurn(subjects.get(i), phases.get(i));
-          ran = true;
-        }
+        takeTurn(subjects.get(i), phases.get(i));
       }
     }
     for (int i = 0; i < phases.size(); i++) {
@@ -111,7 +107,7 @@ public final class Runner {
       require(ETDump.enableProfiling(options));
       subject.rehearse();
       require(ETDump.enableProfiling(options));
-      for (Phase phase = new Phase(job, "profiled"); !phase.isOver(); ) {
+      for (Phase phase = job.phase("profiled"); !phase.isOver(); ) {
         phase.add(subject.timeOneRun());
       }
       require(ETDump.writeETDump(result.traceFile(subject.key()).getPath()));
