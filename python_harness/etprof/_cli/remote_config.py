@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 command = typer.Typer(
     no_args_is_help=True,
-    help="Steer profiling in shipped apps through Firebase Remote Config.",
+    help="Steer profiling in shipped apps through Firebase Remote Config.\n\n"
+    "Example: etprof remote-config enable --project my-app --percent 1 --slower-than 50ms",
 )
 
 
