@@ -4,7 +4,6 @@ import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 from zlib import crc32
@@ -67,6 +66,7 @@ class AndroidDevice(Device):
         self.name = link.name
         self._link = link
         self._staging = Staging(link)
+        self._known_properties: Properties | None = None
 
     def describe(self) -> DeviceInfo:
         return DeviceInfo(
@@ -111,9 +111,11 @@ class AndroidDevice(Device):
     def close(self) -> None:
         self._link.close()
 
-    @cached_property
+    @property
     def _properties(self) -> Properties:
-        return read_properties(self._link)
+        # Before Python 3.12, cached_property has one lock for all phones, and connecting can wait.
+        self._known_properties = self._known_properties or read_properties(self._link)
+        return self._known_properties
 
     def _build(self) -> "AndroidBuild":
         from etprof._build.android import build_android
