@@ -20,6 +20,10 @@ from etprof._files import atomic_path
 #: Android 6 drops the connection when a request is longer.
 MAX_REQUEST_BYTES = 4000
 
+#: Only the end of standard error is kept. On Android `printf` is a program, and Linux limits each
+#: argument of one to 128 KiB.
+MAX_STDERR_BYTES = 1 << 16
+
 _SMALLEST_SHOWN_TRANSFER = 1 << 20
 
 
@@ -102,11 +106,14 @@ class Link:
         self, script: str, timeout: float, emit: Callable[[bytes], object]
     ) -> tuple[int, str]:
         # `exec:` keeps bytes intact on every Android, but has one channel and no exit status. So
-        # standard error is held back, and follows the output behind a marker and the status.
+        # standard error and the status are held back, and follow the output between two markers.
+        # The channel is a terminal, to which some kernels cannot splice(2) as `content read` does;
+        # `cat` puts a pipe in between.
         marker = f"etprof-{os.urandom(8).hex()}"
+        ending = f'{{ {script}; }} 2>&1 >&3 3>&- </dev/null; echo " $?"'
         request = (
-            f"exec:{{ e=$({{ {script}; }} 2>&1 >&3 3>&- </dev/null); }} 3>&1; "
-            f"printf '{marker}%d %s{marker}' $? \"$e\""
+            f"exec:{{ {{ e=$({{ {ending}; }} | tail -c {MAX_STDERR_BYTES}); }} 3>&1; "
+            f"printf '{marker}%s{marker}' \"$e\"; }} | cat"
         )
         if len(request.encode(errors="surrogateescape")) > MAX_REQUEST_BYTES:
             raise EtprofError(
@@ -171,5 +178,7 @@ class _Splitter:
         parts = self._held.split(self._marker)
         if len(parts) != 3:
             return None
-        status, _, stderr = parts[1].partition(b" ")
-        return int(status), stderr.decode(errors="replace")
+        stderr, _, status = parts[1].rpartition(b" ")
+        if not status.isdigit():
+            return None
+        return int(status), stderr.decode(errors="replace").rstrip("\n")

@@ -54,7 +54,7 @@ def test_a_link_cut_in_mid_command_is_never_a_result(link, fake):
 
 @given(st.binary(max_size=200), st.lists(st.integers(1, 40), min_size=1))
 def test_output_is_the_same_however_it_is_split_into_packets(output, sizes):
-    wire = output + b"<marker>3 why\nnot<marker>"
+    wire = output + b"<marker>why\nnot 3<marker>"
     emitted = bytearray()
     splitter = _Splitter(b"<marker>", emitted.extend)
     while wire:
