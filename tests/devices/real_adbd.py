@@ -17,6 +17,7 @@ from support.tools import missing, need_program
 _LISTENING = "0A"
 _LIBRARIES = ("base", "boringssl", "cutils", "log", "ziparchive")
 _PACKAGES = ["adbd", "adb", *(f"android-lib{name}" for name in _LIBRARIES)]
+_EXTRAS = ["mksh", "toybox", "libusb-1.0-0", "libudev1"]
 
 
 class Island:
@@ -26,6 +27,7 @@ class Island:
         for name in ("unshare", "nsenter", "ip", "bwrap"):
             need_program(name)
         self._packages = debian_packages("adbd-34", "bookworm-backports", _PACKAGES)
+        self._extras = debian_packages("adbd-extras", "bookworm", _EXTRAS)
         self._folder = folder
         self._confine = folder / "confine"
         subprocess.run(
@@ -57,7 +59,13 @@ class Island:
             data="/data", aapt=need_program("aapt"), apksigner=need_program("apksigner")
         )
         mounts = ["--bind", phone.root / "data", "/data", "--bind", phone.root, phone.root]
-        settings = {"ADBD_PORT": port, "PATH": f"{phone.bin}:/usr/bin"}
+        # Android's own shell and tools, and no others on the PATH.
+        mounts += ["--ro-bind", self._extras / "bin/mksh", "/bin/sh"]
+        mounts += ["--symlink", "/usr/bin/bash", "/bin/bash"]  # for apksigner
+        toybox = self._extras / "bin/toybox"
+        for name in subprocess.check_output([toybox], text=True).split():
+            (phone.bin / name).symlink_to(toybox)
+        settings = {"ADBD_PORT": port, "PATH": phone.bin}
         java_home = Path(phone.settings["java"]).parents[1]
         self._start(["usr/sbin/adbd"], port, settings, mounts, java_home)
         return f"127.0.0.1:{port}"
@@ -73,10 +81,10 @@ class Island:
         return port
 
     def python(self, *arguments, env=None, **options):
-
+        paths = os.pathsep.join(str(ROOT / name) for name in ("python_harness", "tests/python"))
         return subprocess.run(
             [*self._enter, sys.executable, *map(str, arguments)],
-            env={**os.environ, "PYTHONPATH": str(ROOT / "python_harness"), **(env or {})},
+            env={**os.environ, "PYTHONPATH": paths, **(env or {})},
             **{"capture_output": True, "encoding": "utf-8", "timeout": 540, **options},
         )
 
@@ -96,10 +104,11 @@ class Island:
             process.communicate()
 
     def _start(self, command, port, settings, mounts, *also_readable):
-        [libraries] = self._packages.glob("usr/lib/*/android")
+        [android] = self._packages.glob("usr/lib/*/android")
+        libraries = f"{android}:{self._extras}/usr/lib/{android.parent.name}"
         sandbox = ["bwrap", "--die-with-parent", "--unshare-pid", "--cap-drop", "ALL"]
         sandbox += ["--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", *mounts]
-        system = ["/usr", "/bin", "/lib", "/lib64", "/sys/devices/system/cpu"]
+        system = ["/usr", "/lib", "/lib64", "/sys/devices/system/cpu"]
         system += ["/etc/passwd", "/etc/group", "/etc/alternatives", *Path("/etc").glob("java-*")]
         for path in (*system, PYTHON.parents[1], ROOT, cache_dir(), self._confine, *also_readable):
             sandbox += ["--ro-bind-try", path, path]

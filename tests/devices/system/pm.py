@@ -1,5 +1,6 @@
 """`pm`, after PackageManagerShellCommand, and Android 6's Pm.java when the device is that old."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -78,6 +79,9 @@ def _admit(state, apk, is_replacing):
 
 
 def _check(settings, apk):
+    # These are the desktop's tools, which can use neither toybox nor adbd's libraries.
+    os.environ["PATH"] = "/usr/bin"
+    os.environ.pop("LD_LIBRARY_PATH", None)
     verified = subprocess.run([settings["apksigner"], "verify", apk], capture_output=True)
     if verified.returncode != 0:
         raise InstallFailedError(
