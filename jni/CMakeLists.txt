@@ -1,8 +1,3 @@
-get_target_property(core_type etprof_core TYPE)
-if(core_type STREQUAL "INTERFACE_LIBRARY")
-  return()
-endif()
-
 add_library(etprof SHARED generated/bindings.cpp convert.cpp errors.cpp frame.cpp model.cpp
                           on_load.cpp profiler.cpp runtime.cpp)
 target_include_directories(etprof PRIVATE .)
@@ -29,7 +24,8 @@ if(APPLE)
   target_link_options(etprof PRIVATE LINKER:-exported_symbol,_JNI_OnLoad)
 else()
   set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-  target_link_options(etprof PRIVATE "LINKER:--version-script=${exports}")
+  # nodelete: ExecuTorch keeps our log hook even if the class loader is collected.
+  target_link_options(etprof PRIVATE "LINKER:--version-script=${exports}" LINKER:-z,nodelete)
   set_target_properties(etprof PROPERTIES LINK_DEPENDS "${exports}")
   # A native method with no definition must fail here, not in an app. Sanitizers link late.
   if(NOT ETPROF_SANITIZE)

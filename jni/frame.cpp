@@ -159,6 +159,11 @@ void Frame::fill(const TensorView& output, size_t index, const Slot& slot, jsize
   if (output.nbytes == 0) return;
   const LocalRef object(env_, env_->GetObjectArrayElement(objects_, place));
   const Memory memory(env_, object.get(), has(slot, kFlagDirect), Memory::kWrite);
+  // JNI may give no address for a direct buffer, such as a view of misaligned bytes on Java 8.
+  if (memory.data() == nullptr) {
+    throw Error(ErrorCode::kNotSupported, "This Java cannot write to the buffer of output " +
+                                              std::to_string(index) + ". Use Tensor.zeros().");
+  }
   copy_tensor(output, memory.data(), target.dim_order);
 }
 
