@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from etprof._analysis.profile import Profile, Row
+from etprof._console import printable
 from etprof._errors import EtprofError
 from etprof._explain import program, record
 from etprof._explain.kinds import (
@@ -29,9 +30,8 @@ def model_method(profile: Profile, model: program.Program) -> program.Method:
     recorded = profile.method
     if recorded and recorded.fingerprint and recorded.fingerprint != model.fingerprint:
         raise _refusal(
-            profile,
             model.path,
-            "model",
+            f"model of the trace {profile.source}",
             f"the trace is of {recorded.model or 'a model'} with fingerprint "
             f"{recorded.fingerprint}, and this file has {model.fingerprint}",
         )
@@ -54,6 +54,14 @@ def record_method(
     return _choose(profile, source.path, "ETRecord", methods, fault)
 
 
+def check_same_export(model: program.Program, source: record.Record) -> None:
+    """Refuse a record that is not the model's, before there is any trace."""
+    for name, method in source.methods.items():
+        ours = model.methods.get(name)
+        if cause := _export_fault(ours, method) if ours else f"the model has no method {name!r}":
+            raise _refusal(source.path, f"ETRecord of {model.path}", cause)
+
+
 def _choose(
     profile: Profile,
     path: Path,
@@ -70,13 +78,13 @@ def _choose(
         if not (found := fault(methods[name])):
             return methods[name]
         faults.append(found)
-    raise _refusal(profile, path, what, faults[0] if faults else "it lacks the method that ran")
+    cause = faults[0] if faults else "it lacks the method that ran"
+    raise _refusal(path, f"{what} of the trace {profile.source}", cause)
 
 
-def _refusal(profile: Profile, path: Path, what: str, cause: str) -> EtprofError:
+def _refusal(path: Path, what: str, cause: str) -> EtprofError:
     return EtprofError(
-        f"{path}: not the {what} of the trace {profile.source}: {cause}. "
-        "Give the file from the export that ran."
+        f"{path}: not the {what}: {printable(cause)}. Give the files of the export that ran."
     )
 
 
@@ -137,7 +145,7 @@ def _heavy_fault(partition: int, events: int, kinds: list[str]) -> str | None:
     if nodes == events:
         return None
     return (
-        f"partition {partition} ran {events} convolutions and matrix multiplies, "
+        f"partition {partition} runs {events} convolutions and matrix multiplies, "
         f"and here it has {nodes}"
     )
 
@@ -154,13 +162,17 @@ def _record_fault(profile: Profile, method: record.Method) -> str | None:
     if absent := sorted(set(method.handles) - seen):
         return f"the trace never ran instruction {absent[0]}"
     for index, count in _heavy_events(profile).items():
-        handles = method.handles.get(index, ())
-        # The parts of a decomposed operator share a handle and may lie in several partitions.
-        if all(len(method.nodes.get(handle, ())) == 1 for handle in handles):
-            kinds = [node.kind for node in method.nodes_of(handles)]
-            if fault := _heavy_fault(index, count, kinds):
-                return fault
+        if fault := _members_fault(method, index, count):
+            return fault
     return None
+
+
+def _members_fault(method: record.Method, partition: int, heavy: int) -> str | None:
+    handles = method.handles.get(partition, ())
+    # The parts of a decomposed operator share a handle and may lie in several partitions.
+    if any(len(method.nodes.get(handle, ())) != 1 for handle in handles):
+        return None
+    return _heavy_fault(partition, heavy, [node.kind for node in method.nodes_of(handles)])
 
 
 def _call_fault(
@@ -202,12 +214,14 @@ def _export_fault(model: program.Method, method: record.Method) -> str | None:
         results = [(kernels[index], handles, out) for out in step.outputs[:1] if index in kernels]
         if step.name == BACKEND and step.graph:
             members = set(handles)
-            for node in step.graph.nodes:
-                kind = operator_kind(node.name)
-                if kind in HEAVY and node.handle is not None:
-                    if node.handle in method.nodes and node.handle not in members:
+            heavy = [node for node in step.graph.nodes if operator_kind(node.name) in HEAVY]
+            if fault := _members_fault(method, index, len(heavy)):
+                return fault
+            for node in heavy:
+                if node.handle is not None and (parts := method.nodes.get(node.handle)):
+                    if node.handle not in members or all(p.kind not in HEAVY for p in parts):
                         return f"partition {index} holds other layers than the model's"
-                    results.append((kind, (node.handle,), node.output))
+                    results.append((operator_kind(node.name), (node.handle,), node.output))
         for kind, made_by, output in results:
             shapes = [node.shape for node in method.nodes_of(made_by) if node.kind == kind]
             if kind in _REWRITTEN or output.dynamic or not shapes:

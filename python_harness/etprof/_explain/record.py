@@ -2,12 +2,14 @@
 
 import json
 import re
+import struct
 import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
+from etprof._console import printable
 from etprof._errors import EtprofError
 from etprof._explain.kinds import operator_kind
 
@@ -16,8 +18,11 @@ MAX_LAYER_DEPTH = 64
 
 _GRAPH = "edge_dialect_exported_program"
 _FRAME = re.compile(r'^ *File "([^"\n]*)", line (\d+).*(?:\n +(?!File ")(\S.*))?', re.MULTILINE)
+# `self.layers[:2]` gives the path "layers.slice(None, 2, None).0". A later start can renumber.
+_FROM_THE_START = re.compile(r"\.slice\((?:None|0), [-\w]{1,20}, (?:None|1)\)")
+_COMMA = re.compile(r",(?! )")
 _DAMAGE = (
-    zipfile.BadZipFile, zlib.error, EOFError, RuntimeError,
+    zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, RuntimeError,
     ValueError, LookupError, TypeError, AttributeError, OverflowError,
 )  # fmt: skip
 
@@ -61,17 +66,22 @@ def read_record(path: Path) -> Record:
     """Read an ETRecord, or raise EtprofError."""
     try:
         with path.open("rb") as file:
-            if file.read(2) != b"PK":
-                raise EtprofError(
-                    f"{path}: not an ETRecord, which is a zip. "
-                    "Give the file that get_etrecord().save() wrote."
-                )
-            with zipfile.ZipFile(file) as archive:
-                return Record(path, _read_methods(_Members(archive, path)))
+            return parse_record(file, path)
     except OSError as error:
         raise EtprofError(
             f"{path}: cannot read the ETRecord: {error.strerror or error}. Check the path."
         ) from None
+
+
+def parse_record(file: BinaryIO, path: Path) -> Record:
+    if file.read(2) != b"PK":
+        raise EtprofError(
+            f"{path}: not an ETRecord, which is a zip. "
+            "Give the file that get_etrecord().save() wrote."
+        )
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return Record(path, _read_methods(_Members(archive, path)))
     except _DAMAGE as error:
         raise EtprofError(
             f"{path}: the ETRecord is cut or damaged ({type(error).__name__}: {error!s:.100}). "
@@ -89,18 +99,21 @@ class _Members:
         name = next((name for name in names if name in self._names), None)
         if name is None:
             raise EtprofError(
-                f"{self._path}: not a complete ETRecord: it has no {names[0]}. Export with "
-                "generate_etrecord=True and save get_etrecord() after to_executorch()."
+                f"{self._path}: not a complete ETRecord: it has no {printable(names[0])}. "
+                "Export with generate_etrecord=True and save get_etrecord() after to_executorch()."
             )
-        size = self._archive.getinfo(name).file_size
-        self._left -= size
+        info = self._archive.getinfo(name)
+        # Only these two does `zipfile` unpack no further than it is asked to.
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError(f"{name!r} is compressed with another method than deflate")
+        self._left -= info.file_size
         if self._left < 0:
             raise EtprofError(
                 f"{self._path}: its graphs are larger than the limit of {MAX_JSON_BYTES:,} bytes. "
                 "Check that it is the right file."
             )
         with self._archive.open(name) as member:
-            return json.loads(member.read(size))
+            return json.loads(member.read(info.file_size))
 
 
 def _read_methods(members: _Members) -> dict[str, Method]:
@@ -150,8 +163,8 @@ def _read_node(node: Any, tensors: Any, layer: str | None) -> Node:
 
 def _layers(stack: str) -> list[tuple[str, str]]:
     """The path and class of each module in "KEY,PATH,CLASS;...", outermost first."""
-    entries = [entry.rsplit(",", 2) for entry in stack.split(";")]
-    layers = [(entry[1], entry[2].rpartition(".")[2]) for entry in entries if len(entry) == 3]
+    entries = [_COMMA.split(entry) for entry in _FROM_THE_START.sub("", stack).split(";")]
+    layers = [(entry[-2], entry[-1].rpartition(".")[2]) for entry in entries if len(entry) >= 3]
     if any(path.count(".") >= MAX_LAYER_DEPTH for path, _ in layers):
         raise ValueError(f"a layer is nested more than {MAX_LAYER_DEPTH} deep")
     return layers

@@ -77,7 +77,7 @@ class Explanation:
     """Without an ETRecord the roll-ups are empty and the shares are None."""
 
     origins: tuple[Origin, ...]  #: one for each row, in the rows' order
-    findings: tuple[Finding, ...] = ()  #: most at stake first
+    findings: tuple[Finding, ...] = ()  #: in the order to read them
     #: A tree, flattened: each layer is followed by those inside it, slowest first, and UNPLACED is
     #: last. `self_ns` adds up to the total of the runs.
     layers: tuple[LayerTime, ...] = ()

@@ -24,6 +24,8 @@ RULES = (
     measurement.preempted,
     measurement.cold_first_run,
 )
+# Preemption puts every other figure in doubt, and a cold start is paid only once a load.
+_PLACE = {measurement.PREEMPTED: -1, measurement.COLD: 1}
 
 
 def find(profile: Profile, origins: Sequence[Origin], model: Method | None) -> tuple[Finding, ...]:
@@ -32,4 +34,4 @@ def find(profile: Profile, origins: Sequence[Origin], model: Method | None) -> t
         return ()
     subject = Subject(profile, origins, model)
     findings = filter(None, (rule(subject) for rule in RULES))
-    return tuple(sorted(findings, key=lambda finding: -finding.at_stake_ms))
+    return tuple(sorted(findings, key=lambda f: (_PLACE.get(f.rule, 0), -f.at_stake_ms)))

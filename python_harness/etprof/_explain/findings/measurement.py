@@ -6,6 +6,8 @@ from etprof._explain.findings.subject import Subject, median, millis
 from etprof._explain.kinds import xnnpack_event
 from etprof._explain.results import Finding
 
+PREEMPTED, COLD = "preempted", "cold-first-run"
+
 _ENOUGH_RUNS = 5
 #: The scheduler takes a core away for milliseconds; smaller gaps have other causes.
 _PREEMPTION_MS = 1.0
@@ -25,7 +27,7 @@ def preempted(subject: Subject) -> Finding | None:
     if lost < _PREEMPTION_MS or subject.run_ms < _WELL_ABOVE * work_ms:
         return None
     return Finding(
-        "preempted",
+        PREEMPTED,
         "The process was preempted or kept waiting, so these times overstate the model's cost.",
         f"The median run takes {millis(subject.run_ms)}, but {witness} {millis(work_ms)}.",
         lost,
@@ -46,7 +48,7 @@ def cold_first_run(subject: Subject) -> Finding | None:
     if extra < _WARM_UP_MS or first_ms < _WELL_ABOVE * subject.run_ms or first_ms <= slow_ms:
         return None
     return Finding(
-        "cold-first-run",
+        COLD,
         "The first run is slower than the rest.",
         f"It takes {millis(first_ms)}, {first_ms / (subject.run_ms or first_ms):.2f} times the "
         f"median of the other {len(rest)} ({millis(subject.run_ms)}). The cost is once a load.",

@@ -66,7 +66,8 @@ def median(values: Array) -> float:
 
 
 def millis(ms: float) -> str:
-    return f"{ms:,.0f} ms" if ms >= 100 else f"{ms:.3g} ms"
+    value, unit = (ms, "ms") if ms >= 1 else (1000 * ms, "µs")
+    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
 
 
 def counted(count: int, noun: str) -> str:
