@@ -1,0 +1,21 @@
+"""Any bytes that are read as a .pte, with its XNNPACK graphs, explain a trace or are refused."""
+
+from pathlib import Path
+
+from etprof._explain.explain import ModelFiles
+from etprof._explain.program import parse_program
+from etprof._explain.record import read_record
+from support.explaining import assert_explains
+from support.paths import MODELS
+
+# One has its graph inside the FlatBuffer, one has it in a segment, and one has kernels only.
+NAMES = "two_linears", "variety_xnnpack", "choice"
+SEEDS = [(MODELS / f"{name}.pte").read_bytes() for name in NAMES]
+RECORDS = [read_record(MODELS / f"{name}.etrecord") for name in NAMES]
+
+
+def exercise(data):
+    nearest = min(range(len(SEEDS)), key=lambda seed: abs(len(SEEDS[seed]) - len(data)))
+    model = parse_program(data, Path("model.pte"))
+    assert_explains(NAMES[nearest], ModelFiles(model))
+    assert_explains(NAMES[nearest], ModelFiles(model, RECORDS[nearest]))
