@@ -1,0 +1,80 @@
+"""What a call from Java costs with profiling off, against ExecuTorch's own C++ `Module`."""
+
+import os
+import subprocess
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from etprof._bench.figures import Figure, Settings, interleave, middle, ratios, small_model
+from etprof._bench.native import Timer, model_arguments, timer
+from etprof._build.gradle import gradle_dir, run_gradle
+from etprof._build.host import build_host
+from etprof._console import progress
+
+_TARGETS = {"chain400": 1.10, "encoder_xnnpack": 1.01, "add": 3}
+_CALLS = ("forward", "forwardInto")
+_ROUND_SECONDS = 0.004
+_WARM_UP_ROUNDS = 50
+#: Where its memory lands makes a process a few percent faster or slower for life, so use many.
+_PROCESSES = 9
+
+
+def measure(settings: Settings) -> Iterator[Figure]:
+    build_host()
+    run_gradle(["benchJar"], description="Compiling the Java benchmark")
+    allocated = []
+    for name, target in _TARGETS.items():
+        with progress(f"Timing {name} from Java"):
+            results = _time_model(small_model(name), settings)
+        value, spread = middle(ratios(results["forward_ns"], results["module_ns"]))
+        into = median(ratios(results["forwardInto_ns"], results["module_ns"]))
+        details = {key: median(values) for key, values in results.items()}
+        allocated.append(details["forwardInto_bytes"])
+        yield Figure(
+            f"java.{name}",
+            f"Off, Java forward: {name}",
+            "C++ Module::forward, no tracer",
+            value,
+            at_most=target,
+            spread=spread,
+            note=f"into the caller's outputs: {into:.3f}",
+            details=details,
+        )
+    what = "Off, Java allocation when the caller gives the outputs"
+    yield Figure("java.allocation", what, "", max(allocated), "bytes a run", at_most=0)
+
+
+def _time_model(model: Path, settings: Settings) -> dict[str, list[float]]:
+    results: dict[str, list[float]] = defaultdict(list)
+    processes = 1 if settings.quick else _PROCESSES
+    for _ in range(processes):
+        with timer(model) as native, _java_timer(model) as java:
+            runs = native.runs_in(_ROUND_SECONDS, "module")
+            subjects = {f"{call}_ns": partial(java.ns_per_run, call, runs) for call in _CALLS}
+            subjects["module_ns"] = partial(native.ns_per_run, "module", runs)
+            interleave(subjects, _WARM_UP_ROUNDS)
+            for key, times in interleave(subjects, settings.rounds // processes).items():
+                results[key] += times
+            for call in _CALLS:
+                results[f"{call}_bytes"].append(java.ask(call, runs)[1])
+    return results
+
+
+@contextmanager
+def _java_timer(model: Path) -> Iterator[Timer]:
+    host = build_host()
+    classpath = os.pathsep.join([str(gradle_dir() / "unshipped" / "bench.jar"), host.classpath])
+    with (
+        model_arguments(model) as arguments,
+        subprocess.Popen(
+            [host.java, "-cp", classpath, "JavaTimer", *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            encoding="utf-8",
+        ) as process,
+    ):
+        yield Timer(process)
