@@ -11,6 +11,7 @@ from etprof._errors import EtprofError
 from etprof._explain.explain import ModelFiles, explain, read_model_files
 from etprof._render import table
 from etprof._render.content import Report, Section
+from etprof._render.terminal import DEFAULT_TOP
 from etprof._trace import read
 
 _RENDERERS = {"json": "json_report", "csv": "csv_report", "html": "html", "perfetto": "perfetto"}
@@ -37,10 +38,12 @@ def make_report(
     return Report(tuple(sections), dropped_runs, bool(model or etrecord), tuple(skipped))
 
 
-def render(report: Report, form: str = "table", top: int = table.DEFAULT_TOP) -> bytes:
+def render(
+    report: Report, form: str = "table", top: int = DEFAULT_TOP, details: bool = False
+) -> bytes:
     """`form` is table, json, csv, html or perfetto. Text is UTF-8."""
     if form == "table":
-        return table.render(report, top).encode()
+        return table.render(report, top, details).encode()
     content: str | bytes = import_module(f"etprof._render.{_RENDERERS[form]}").render(report)
     return content.encode(errors="replace") if isinstance(content, str) else content
 

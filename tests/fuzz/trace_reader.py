@@ -19,7 +19,7 @@ def exercise(data):
         assert (profile.timeline.self_ns >= 0).all()
     report = Report(tuple(Section(p, explain(p)) for p in profiles), 0, explained=False)
     json.dumps(json_report.document(report), allow_nan=False)
-    for line in table.render(report).split("\n"):
+    for line in table.render(report, details=True).split("\n"):
         assert len(line) <= 100
         assert line.isprintable()
     for section in report.sections:

@@ -9,8 +9,10 @@ from typing import Annotated
 import typer
 
 from etprof._cli._output import check_output, deliver
+from etprof._cli._table import Details, Top
 from etprof._console import note
 from etprof._errors import EtprofError
+from etprof._render.terminal import DEFAULT_TOP
 
 
 class Format(str, Enum):
@@ -56,9 +58,8 @@ def command(
         Path | None,
         typer.Option("-o", "--output", metavar="FILE", help="Write here, not to standard output."),
     ] = None,
-    top: Annotated[
-        int, typer.Option(min=0, metavar="N", help="Operators in the table format; 0 shows all.")
-    ] = 20,
+    top: Top = DEFAULT_TOP,
+    details: Details = False,
 ) -> None:
     """Show where the time went.
 
@@ -75,7 +76,7 @@ def command(
         raise EtprofError("--format perfetto is binary. Add -o FILE, such as -o run.pftrace.")
     check_output(output, [*traces, model, etrecord])
     report = make_report(traces, model, etrecord)
-    deliver(io.BytesIO(render(report, form.value, top)), output)
+    deliver(io.BytesIO(render(report, form.value, top, details)), output)
     for message in report.skipped:
         note(f"error: skipped {message}")
     if report.skipped:

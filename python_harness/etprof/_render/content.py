@@ -9,6 +9,8 @@ from etprof._analysis.stats import summarize
 from etprof._explain.results import Explanation
 from etprof._render.numbers import duration, percent, plural
 
+_SKEWED = 1.25
+
 
 @dataclass(frozen=True)
 class Section:
@@ -64,6 +66,12 @@ class Section:
         return f"{text}; {percent(explanation.inferred_share)} by inference (~) inside delegates."
 
     @property
+    def _mean_over_median(self) -> float:
+        steady = self.steady_runs
+        usual = steady.p50 * len(self.profile.runs) if steady else 0
+        return self.profile.total_ns / usual if usual else 1
+
+    @property
     def notes(self) -> list[str]:
         """What a reader must know so as not to misread the numbers."""
         profile, capture = self.profile, self.profile.capture
@@ -72,6 +80,11 @@ class Section:
             notes.append("No runs were captured. Run the model while profiling is on.")
         elif not self.has_operators:
             notes.append("Only whole runs were recorded. Use the operators level to see inside.")
+        elif (skew := self._mean_over_median) >= _SKEWED:
+            notes.append(
+                f"Slow runs make the mean {skew:.1f} times the median. Shares include them; "
+                "p50 shows a usual run."
+            )
         if failed := int(profile.runs.failed.sum()):
             notes.append(f"{plural(failed, 'run')} failed: in the totals, not in the latencies.")
         if profile.unfinished_runs:

@@ -2,12 +2,15 @@
 
 import csv
 import io
+import re
 
 from etprof._console import printable
 from etprof._render import json_report
 from etprof._render.content import Report
 
 _EMPTY_HEADER = ("name", "instruction_id", "self_ns", "share", "count", "total_ns")
+# Where the separator is taken to be a semicolon, a cell starts after each of those too.
+_FORMULA_START = re.compile(r'(?:^|(?<=;))(?=[ "]*[-+=@\uff0d\uff0b\uff1d\uff20])')
 
 
 def render(report: Report) -> str:
@@ -17,7 +20,6 @@ def render(report: Report) -> str:
     ]
     header = dict.fromkeys(key for row in rows for key in row) or _EMPTY_HEADER
     text = io.StringIO()
-    # Quoting all text also keeps it whole where the separator is taken to be a semicolon.
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writerow(header)
     writer.writerows([cell(row.get(key)) for key in header] for row in rows)
@@ -30,5 +32,4 @@ def cell(value: object) -> object:
         value = " ".join(f"{t['dtype']}[{','.join(map(str, t['shape']))}]" for t in value)
     if not isinstance(value, str):
         return value
-    text = printable(value)
-    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return _FORMULA_START.sub("'", printable(value))

@@ -1,11 +1,12 @@
 """The report as one HTML page. The templates, styles and scripts are in web/."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from markupsafe import Markup
 
-from etprof._analysis.profile import Measure
+from etprof._analysis.profile import Stats
 from etprof._render import page, ranking
 from etprof._render.content import Report, Section
 from etprof._render.html_data import Budget, chart_data, clip
@@ -84,13 +85,13 @@ def _page(report: Report, budget: Budget) -> str:
 
 def _tiles(section: Section) -> list[tuple[str, str, str]]:
     profile, time = section.profile, section.time
-    each = f"{section.per_run(profile.total_ns)} each, {time(profile.total_ns)} total"
-    tiles = [("Runs", f"{len(profile.runs):,}", each if len(profile.runs) else "")]
+    total = f"{time(profile.total_ns)} in total"
+    tiles = [("Runs", f"{len(profile.runs):,}", total if len(profile.runs) else "")]
     if steady := section.steady_runs:
         tiles.append(("Median run", time(steady.p50), f"fastest {time(steady.min)}"))
         tiles.append(("90th percentile", time(steady.p90), f"slowest {time(steady.max)}"))
     if first := section.first_runs:
-        ratio = f"{first.p50 / steady.p50:.2f} times the median" if steady and steady.p50 else ""
+        ratio = f"{first.p50 / steady.p50:.2f}× the median" if steady and steady.p50 else ""
         tiles.append(("First run", time(first.p50), ratio))
     if loads := profile.load_ns:
         tiles.append(("Load", time(sum(loads) / len(loads)), plural(len(loads), "load")))
@@ -153,17 +154,29 @@ def _cards(section: Section, limit: int) -> list[Markup]:
         ]
         for use in profile.memory
     ]
-    measures = ["Name", "Instr", "Count", "Min", "p50", "Max"]
+    spread = ["Count", "Min", "p50", "Max"]
+    values: list[list[str | Cell]] = [
+        [
+            clip(value.name),
+            Cell(str(value.instruction_id), value.instruction_id),
+            *_spread(value.stats, partial(measure, unit=value.unit)),
+        ]
+        for value in sorted(profile.values, key=lambda value: (value.unit, -value.stats.total))
+    ]
+    loads: list[list[str | Cell]] = [
+        [clip(step.name), *_spread(step.stats, section.time)]
+        for step in sorted(profile.loads, key=lambda step: -step.stats.total)
+    ]
     tables = {
         "Backends' own values, which are not added to the times above": (
-            measures,
-            _measures(section, profile.values, are_times=False),
+            ["Name", "Instr", *spread],
+            values,
         ),
         "Memory by allocator": (
             ["Name", "Allocations", "Largest", "Most in a run", "Total"],
             memory,
         ),
-        "Loading": (measures, _measures(section, profile.loads, are_times=True)),
+        "Loading": (["Name", *spread], loads),
     }
     return [
         page.card(
@@ -175,18 +188,6 @@ def _cards(section: Section, limit: int) -> list[Markup]:
     ]
 
 
-def _measures(
-    section: Section, measures: Sequence[Measure], are_times: bool
-) -> list[list[str | Cell]]:
-    return [
-        [
-            clip(each.name),
-            Cell(str(each.instruction_id), each.instruction_id),
-            Cell(f"{each.stats.count:,}", each.stats.count),
-            *(
-                Cell(section.time(value) if are_times else measure(value, each.unit), value)
-                for value in (each.stats.min, each.stats.p50, each.stats.max)
-            ),
-        ]
-        for each in sorted(measures, key=lambda each: (each.unit, -each.stats.total))
-    ]
+def _spread(stats: Stats, text: Callable[[float], str]) -> list[Cell]:
+    count = Cell(f"{stats.count:,}", stats.count)
+    return [count, *(Cell(text(value), value) for value in (stats.min, stats.p50, stats.max))]

@@ -32,19 +32,22 @@ class Line:
         return all(row.whole_microseconds for row in self.group.rows)
 
 
-def event_lines(section: Section) -> list[Line]:
+def event_lines(section: Section, join_calls: bool = False) -> list[Line]:
     """Each operator, kernel and delegate call, then what wraps them as one. They add up."""
+    joined = ("framework", "unexplained") if join_calls else ("framework",)
     lines = []
     for group in rollups.roll_up(
-        section.profile, lambda row: -1 if place(row) == "framework" else row.index
+        section.profile, lambda row: place(row) if place(row) in joined else row.index
     ):
         row = group.rows[0]
-        if group.key < 0:
-            lines.append(Line(rollups.FRAMEWORK, "framework", group))
-            continue
         label = f"{row.name} (unexplained)" if row.kind == "delegate" else row.name
-        origin = section.explanation.origins[row.index]
-        lines.append(Line(label, place(row), group, row.instruction_id, origin))
+        if group.key == "framework":
+            lines.append(Line(rollups.FRAMEWORK, "framework", group))
+        elif group.key == "unexplained":
+            lines.append(Line(f"{label}, all {len(group.rows):,}", "unexplained", group))
+        else:
+            origin = section.explanation.origins[row.index]
+            lines.append(Line(label, place(row), group, row.instruction_id, origin))
     return lines
 
 

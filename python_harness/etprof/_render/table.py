@@ -7,31 +7,31 @@ from etprof._render import ranking
 from etprof._render.content import Report, Section
 from etprof._render.numbers import measure, plural, shares, size
 from etprof._render.ranking import Line
-from etprof._render.terminal import WIDTH, paragraph, shorten, table
+from etprof._render.terminal import DEFAULT_TOP, WIDTH, paragraph, shorten, table
 
-DEFAULT_TOP = 20
 _FEW_CALLS = 3
 _INDENT = " " * 8
+_MORE = "Add --details for shapes, partitions, layers and source lines, or --top N for more rows."
 
 
-def render(report: Report, top: int = DEFAULT_TOP) -> str:
+def render(report: Report, top: int = DEFAULT_TOP, details: bool = False) -> str:
     """Each list shows its `top` slowest entries and sums up the rest; 0 shows all."""
-    blocks = [block for section in report.sections for block in _section(section, top) if block]
+    blocks = [block for each in report.sections for block in _section(each, top, details) if block]
+    if not details and any(section.has_operators for section in report.sections):
+        blocks.append([_MORE])
     return "\n\n".join("\n".join(block) for block in blocks) + "\n"
 
 
-def _section(section: Section, top: int) -> list[list[str]]:
+def _section(section: Section, top: int, details: bool) -> list[list[str]]:
     blocks = [_summary(section), _findings(section)]
     if section.has_operators:
-        events = ranking.event_lines(section)
-        brief = top and max(top // 2, 1)
-        blocks += [
-            _events(section, events, top),
-            _operators(section, len(events), brief),
-            _partitions(section, brief),
-            _layers(section, brief),
-            _sources(section, brief),
-        ]
+        calls = sum(row.kind == "delegate" for row in section.profile.rows)
+        events = ranking.event_lines(section, join_calls=bool(top) and calls > _FEW_CALLS)
+        blocks.append(_events(section, events, top, details))
+        if details:
+            blocks += [view(section, top) for view in (_operators, _partitions, _layers, _sources)]
+        elif _split(events, top)[1]:
+            blocks.append(_operators(section, (top + 1) // 2))
     return [*blocks, _values(section, top), _memory(section, top)]
 
 
@@ -70,11 +70,11 @@ def _summary(section: Section) -> list[str]:
 def _findings(section: Section) -> list[str]:
     lines = []
     for number, finding in enumerate(section.explanation.findings, 1):
-        at_stake = f"At stake: {section.time(finding.at_stake_ms * 1e6)}."
-        lines += paragraph(f"{finding.sentence} {at_stake}", f"{number:2}. ", "    ")
-        lines += paragraph(finding.evidence, "    Evidence: ", "      ")
-        lines += paragraph(finding.change, "    Try: ", "      ")
-    return lines and ["Findings", *lines]
+        at_stake = section.time(finding.at_stake_ms * 1e6)
+        lines += paragraph(f"{at_stake}: {finding.sentence}", f"{number:2}. ", "    ")
+        lines += paragraph(finding.evidence, "    ", "    ")
+        lines += paragraph(finding.change, "    Try: ", "    ")
+    return lines and ["Findings, by the time at stake", *lines]
 
 
 def _ranked(
@@ -97,9 +97,13 @@ def _ranked(
     return table(["Share", "Self/run", *header], rows, text)
 
 
-def _split(lines: list[Line], top: int) -> tuple[list[Line], list[Line]]:
-    count = top if 0 < top < len(lines) - 1 else len(lines)
-    return lines[:count], lines[count:]
+def _split(lines: list[Line], top: int) -> tuple[list[Line], list[int]]:
+    """The lines to show, and the times of the rest. Time that no event explains is never hidden."""
+    hidden = [line for line in lines[top:] if line.place != "unexplained"] if top else []
+    if len(hidden) < 2:
+        return lines, []
+    unexplained = [line for line in lines[top:] if line.place == "unexplained"]
+    return lines[:top] + unexplained, [line.self_ns for line in hidden]
 
 
 def _spread(section: Section, line: Line) -> list[str]:
@@ -107,28 +111,25 @@ def _spread(section: Section, line: Line) -> list[str]:
     return [section.time(value, line.whole_microseconds) for value in (per_run.p50, per_run.p90)]
 
 
-def _events(section: Section, lines: list[Line], top: int) -> list[str]:
-    shown, rest = _split(lines, top)
-    # What no event explains inside delegates is never lost among the rest.
-    calls = [line for line in rest if line.place == "unexplained"]
-    if len(calls) <= _FEW_CALLS:
-        shown, calls = shown + calls, []
+def _events(section: Section, lines: list[Line], top: int, details: bool) -> list[str]:
+    shown, hidden = _split(lines, top)
     entries = []
     for line in shown:
+        p50, p90 = _spread(section, line)
         gflops = line.origin and line.origin.gflops
         cells = [
-            *_spread(section, line),
+            p50,
+            p90 if details else "",
             "" if line.instruction_id is None else str(line.instruction_id),
             line.label,
-            f"{gflops:,.1f}" if gflops else "",
+            "" if details else ranking.layer_text(line.origin),
+            f"{gflops:,.1f}" if details and gflops else "",
         ]
         entries.append((line.self_ns, line.whole_microseconds, cells))
-    if calls:
-        label = f"DELEGATE_CALL (unexplained), {len(calls):,} calls"
-        entries.append((sum(line.self_ns for line in calls), False, ["", "", "", label, ""]))
-    hidden = [line.self_ns for line in rest if line.place != "unexplained"]
-    header = ["p50", "p90", "Instr", "Operator", "GFLOP/s"]
-    heading, *rows = _ranked(section, header, ["Operator"], entries, hidden)
+    header = ["p50", "p90", "Instr", "Operator", "Layer", "GFLOP/s"]
+    heading, *rows = _ranked(section, header, ["Operator", "Layer"], entries, hidden)
+    if not details:
+        return ["Operators by self time", heading, *rows, *paragraph(section.placed or "")]
     result = ["Operators by self time", heading]
     for row, line in zip(rows, shown, strict=False):
         result += [row, *_origin(line)]
@@ -151,12 +152,8 @@ def _file(source: str | None) -> str:
     return (source or "").rpartition("/")[2]
 
 
-def _operators(section: Section, events: int, top: int) -> list[str]:
-    lines = ranking.operator_lines(section)
-    if len(lines) == events:
-        return []
-    shown, rest = _split(lines, top)
-    hidden = [line.self_ns for line in rest]
+def _operators(section: Section, top: int) -> list[str]:
+    shown, hidden = _split(ranking.operator_lines(section), top)
     entries = []
     for line in shown:
         calls = line.calls / len(section.profile.runs)
@@ -175,8 +172,7 @@ def _partitions(section: Section, top: int) -> list[str]:
     lines = ranking.partition_lines(section)
     if not lines:
         return []
-    shown, rest = _split(lines, top)
-    hidden = [line.self_ns for line in rest]
+    shown, hidden = _split(lines, top)
     entries = []
     for line in shown:
         cells = [

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from etprof._console import printable
 
 WIDTH = 100
+#: How many rows a ranked list shows, unless told otherwise.
+DEFAULT_TOP = 10
 _GAP = "  "
 
 

@@ -71,6 +71,7 @@ class Lists {
       this.cells.push(cell);
       return heading;
     });
+    this.card.classList.toggle("detailed", list.rows.some((row) => row.detail));
     this.card.querySelector("thead").replaceChildren(element("tr", {}, ...headings));
     headings.at(-1).click();
   }
@@ -82,7 +83,8 @@ class Lists {
     this.card.querySelector("tbody").replaceChildren(...shown);
     this.card.querySelector(".more").hidden = found.length <= limit;
     const time = found.reduce((sum, row) => sum + row.self, 0);
+    const count = found.length < this.rows.length ? `${found.length} of ${this.rows.length}` : found.length;
     this.card.querySelector("output").value =
-      `${found.length} of ${this.rows.length} rows match: ${formatTime(time / this.runs, this.unit)} per run, ${this.percent(time)} of the time`;
+      `${count} rows: ${formatTime(time / this.runs, this.unit)} per run, ${this.percent(time)} of the time`;
   }
 }
