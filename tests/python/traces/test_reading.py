@@ -6,6 +6,7 @@ import pytest
 
 import etprof
 from support.paths import TRACES
+from support.sample_traces import MIXED
 from support.traces import (
     block,
     delegate,
@@ -19,8 +20,6 @@ from support.traces import (
     trace_bytes,
     trailer_bytes,
 )
-
-MIXED = TRACES / "runtime" / "mixed_xnnpack.etdump"
 
 
 def stored_events(trace):
