@@ -9,11 +9,9 @@ from typer.testing import CliRunner
 
 import etprof
 from etprof._adb.errors import TransferError
-from etprof._build.host import build_host
 from etprof._cli.main import make_app
 from etprof._devices.interface import JobError
 from etprof._devices.testapp import PACKAGE, inside
-from support.names import AWKWARD_NAMES
 from support.paths import MODELS
 
 
@@ -21,11 +19,6 @@ from support.paths import MODELS
 def app(fake, jvm, use_build):
     use_build()
     fake.phone.configure(**jvm)
-
-
-def run(command, *arguments):
-    """In this process, so that the made-up build is used."""
-    return CliRunner().invoke(make_app(command), [command, *map(str, arguments)])
 
 
 @pytest.fixture
@@ -36,7 +29,9 @@ def run_suite(tmp_path):
     def run_suite(*fakes):
         devices = [word for fake in fakes for word in ("--device", fake.address)]
         outputs = ["-o", tmp_path / "out", "--junit-xml", tmp_path / "junit.xml"]
-        return run("run-device-tests", "--suite", suite, *devices, *outputs)
+        words = ["run-device-tests", "--suite", suite, *devices, *outputs]
+        # In this process, so that the made-up build is used.
+        return CliRunner().invoke(make_app(words[0]), list(map(str, words)))
 
     return run_suite
 
@@ -132,20 +127,6 @@ def test_devices_run_in_parallel_and_failing_ones_do_not_stop_the_rest(
     ]
     assert len(passed) == 1 and fake.address in passed[0]
     assert len(list((tmp_path / "out").rglob("*.etdump"))) == 1
-
-
-def test_executor_runner_on_a_device(fake, use_build, tmp_path):
-    """The stand-in is this computer, so the host's program plays the part of the phone's."""
-    use_build(abis=("arm64-v8a",), executor_runners={"arm64-v8a": build_host().executor_runner})
-    model = tmp_path / f"{AWKWARD_NAMES[2]}.pte"
-    model.write_bytes((MODELS / "add.pte").read_bytes())
-    trace = tmp_path / f"{AWKWARD_NAMES[1]}.etdump"
-    command = ["executor-runner", "--device", fake.address, "--model_path", model]
-    result = run(*command, "--num_executions=3", "--etdump_path", trace)
-    assert result.exit_code == 0 and "successfully 3 time(s)" in result.output, result.output
-    assert len(etprof.read(trace).runs) >= 3
-    assert run(*command, "--method_name", "absent").exit_code == 2
-    assert len(fake.services.pushed) == 2
 
 
 def test_executor_runner_needs_a_native_build(device, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 from contextlib import closing
 from pathlib import Path
 from xml.etree import ElementTree
@@ -16,6 +17,9 @@ from etprof._build.android import build_android
 from etprof._devices.testapp import PACKAGE
 from support.names import AWKWARD_NAMES
 from support.paths import MODELS
+from support.tools import assert_refused
+
+HERE = Path(__file__).parent
 
 
 @pytest.fixture(scope="module")
@@ -99,6 +103,17 @@ def test_capture_from_a_running_app_directly_and_through_a_real_server(island, p
         assert "Program::load_method" not in operators(trace), "it was loaded before the capture"
         assert phone.ask_app("is-enabled") == b"false"
 
+    phone.ask_app("enable")
+    while phone.ask_app("runs-kept") == b"0":
+        time.sleep(0.02)
+    before = int(phone.ask_app("runs-kept"))
+    existing = island.etprof("capture", APP, "--existing", "-o", tmp_path / "own", env=server)
+    assert existing.returncode == 0, existing.stderr
+    assert phone.ask_app("is-enabled") == b"true"
+    copied = read(tmp_path / "own").runs.sequence.tolist()
+    assert len(copied) >= before
+    assert read(phone.ask_app("data")).runs.sequence.tolist()[: len(copied)] == copied
+
     _, listed = json.loads(island.etprof("devices", "--json", env=server).stdout)
     assert (listed["name"], listed["link"], listed["state"]) == (
         phone.address,
@@ -108,11 +123,32 @@ def test_capture_from_a_running_app_directly_and_through_a_real_server(island, p
     assert island.is_listening(int(server["ANDROID_ADB_SERVER_PORT"]))
 
 
+def test_compare_runs_both_models_on_the_device(island, phone):
+    models = [MODELS / "add.pte", MODELS / "chain400.pte"]
+    options = ["--device", phone.address, "--time-limit", 0, "--format", "json"]
+    result = island.etprof("compare", *models, *options, "--fail-above", 100)
+    assert result.returncode == 1, result.stdout + result.stderr
+    assert json.loads(result.stdout)["verdict"] == "slower"
+    assert {path.name for path in phone.tmp.rglob("*.pte")} == {path.name for path in models}
+    assert phone.commands("am", "instrument")
+
+
+def test_executor_runner(island, phone, tmp_path):
+    model = shutil.copyfile(MODELS / "add.pte", tmp_path / f"{AWKWARD_NAMES[2]}.pte")
+    trace = tmp_path / f"{AWKWARD_NAMES[1]}.etdump"
+    command = [HERE / "use_host_runner.py", "executor-runner", "--device", phone.address]
+    command += ["--model_path", model]
+    result = island.python(*command, "--num_executions=3", "--etdump_path", trace)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "successfully 3 time(s)" in result.stdout + result.stderr
+    assert len(read(trace).runs) >= 3
+    assert_refused(island.python(*command, "--method_name", "absent", "--clean-up"), "absent")
+    assert not list(phone.tmp.iterdir())
+
+
 def test_transfers_and_exit_codes_on_both_routes(island, phone, tmp_path):
     port = str(island.start_server(phone.address))
     for env in ({}, {"ANDROID_ADB_SERVER_PORT": port}):
-        result = island.python(
-            Path(__file__).with_name("use_link.py"), phone.address, tmp_path, env=env
-        )
+        result = island.python(HERE / "use_link.py", phone.address, tmp_path, env=env)
         assert result.returncode == 0, result.stderr
         assert result.stdout.strip() == ("adb server" if env else "TCP")
