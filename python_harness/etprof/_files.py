@@ -13,12 +13,13 @@ def read_bytes(path: Path, what: str, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
             too_large = os.fstat(file.fileno()).st_size > limit
-            data = b"" if too_large else file.read()
+            # A pipe or a device has no size, and may have no end.
+            data = b"" if too_large else file.read(-1 if path.is_file() else limit + 1)
     except OSError as error:
         raise EtprofError(
             f"{path}: cannot read the {what}: {error.strerror}. Check the path."
         ) from None
-    if too_large:
+    if too_large or len(data) > limit:
         raise EtprofError(
             f"{path}: larger than the limit of {limit:,} bytes for a {what}. "
             "Check that it is the right file."

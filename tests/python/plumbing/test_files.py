@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 
@@ -54,6 +55,8 @@ def test_reading_stops_at_the_limit(tmp_path):
     assert read_bytes(path, "suite", 5) == b"12345"
     with pytest.raises(EtprofError, match="limit of 4 bytes"):
         read_bytes(path, "suite", 4)
+    with pytest.raises(EtprofError, match="limit of 4 bytes"):
+        read_bytes(Path("/dev/zero"), "suite", 4)
 
 
 def test_control_characters_are_escaped_and_letters_kept():
