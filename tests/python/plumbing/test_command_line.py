@@ -3,11 +3,11 @@ import re
 import subprocess
 
 import pytest
-from support.paths import TRACES
-from support.tools import assert_refused, etprof
 from typer.testing import CliRunner
 
 from etprof._cli.main import COMMANDS, make_app
+from support.paths import TRACES
+from support.tools import assert_refused, etprof
 
 TRACE = TRACES / "runtime" / "encoder_xnnpack.etdump"
 

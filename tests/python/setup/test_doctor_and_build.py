@@ -1,9 +1,9 @@
 import re
 
 import pytest
-from support.tools import assert_refused, etprof
 
 from etprof._build.host import build_host
+from support.tools import assert_refused, etprof
 
 
 def test_doctor_on_a_bare_machine_names_what_it_lacks_and_fetches_nothing(tmp_path):

@@ -8,11 +8,11 @@ import subprocess
 import sys
 
 import pytest
+
+from etprof._project import VERSION, cache_dir
 from support.checkout import copy_checkout
 from support.paths import MODELS, ROOT, TRACES
 from support.tools import assert_refused
-
-from etprof._project import VERSION, cache_dir
 
 
 def check(*command, **options):
