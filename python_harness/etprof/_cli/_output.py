@@ -3,6 +3,7 @@
 import shutil
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -13,10 +14,12 @@ from etprof._files import atomic_path
 
 def check_output(output: Path | None, inputs: Iterable[Path | None]) -> None:
     """Refuse to write over one of the command's own inputs."""
-    if output is None or not output.is_file():
-        return
-    if any(path and path.is_file() and path.samefile(output) for path in inputs):
-        raise EtprofError(f"{output}: -o would overwrite this input. Choose another file.")
+    for path in inputs:
+        with suppress(OSError):  # reading or writing the file says why
+            if output and path and output.is_file() and path.samefile(output):
+                raise EtprofError(
+                    f"{output}: the result would overwrite this input. Choose another file."
+                )
 
 
 def deliver(content: IO[bytes], output: Path | None) -> None:

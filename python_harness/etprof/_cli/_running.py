@@ -1,6 +1,7 @@
 """The options that the commands which run models share."""
 
 import math
+import os
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Annotated
@@ -20,12 +21,14 @@ def finite(value: float | None) -> float | None:
 
 def check_writable(path: Path | None) -> None:
     """Find out before the runs, not after them."""
-    if path is None or str(path) == "-" or path.is_char_device() or path.is_fifo():
+    if path is None or str(path) == "-":
         return
-    if path.is_dir():
-        raise EtprofError(f"{path}: cannot write: it is a folder. Name a file.")
     try:
-        TemporaryFile(dir=next(filter(Path.exists, path.resolve().parents))).close()
+        if path.is_dir():
+            raise EtprofError(f"{path}: cannot write: it is a folder. Name a file.")
+        if not (path.is_char_device() or path.is_fifo()):
+            parents = Path(os.path.realpath(path)).parents
+            TemporaryFile(dir=next(filter(Path.exists, parents))).close()
     except OSError as error:
         raise EtprofError(
             f"{path}: cannot write: {error.strerror}. Choose a file in a writable folder."

@@ -165,6 +165,9 @@ def command(
     old = open_side("before", before, before_data, before_inputs, before_model, before_etrecord)
     new = open_side("after", after, after_data, after_inputs, after_model, after_etrecord)
     if isinstance(old, Samples) and isinstance(new, Samples):
+        if inputs or threads:
+            flag = "--inputs" if inputs else "--threads"
+            raise EtprofError(f"{flag} is for a model, and neither side is one. Leave it out.")
         comparison = judge(old, new, rules, ending=None)
     else:
         from etprof._compare.compare import compare_on

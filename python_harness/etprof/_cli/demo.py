@@ -7,15 +7,21 @@ import typer
 
 from etprof._bundled import DEMO_INPUTS, DEMO_MODEL
 from etprof._cli import profile
+from etprof._cli._table import Details, Top
+from etprof._render.terminal import DEFAULT_TOP
 
 
 def command(
     output: Annotated[
         Path, typer.Option("-o", "--output", metavar="TRACE", help="Where the trace goes.")
     ] = Path("demo.etdump"),
+    top: Top = DEFAULT_TOP,
+    details: Details = False,
 ) -> None:
     """Profile a bundled, partly delegated model on this computer, through Java and JNI.
 
     Example: etprof demo
     """
-    profile.command(DEMO_MODEL, inputs=DEMO_INPUTS, device="host", output=output)
+    profile.command(
+        DEMO_MODEL, inputs=DEMO_INPUTS, device="host", output=output, top=top, details=details
+    )

@@ -16,7 +16,9 @@ from etprof._cli._running import (
     check_writable,
     finite,
 )
+from etprof._cli._table import Details, Top
 from etprof._errors import EtprofError
+from etprof._render.terminal import DEFAULT_TOP
 from etprof._suites.plan import DEFAULT_TIMEOUT_S, MAX_RUNS, MAX_TIMEOUT_S, thorough_plan
 
 
@@ -46,7 +48,8 @@ def command(
     ] = None,
     method: MethodName = None,
     threads: Threads = 0,
-    top: Annotated[int, typer.Option(min=0, metavar="N", help="Operators; 0 shows all.")] = 20,
+    top: Top = DEFAULT_TOP,
+    details: Details = False,
     timeout: Annotated[
         float,
         typer.Option(
@@ -74,5 +77,5 @@ def command(
     check_output(trace, [model, *workload.data, inputs, etrecord or model.with_suffix(".etrecord")])
     check_writable(trace)
     with using(select_device(device), clean_up=clean_up) as chosen:
-        report = profile(chosen, workload, thorough_plan(runs, timeout), trace, top)
+        report = profile(chosen, workload, thorough_plan(runs, timeout), trace, top, details)
     deliver(io.BytesIO(report.encode()), None)

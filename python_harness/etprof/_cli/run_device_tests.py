@@ -52,9 +52,11 @@ def command(
     from etprof._suites.run import SuiteRun
     from etprof._suites.suite import load_suite
 
+    if str(junit_xml) == "-":
+        raise EtprofError("--junit-xml -: standard output holds the results. Name a file.")
     suite = suite or DEFAULT_SUITE
     tests = load_suite(suite)
-    check_output(junit_xml, [suite, *(test.workload.model for test in tests)])
+    check_output(junit_xml, [suite, *(file for test in tests for file in test.files)])
     check_writable(junit_xml)
     run = SuiteRun(tests, output, Baselines(suite, tests).check, clean_up=clean_up)
     if junit_xml:

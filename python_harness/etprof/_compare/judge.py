@@ -125,9 +125,15 @@ def _find_caveats(before: Samples, after: Samples) -> Iterator[str]:
         if len(old | new) > 1:
             listed = [", ".join(sorted(values)[:5]) or "unknown" for values in (old, new)]
             yield f"The samples have different {what}: {listed[0]} before, {listed[1]} after."
+    preempted = [
+        side.name
+        for side in (before, after)
+        if 2 * sum(sample.preempted for sample in side.each) > len(side.each)
+    ]
+    if preempted:
+        whose = "both sides" if len(preempted) > 1 else preempted[0]
+        yield f"The runs of {whose} were preempted. Measure again on an idle device."
     for side in (before, after):
-        if 2 * sum(sample.preempted for sample in side.each) > len(side.each):
-            yield f"The runs of {side.name} were preempted. Measure again on an idle device."
         captures = [sample.capture for sample in side.each if sample.capture]
         if any(capture.slower_than_ns for capture in captures):
             yield f"{side.name} kept only slow runs, so its times are above the usual ones."

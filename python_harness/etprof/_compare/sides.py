@@ -7,7 +7,7 @@ from etprof._compare.judge import Samples
 from etprof._compare.samples import make_sample, read_profile
 from etprof._errors import EtprofError
 from etprof._explain.program import read_program
-from etprof._suites.export_files import ExportFiles
+from etprof._suites.export_files import export_files, files_beside
 
 MAX_TRACES = 1000
 
@@ -15,7 +15,7 @@ _TRACE_ENDINGS = (".etdump", ".etdp", ".etdump.gz", ".etdp.gz")
 
 
 def is_model(path: Path) -> bool:
-    if path.is_dir():
+    if _is_folder(path):
         return False
     if path.suffix.lower() == ".pte":
         return True
@@ -36,10 +36,10 @@ def read_traces(
     etrecord: Path | None = None,
 ) -> Samples:
     """Each trace is one sample. Without `model`, look for the traces' model beside them."""
-    traces = _list_traces(path) if path.is_dir() else [path]
+    traces = _list_traces(path) if _is_folder(path) else [path]
     export = None
     if model or etrecord:
-        export = ExportFiles(read_program(model) if model else None, etrecord)
+        export = export_files(read_program(model) if model else None, etrecord)
     samples = []
     first_of: dict[tuple[str, str], Path] = {}
     for trace in traces:
@@ -52,9 +52,16 @@ def read_traces(
                 f"{path}: {names} are traces of different models or methods. "
                 "Keep one model's traces in a folder."
             )
-        export = export or ExportFiles.beside(trace, profile)
-        samples.append(make_sample(profile, export.fitting(profile)))
-    return Samples(str(path), "folder" if path.is_dir() else "trace", samples)
+        export = export or files_beside(trace, profile)
+        samples.append(make_sample(profile, export))
+    return Samples(str(path), "folder" if _is_folder(path) else "trace", samples)
+
+
+def _is_folder(path: Path) -> bool:
+    try:
+        return path.is_dir()
+    except OSError:
+        return False  # reading it as a file says why
 
 
 def _list_traces(folder: Path) -> Sequence[Path]:

@@ -78,5 +78,4 @@ def run_alone(job: Job, processes: int, time_limit_s: float) -> list[Sample]:
 
 
 def _profiled(workload: Workload, measured: Measurement) -> Sample:
-    profile = read_profile(measured.trace, None)
-    return make_sample(profile, workload.files.fitting(profile))
+    return make_sample(read_profile(measured.trace, None), workload.files)

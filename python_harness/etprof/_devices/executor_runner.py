@@ -1,10 +1,11 @@
 """Running executor_runner on a device as if it ran here: files go there, and results come back."""
 
+import os
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 from etprof._devices.interface import Device, Finished
 from etprof._errors import EtprofError
@@ -21,27 +22,31 @@ def run_executor_runner(device: Device, arguments: Sequence[str]) -> Finished:
     flags = list(_split_flags(arguments))
     if all(flag != "model_path" for flag, _ in flags) and Path(_DEFAULT_MODEL).exists():
         flags.insert(0, ("model_path", _DEFAULT_MODEL))
+    _refuse_overwriting(flags)
     local_names: dict[str, str] = {}
-
-    def stage(text: str) -> str:
-        staged = device.stage(_readable(Path(text)))
-        local_names[staged] = text
-        return staged
-
-    passed = []
-    for flag, value in flags:
-        if flag in _WRITTEN and value:
-            local_names[_WRITTEN[flag]] = value
-            value = _WRITTEN[flag]
-        elif flag == "inputs" and value:
-            value = ",".join(stage(text) for text in value.split(",") if text)
-        elif flag and value:
-            value = stage(value)
-        passed.append(f"--{flag}={value}" if flag else value)
     with TemporaryDirectory(prefix="etprof-") as folder:
-        finished = device.run_executor_runner(passed, Path(folder))
+
+        def stage(text: str, *, listed: bool = False) -> str:
+            staged = device.stage(_readable(Path(text)))
+            if listed and "," in staged:  # a folder's comma would split the list
+                staged = device.stage(Path(shutil.copy(text, mkdtemp(dir=folder))))
+            local_names[staged] = text
+            return staged
+
+        passed = []
+        for flag, value in flags:
+            if flag in _WRITTEN and value:
+                local_names[_WRITTEN[flag]] = value
+                value = _WRITTEN[flag]
+            elif flag == "inputs" and value:
+                value = ",".join(stage(text, listed=True) for text in value.split(",") if text)
+            elif flag and value:
+                value = stage(value)
+            passed.append(f"--{flag}={value}" if flag else value)
+        results = Path(mkdtemp(dir=folder))
+        finished = device.run_executor_runner(passed, results)
         for name in local_names.keys() & _WRITTEN.values():
-            for result in Path(folder).glob(f"{name}*"):
+            for result in results.glob(f"{name}*"):
                 destination = Path(local_names[name] + result.name.removeprefix(name))
                 with atomic_path(destination) as temporary:
                     shutil.copyfile(result, temporary)
@@ -64,6 +69,15 @@ def _split_flags(arguments: Sequence[str]) -> Iterator[tuple[str | None, str]]:
             yield flag, given
         else:
             yield None, argument
+
+
+def _refuse_overwriting(flags: Sequence[tuple[str | None, str]]) -> None:
+    read = {os.path.realpath(value) for flag, value in flags if flag in _READ}
+    for flag, value in flags:
+        if flag == "etdump_path" and value and os.path.realpath(value) in read:
+            raise EtprofError(
+                f"{value}: the trace would overwrite this input. Choose another file."
+            )
 
 
 def _readable(path: Path) -> Path:

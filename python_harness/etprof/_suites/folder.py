@@ -1,6 +1,7 @@
 """The folder in which a suite leaves one device's results."""
 
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -36,6 +37,12 @@ class ResultFolder:
 
     def reset(self, tests: Sequence[SuiteTest]) -> None:
         """Remove what this run is to write."""
+        for baseline in (test.baseline.path for test in tests if test.baseline):
+            if baseline.resolve().is_relative_to(os.path.realpath(self.path)):
+                raise EtprofError(
+                    f"{baseline}: this baseline is in {self.path}, where the run would replace "
+                    "it. Copy it elsewhere, or give -o another folder."
+                )
         own = [path for test in tests for path in (self.trace(test), self.report(test))]
         try:
             self.path.mkdir(parents=True, exist_ok=True)

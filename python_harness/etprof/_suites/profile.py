@@ -16,7 +16,9 @@ from etprof._suites.results import Timing
 from etprof._suites.workload import Workload
 
 
-def profile(device: Device, workload: Workload, plan: Plan, trace: Path, top: int) -> str:
+def profile(
+    device: Device, workload: Workload, plan: Plan, trace: Path, top: int, details: bool
+) -> str:
     """Write the trace, and return the report for a terminal."""
     device.prepare()
     with TemporaryDirectory(prefix="etprof-") as scratch:
@@ -36,4 +38,4 @@ def profile(device: Device, workload: Workload, plan: Plan, trace: Path, top: in
         *(f"Note: {caveat}" for caveat in describe.caveats(timing, info.thermal_state)),
     ]
     heading = "\n".join(line for text in sentences for line in paragraph(text, rest="  "))
-    return f"{heading}\n\n{table.render(report, top)}\nTrace: {printable(str(trace))}\n"
+    return f"{heading}\n\n{table.render(report, top, details)}\nTrace: {printable(str(trace))}\n"

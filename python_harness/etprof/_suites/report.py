@@ -16,8 +16,7 @@ def keep_and_report(trace: Path, destination: Path, workload: Workload) -> Repor
     write_atomically(destination, trace.read_bytes())
     content = replace(read(trace), source=str(destination))
     sections = tuple(
-        Section(profile, explain(profile, workload.files.fitting(profile)))
-        for profile in analyse(content)
+        Section(profile, explain(profile, workload.files)) for profile in analyse(content)
     )
     dropped_runs = content.capture.dropped_runs if content.capture else 0
     return Report(sections, dropped_runs, explained=True)

@@ -42,12 +42,6 @@ class SuiteRun:
         *,
         clean_up: bool = False,
     ) -> None:
-        for test in tests:
-            if test.baseline and test.baseline.path.resolve().is_relative_to(output.resolve()):
-                raise EtprofError(
-                    f"{test.baseline.path}: this baseline is inside {output}, where the run would "
-                    "replace it. Copy it elsewhere, or give -o another folder."
-                )
         self._tests = tests
         self._output = output
         self._check_baseline = check_baseline
@@ -122,7 +116,10 @@ class SuiteRun:
         report = keep_and_report(measured.trace, folder.trace(test), test.workload)
         write_atomically(folder.report(test), render(report, "html"))
         result.trace, result.report = folder.trace(test).name, folder.report(test).name
-        result.slowest = _slowest_rows(report.sections[0])
+        section = report.sections[0]
+        result.slowest = _slowest_rows(section)
+        if any(finding.rule == "preempted" for finding in section.explanation.findings):
+            result.notes.append("The runs were preempted, so the times overstate the model's cost.")
 
 
 def _judge(test: SuiteTest, measured: Measurement, result: TestResult) -> None:
@@ -133,6 +130,8 @@ def _judge(test: SuiteTest, measured: Measurement, result: TestResult) -> None:
         result.problems += test.expectation.differences(measured.outputs)
         if result.problems and test.workload.inputs_file is None:
             result.notes.append("The test names no `inputs`, so the model ran on ones.")
+        elif result.problems and test.expectation.rtol is None and test.expectation.atol is None:
+            result.notes.append("If the model is quantised, allow for that with `rtol` and `atol`.")
     if test.budget_ms is not None and timing.p50_ns > test.budget_ms * 1e6:
         result.problems.append(
             f"the median, {duration(timing.p50_ns)}, is over the budget of {test.budget_ms:g} ms"

@@ -93,6 +93,7 @@ class SuiteTest:
     expectation: Expectation | None
     budget_ms: float | None
     baseline: Baseline | None
+    files: tuple[Path, ...]  #: all that it names
 
 
 def file_name(name: str) -> str:
@@ -118,9 +119,12 @@ def load_suite(path: Path) -> list[SuiteTest]:
 
 
 def _load_test(section: _TestSection, folder: Path) -> SuiteTest:
+    files = []
+
     def locate(text: str) -> Path:
         path = Path(text.replace("\\", "/"))  # as typed on Windows
-        return path.expanduser() if path.parts[:1] == ("~",) else folder / path
+        files.append(path.expanduser() if path.parts[:1] == ("~",) else folder / path)
+        return files[-1]
 
     workload = load_workload(
         locate(section.model),
@@ -144,4 +148,5 @@ def _load_test(section: _TestSection, folder: Path) -> SuiteTest:
         expectation=expectation,
         budget_ms=section.budget_ms,
         baseline=baseline,
+        files=tuple(files),
     )

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from etprof._errors import EtprofError
+from etprof._explain.explain import ModelFiles
 from etprof._explain.program import Method, Program, Value, read_program
 from etprof._explain.results import TensorInfo
 from etprof._suites.arrays import MAX_BYTES, Array, TensorData, read_arrays, storage_type
-from etprof._suites.export_files import ExportFiles
+from etprof._suites.export_files import export_files
 
 Input = TensorData | bool | int | float | str | None
 
@@ -22,7 +23,7 @@ _SCALAR_KINDS = {"bool": "b", "int": "iu", "double": "fiu"}
 class Workload:
     model: Path
     data: tuple[Path, ...]
-    files: ExportFiles
+    files: ModelFiles
     method: Method
     inputs: tuple[Input, ...]
     inputs_file: Path | None
@@ -44,7 +45,9 @@ def load_workload(
     for file in data:
         _check_data_file(file)
     values = _default_inputs(model, chosen) if inputs is None else _fit_inputs(inputs, chosen)
-    files = ExportFiles(program, etrecord)
+    files = export_files(program, etrecord)
+    if not etrecord and files.record and chosen.name not in files.record.methods:
+        files = ModelFiles(program)
     return Workload(model, tuple(data), files, chosen, values, inputs, threads)
 
 
