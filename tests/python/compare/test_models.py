@@ -1,0 +1,83 @@
+"""Comparing models, which compare runs itself. bench/compare_trials.py measures the error rates."""
+
+import itertools
+import shutil
+from pathlib import Path
+
+import pytest
+
+from etprof._compare.rules import LOOKS, Rules
+from etprof._compare.samples import Key, Part, Sample
+from etprof._compare.turns import take_turns
+from support.in_process import run_etprof, unwrapped
+from support.paths import MODELS
+from support.tools import assert_refused
+
+
+def test_two_exports_with_one_file_name_take_turns_until_the_answer_is_clear(compare):
+    for side, model in (("old", "add"), ("new", "chain400")):
+        Path(side).mkdir()
+        shutil.copy(MODELS / f"{model}.pte", f"{side}/model.pte")
+    found = compare("old/model.pte", "new/model.pte", "--fail-above", 10, "--time-limit", 500)
+    assert (found["exit_code"], found["verdict"]) == (1, "slower")
+    assert (found["evidence"], found["ending"]) == ("paired", "clear")
+    assert found["before"]["processes"] == found["after"]["processes"] in LOOKS
+    assert 10 < found["change"]["low"] <= found["change"]["percent"] <= found["change"]["high"]
+    assert found["by_name"]["sub"]["verdict"] == "new"
+
+
+def test_out_of_time_it_falls_back_to_the_floor_and_layers_are_found(compare):
+    model = MODELS / "layers_xnnpack.pte"
+    found = compare(model, model, "--inputs", model.with_suffix(".npz"), "--time-limit", 0)
+    assert (found["evidence"], found["ending"]) == ("floor", "time limit")
+    assert found["after"]["processes"] == 1
+    assert found["by_name"]["wide convolution"]["change"] is not None
+
+
+def test_each_side_has_its_own_weights_and_a_failure_names_its_side():
+    sides = MODELS / "linear_external.pte", MODELS / "split_xnnpack.pte", "--time-limit", 0
+    before = ["--before-data", MODELS / "linear_external.ptd"]
+    after = [f"--after-data={file}" for file in MODELS.glob("split_xnnpack_layer?.ptd")]
+    result = run_etprof("compare", *sides, *before, *after)
+    assert result.returncode == 0, result.stderr
+    assert result.stderr.startswith("No phone is attached")
+    assert "The models took turns until the time limit" in unwrapped(result.stdout)
+    result = run_etprof("compare", *sides, *before)
+    assert_refused(result, "split_xnnpack.pte on host", ".ptd")
+    assert "linear_external" not in result.stderr
+
+
+def test_a_model_against_a_trace_whose_export_lies_beside_it(compare):
+    for suffix in (".pte", ".etrecord"):
+        shutil.copy(MODELS / f"layers_xnnpack{suffix}", ".")
+    assert run_etprof("profile", "layers_xnnpack.pte", "--runs", 5).returncode == 0
+    found = compare("layers_xnnpack.etdump", "layers_xnnpack.pte", "--time-limit", 0)
+    assert (found["before"]["kind"], found["after"]["kind"]) == ("trace", "model")
+    assert (found["evidence"], found["matched_by"]) == ("floor", "layer and kind")
+
+
+def made_up_turns(ratios, *, rows=1, seconds_each=1, limit_s=1000):
+    parts = {Key(None, str(n)): Part(1000.0, 1, sub_microsecond=False) for n in range(rows)}
+    ratio = itertools.cycle(ratios)
+
+    def run_process():
+        return [Sample(ns, 5, False, None, None, {}, parts) for ns in (1e6, 1e6 * next(ratio))]
+
+    clock = itertools.count(step=seconds_each)
+    turns = take_turns(run_process, Rules(), limit_s, lambda: next(clock))
+    return len(turns.after), turns.ending
+
+
+@pytest.mark.parametrize(
+    ("ratios", "options", "outcome"),
+    [
+        ([1.1, 1.12], {}, (9, "clear")),
+        ([0.99, 1.01], {}, (9, "clear")),
+        ([1.1, 1.12], {"rows": 100}, (12, "clear")),
+        ([1.1, 1.12], {"rows": 1000}, (16, "clear")),
+        ([0.5, 2], {"seconds_each": 3, "limit_s": 20}, (6, "time limit")),
+        ([0.5, 2, 0.7, 1.4, 0.9, 1.1], {}, (LOOKS[-1], "process limit")),
+    ],
+)
+def test_when_the_turns_end(ratios, options, outcome):
+    assert made_up_turns(ratios, **options) == outcome
