@@ -14,7 +14,6 @@ _LARGEST_ARCHIVE = 1 << 30
 
 _OPTION_OF_LIBRARY = {
     "extension_flat_tensor": "EXECUTORCH_BUILD_EXTENSION_FLAT_TENSOR",
-    "extension_named_data_map": "EXECUTORCH_BUILD_EXTENSION_NAMED_DATA_MAP",
     "extension_threadpool": "EXECUTORCH_BUILD_XNNPACK",
 }
 
@@ -22,6 +21,19 @@ _OPTION_OF_LIBRARY = {
 def prefix_faults(prefix: Path, abi: str) -> list[str]:
     """Everything that is wrong with `prefix`, each as a sentence with its fix."""
     return [f"{prefix}: the ExecuTorch prefix for {abi} {fault}" for fault in _faults(prefix, abi)]
+
+
+def same_runtime_headers(include: Path, other: Path) -> bool:
+    """Whether two include folders are of one version, which a prefix does not state."""
+    pairs = [
+        (header, other / header.relative_to(include))
+        for header in include.glob("executorch/runtime/**/*.h")
+    ]
+    shared = [(ours, theirs) for ours, theirs in pairs if theirs.is_file()]
+    return bool(shared) and all(
+        ours.read_bytes().splitlines() == theirs.read_bytes().splitlines()
+        for ours, theirs in shared
+    )
 
 
 def _faults(prefix: Path, abi: str) -> Iterator[str]:
