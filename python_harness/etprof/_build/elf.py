@@ -12,6 +12,7 @@ from etprof._errors import EtprofError
 MACHINES = {"arm64-v8a": "EM_AARCH64", "x86_64": "EM_X86_64"}
 
 _PAGE_SIZE = 16384
+_FIRST_API_WITH_ELF_TLS = 29
 _ENTRY_POINTS = {"JNI_OnLoad", "JNI_OnUnload"}
 _SYSTEM_LIBRARIES = {
     f"lib{name}.so"
@@ -55,6 +56,12 @@ def _faults(elf: ELFFile, abi: str, min_sdk: int) -> Iterator[str]:
         yield "It is not for Android: it lacks the NDK's note. Link it with the NDK's toolchain."
     elif api > min_sdk:
         yield f"It needs API level {api}, above minSdk {min_sdk}. Link it for android-{min_sdk}."
+    # The note speaks only for the final link, and the linker passes such code without a word.
+    if min_sdk < _FIRST_API_WITH_ELF_TLS and any(elf.iter_segments("PT_TLS")):
+        yield (
+            f"Its thread-local storage needs API level {_FIRST_API_WITH_ELF_TLS}. "
+            f"Build ExecuTorch with -DANDROID_PLATFORM=android-{min_sdk}."
+        )
     alignment = min((load["p_align"] for load in elf.iter_segments("PT_LOAD")), default=0)
     if alignment < _PAGE_SIZE:
         yield (
