@@ -1,0 +1,39 @@
+<?xml version="1.0" encoding="utf-8"?>
+<LinearLayout xmlns:android="http://schemas.android.com/apk/res/android"
+    android:layout_width="match_parent"
+    android:layout_height="match_parent"
+    android:gravity="center_vertical"
+    android:orientation="vertical"
+    android:padding="24dp">
+
+  <Button
+      android:id="@+id/run"
+      android:layout_width="match_parent"
+      android:layout_height="wrap_content"
+      android:text="Run the model" />
+
+  <Switch
+      android:id="@+id/profile"
+      android:layout_width="match_parent"
+      android:layout_height="48dp"
+      android:text="Profile" />
+
+  <EditText
+      android:id="@+id/values"
+      android:layout_width="match_parent"
+      android:layout_height="wrap_content"
+      android:inputType="textMultiLine|textNoSuggestions"
+      android:text="enable_profiling=true\netprof_max_runs=5" />
+
+  <Button
+      android:id="@+id/apply"
+      android:layout_width="match_parent"
+      android:layout_height="wrap_content"
+      android:text="Apply as remote values" />
+
+  <TextView
+      android:id="@+id/result"
+      android:layout_width="match_parent"
+      android:layout_height="wrap_content"
+      android:textIsSelectable="true" />
+</LinearLayout>
