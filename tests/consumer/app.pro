@@ -1,0 +1,3 @@
+-keep class com.example.App { public static void main(java.lang.String[]); }
+-allowaccessmodification
+-repackageclasses
