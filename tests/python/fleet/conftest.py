@@ -25,7 +25,7 @@ def uploads(tmp_path):
         ]
         number = len(list(folder.iterdir()))
         labels = {"device": device, **trailer.pop("labels", {})}
-        data = trace_bytes(*runs, labels=labels, capture_id=f"{number:032x}", **trailer)
+        data = trace_bytes(*runs, labels=labels, **{"capture_id": f"{number:032x}", **trailer})
         path = folder / f"{number:04}.etdump.gz"
         path.write_bytes(gzip.compress(data))
         return path

@@ -7,13 +7,17 @@ import numpy as np
 import pytest
 
 from etprof import EtprofError
+from etprof._cli.fleet import command
 from etprof._fleet import rendering
 from etprof._fleet.analysis import analyse_fleet
 from etprof._fleet.export import export
 from etprof._fleet.workers import Processes
+from support.browser import chromium, opened
 from support.paths import ROOT, TRACES
 from support.tools import assert_refused, etprof
 from support.traces import op, run, write_trace
+
+PHONE = {"width": 400, "height": 800}
 
 
 @pytest.fixture
@@ -146,6 +150,56 @@ def test_labels_stay_text(uploads, fleet):
     assert "<script>alert" not in page
     assert "<img" not in page
     assert "&lt;script&gt;alert" in page
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        {"device": "\ud800 \0 \u202e $device ?"},
+        {"facts": {"model": "\udfff", "method": "\udfff", "fingerprint": "\udfff"}},
+        {"capture_id": "\ud800"},
+        {"facts": {"threads": 2**64}},
+        {"facts": {"cpu_ns": 2**63 - 1}},
+        {"wall_clock_ns": 2**63 - 1},
+        {"slower_than_ns": 2**63 - 1, "dropped_runs": 2**63 - 1},
+        {"sample_rate": float("nan")},
+        {"convs": [2**62 // 1000] * 3},
+    ],
+    ids=ascii,
+)
+def test_one_odd_upload_spoils_no_other(uploads, fleet, odd):
+    uploads("A")
+    uploads(**{"device": "B", **odd})
+    result = fleet()
+    assert any(group.label == "A" for section in result.sections for group in section.groups)
+    json.dumps(json.loads(rendering.as_json(result)), allow_nan=False)
+    assert b"A" in rendering.as_table(result).encode()
+    assert b"A" in rendering.as_html(result).encode()
+
+
+def test_the_page_sorts_and_shows_labels_as_text_in_a_browser(uploads, fleet, tmp_path):
+    label = "</td><img src=x onerror=alert(1)>"
+    for device, conv in ("Fast", 800), (label, 9000), ("Slow", 20_000):
+        uploads(device, convs=[conv] * 10)
+    path = tmp_path / "fleet.html"
+    path.write_text(rendering.as_html(fleet()), "utf-8")
+    with chromium() as browser, opened(browser, path, viewport=PHONE) as page:
+        latencies = page.locator("table").first
+        devices = latencies.locator("tbody tr > :first-child")
+        assert devices.all_inner_texts() == ["Slow", label, "Fast"]
+        orders = set()
+        for _ in range(2):
+            latencies.get_by_text("p50").click()
+            orders.add(tuple(devices.all_inner_texts()))
+        assert orders == {("Fast", label, "Slow"), ("Slow", label, "Fast")}  # 950 µs is least
+        assert page.get_by_text(f"{label}: the mean run is 8.20 ms over Fast").is_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+@pytest.mark.parametrize("column", ["device; DROP TABLE runs", "1) --", "trace_id", "device,", ""])
+def test_only_known_columns_reach_the_sql(column):
+    with pytest.raises(EtprofError, match="--by: no column"):
+        command(ROOT, by=[column])
 
 
 def test_refusals(uploads, fleet, out):
