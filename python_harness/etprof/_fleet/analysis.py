@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from itertools import accumulate
 from pathlib import Path
 
 from etprof._errors import EtprofError
@@ -11,6 +12,7 @@ from etprof._fleet.results import Fleet, Gap, Group, Operator, Section
 #: With fewer runs than this a group is no baseline, unless all are as small.
 ENOUGH_RUNS = 10
 _OPERATORS = 5
+_EXPLAINED = 0.98
 _UNKNOWN = "(unknown)"
 
 
@@ -127,7 +129,10 @@ def _gap(record: Record, baseline: Record) -> Gap | None:
         if (more := ours[key] - theirs[key]) > 0:
             operators.append(Operator(name, instruction, ours[key], more / extra, more))
     operators.sort(key=lambda operator: -operator.share)
-    return Gap(extra, "instruction" if same_code else "kind", operators[:_OPERATORS])
+    # Once the gap is explained, the other operators' differences are chance.
+    so_far = accumulate(operator.share for operator in operators)
+    needed = 1 + sum(share < _EXPLAINED for share in so_far)
+    return Gap(extra, "instruction" if same_code else "kind", operators[: min(needed, _OPERATORS)])
 
 
 def _notes(shown: list[Record], omitted: int) -> list[str]:

@@ -39,10 +39,10 @@ def as_table(fleet: Fleet) -> str:
 def as_html(fleet: Fleet) -> str:
     cards = []
     for section in fleet.sections:
-        notes = map(page.paragraph, section.notes)
-        cards.append(page.card(section.title, *notes, page.table(*_latencies(section, fleet.by))))
+        parts = [*map(page.paragraph, section.notes), page.table(*_latencies(section, fleet.by))]
         for sentence, operators in _gaps(section, None):
-            cards.append(page.card(sentence, page.table(*operators)))
+            parts += [page.paragraph(sentence), page.table(*operators)]
+        cards.append(page.card(section.title, *parts))
     return page.page(f"{plural(fleet.runs, 'run')} by {', '.join(fleet.by)}", *cards)
 
 
@@ -71,12 +71,13 @@ def _gaps(section: Section, top: int | None) -> Iterator[tuple[str, _Table]]:
                     _time(operator.extra_ns),
                     Cell(percent(operator.share), operator.share),
                     _time(operator.mean_ns),
+                    _time(operator.mean_ns - (operator.extra_ns or 0)),
                 ]
                 for operator in gap.operators[:top]
             ]
             yield (
                 f"{group.label}: the mean run is {duration(gap.extra_ns)} over {section.baseline}",
-                _Table([name, "Extra", "Of the gap", "Per run"], rows, [name]),
+                _Table([name, "Extra", "Of the gap", "Per run", "Baseline"], rows, [name]),
             )
 
 

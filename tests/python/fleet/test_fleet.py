@@ -68,6 +68,13 @@ def test_the_gap_names_what_differs_and_not_what_is_slowest(uploads, fleet, out)
     assert printed["sections"][0]["groups"][0]["key"] == {"device": "Slow", "app_version": None}
 
 
+def test_a_gap_that_is_explained_lists_no_more_operators(uploads, fleet):
+    uploads("Fast")
+    uploads("Slow", convs=[1003], where=1000)
+    (operator,) = fleet().sections[0].groups[0].gap.operators
+    assert operator.name == "native_call_where.self_out"
+
+
 def test_models_and_methods_are_never_mixed(uploads, fleet):
     uploads("A")
     uploads("A", convs=[9000], facts={"model": "other.pte", "fingerprint": "f" * 16})
