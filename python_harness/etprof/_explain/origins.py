@@ -74,8 +74,12 @@ def _of_partition(
     for row in rows:
         origin = Origin(event_kind(row.name), backend=backend)
         nodes = one_layer
-        if row.kind == "delegate" and step:
-            origin = replace(origin, inputs=step.inputs, outputs=step.outputs)
+        if row.kind == "delegate":
+            if step:
+                origin = replace(origin, inputs=step.inputs, outputs=step.outputs)
+            # Beside its kernels, a call's own time is overhead of the layer that holds them all.
+            if kernels and _shared_layer(members):
+                nodes = members
         elif node := paired.get(row):
             origin = _of_node(row, node)
             if export and node.handle in own_handles:
@@ -112,15 +116,16 @@ def _of_node(row: Row, node: xnnpack_graph.Node) -> Origin:
 
 
 def _placed(origin: Origin, nodes: Sequence[record.Node]) -> Origin:
-    """Give the innermost layer that holds all the nodes, and their line if they share one."""
+    sources = {node.source for node in nodes}
+    source = sources.pop() if len(sources) == 1 else None
+    return replace(origin, layer=_shared_layer(nodes), source=source)
+
+
+def _shared_layer(nodes: Sequence[record.Node]) -> str | None:
+    """The innermost layer that holds all the nodes."""
     paths = [node.layer.split(".") for node in nodes if node.layer is not None]
     shared = takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False))
-    sources = {node.source for node in nodes}
-    return replace(
-        origin,
-        layer=".".join(names[0] for names in shared) if paths else None,
-        source=sources.pop() if len(sources) == 1 else None,
-    )
+    return ".".join(names[0] for names in shared) if paths else None
 
 
 def _rate(flops: int | None, row: Row) -> float | None:

@@ -33,7 +33,7 @@ def by_layer(rows: Placed, export: record.Method) -> tuple[LayerTime, ...]:
             self_ns=sum(row.self_ns for row, _ in members),
             total_ns=totals[layer],
             inferred_ns=sum(row.self_ns for row, origin in members if origin.inferred),
-            source=members[0][1].source if members else None,
+            source=next((origin.source for _, origin in members if origin.source), None),
             depth=depth,
         )
         for child in sorted(children[layer], key=lambda name: (-totals[name], name)):

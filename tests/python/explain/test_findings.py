@@ -108,8 +108,11 @@ def test_a_cold_first_run(found):
 
 
 def test_preemption_comes_first_and_a_cost_paid_once_last(found):
-    runs = [run(delegate(kernel(f"{FLOAT} #1", ms * MS)), cpu_ns=MS) for ms in (90, 5, 5, 5, 5)]
-    assert list(found(load(), *runs)) == ["preempted", "float-arithmetic", "cold-first-run"]
+    def runs(**facts):
+        return [run(delegate(kernel(f"{FLOAT} #1", ms * MS)), **facts) for ms in (90, 5, 5, 5, 5)]
+
+    assert list(found(*runs())) == ["float-arithmetic", "cold-first-run"]
+    assert list(found(*runs(cpu_ns=MS))) == ["preempted", "float-arithmetic"]
 
 
 def test_preemption_from_medians_unless_cpu_time_clears_it(found):

@@ -69,6 +69,15 @@ def test_the_tree_holds_containers_that_run_nothing_themselves(explained):
     assert tree["layers"].total_ns == sum(tree[f"layers.{n}"].total_ns for n in range(4))
 
 
+def test_a_calls_own_time_goes_to_the_layer_that_holds_its_whole_partition(explained):
+    profile, explanation = explained("encoder_xnnpack", "encoder_xnnpack", "encoder_xnnpack")
+    origins = zip(profile.rows, explanation.origins, strict=True)
+    partition = {row.name: origin for row, origin in origins if row.partition == 24}
+    layers = [partition[name].layer for name in (f"{MATMUL} #1", f"{MATMUL} #2", "DELEGATE_CALL")]
+    assert layers == ["layers.0.linear1", "layers.0.linear2", "layers.0"]
+    assert not partition["DELEGATE_CALL"].inferred
+
+
 def test_two_linears_in_one_partition_with_an_inline_blob_and_weights_in_a_ptd(origins):
     rows = origins("two_linears")
     for number, layer, flops in (1, "large", 2 * 256 * 32 * 128), (2, "small", 2 * 256 * 128 * 2):

@@ -47,6 +47,8 @@ def cold_first_run(subject: Subject) -> Finding | None:
     extra = first_ms - subject.run_ms
     if extra < _WARM_UP_MS or first_ms < _WELL_ABOVE * subject.run_ms or first_ms <= slow_ms:
         return None
+    if preempted(subject):  # then any run may be the slowest by chance
+        return None
     return Finding(
         COLD,
         "The first run is slower than the rest.",

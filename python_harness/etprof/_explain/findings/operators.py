@@ -43,7 +43,7 @@ def decomposed_attention(subject: Subject) -> Finding | None:
             if {other.kind for other in near} >= _SAFE_SOFTMAX:
                 guards |= {other: None for other in near if other.kind in _SAFE_SOFTMAX}
                 blocks += 1
-    if not (subject.partitions and guards and subject.matters(ms := subject.ms(guards), 0.03)):
+    if not (subject.partitions and guards and subject.matters(ms := subject.ms(guards), 0.02)):
         return None
     return Finding(
         "decomposed-attention",
