@@ -1,5 +1,6 @@
 add_library(etprof_core STATIC
   src/base/atomic_file.cpp
+  src/base/constant_memory.cpp
   src/base/error.cpp
   src/base/log.cpp
   src/base/runtime.cpp
@@ -34,7 +35,7 @@ target_compile_definitions(etprof_core PRIVATE ETPROF_VERSION="${ETPROF_VERSION}
                                                ETPROF_EXECUTORCH_VERSION="${executorch_VERSION}")
 # Two large units build several times faster than many that each parse ExecuTorch's headers.
 # call.cpp stays apart so that the benchmark can replace it.
-set_target_properties(etprof_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 17)
+set_target_properties(etprof_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 18)
 set_source_files_properties(src/model/call.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # For the programs of this project that reach below the public headers.

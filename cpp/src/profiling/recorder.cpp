@@ -3,18 +3,32 @@
 #include <algorithm>
 #include <cstring>
 #include <new>
-#include <type_traits>
 
+#include "base/constant_memory.h"
 #include "profiling/etdump_writer.h"
 
 namespace etprof::internal {
 namespace {
 
-static_assert(std::has_unique_object_representations_v<EventKey>, "Keys are compared as bytes");
-
 constexpr size_t kUsualNameBytes = 32;
 
-bool same_key(const EventKey& a, const EventKey& b) { return std::memcmp(&a, &b, sizeof a) == 0; }
+// By field: a wide load of a key that was just stored in parts would stall on every event.
+inline bool same_key(const EventKey& a, const EventKey& b) {
+  return a.chain == b.chain && a.instruction == b.instruction && a.delegate_id == b.delegate_id &&
+         a.depth == b.depth && a.naming == b.naming && a.given_times == b.given_times;
+}
+
+// Only its tracer reads an entry. Ours holds the event's index plus one, so that a blank entry
+// names no event, and the depth to return to. The caller copies it with wide loads, so store it as
+// wide.
+inline et::EventTracerEntry make_entry(size_t index, uint16_t depth) {
+  using TwoWords [[gnu::vector_size(16)]] = uint64_t;
+  const TwoWords words[2] = {{static_cast<uint64_t>(index + 1) << 16 | depth, 0}, {0, 0}};
+  et::EventTracerEntry entry;
+  static_assert(offsetof(et::EventTracerEntry, event_id) == 0 && sizeof entry <= sizeof words);
+  std::memcpy(&entry, words, sizeof entry);
+  return entry;
+}
 
 bool same_events(const Layout& a, const Layout& b) {
   const auto same = [&](const EventShape& x, const EventShape& y) {
@@ -47,6 +61,7 @@ void Recorder::begin(RunKind kind, int64_t max_bytes) noexcept {
   draft_.kind = kind;
   max_bytes_ = max_bytes;
   size_ = 0;
+  open_ = 0;
   depth_ = 0;
   drafting_ = given_up_ = false;
   recording_ = true;
@@ -57,10 +72,19 @@ void Recorder::end() noexcept {
   ended_ = read_instant(counter_);
   recording_ = false;
   expected_size_ = 0;
-  if (depth_ == 0 || given_up_) return;
+  if (open_ > 0 && !given_up_) close_open_events();
+}
+
+// Each ends with the event that it started in, or else with the run.
+void Recorder::close_open_events() {
   const EventShape* events = drafting_ ? draft_.events.data() : expected_;
   for (size_t i = 0; i < size_; ++i) {
-    if (times_[i].end == 0 && !events[i].key.given_times) times_[i].end = ended_.ticks;
+    if (times_[i].end != 0 || events[i].key.given_times) continue;
+    size_t after_parent = i;
+    while (after_parent > 0 && events[after_parent - 1].key.depth >= events[i].key.depth) {
+      --after_parent;
+    }
+    times_[i].end = after_parent > 0 ? times_[after_parent - 1].end : ended_.ticks;
   }
 }
 
@@ -75,13 +99,14 @@ const std::shared_ptr<const Layout>& Recorder::layout() {
   return layouts_[0];
 }
 
-// Names are compared by content: XNNPACK passes a temporary, whose address says nothing.
+// An address stands for a name only if it is a constant's. XNNPACK passes a temporary.
 inline size_t Recorder::add(const EventKey& key, const char* name) {
-  const size_t index = size_;
-  if (__builtin_expect(index < expected_size_ && same_key(key, expected_[index].key) &&
-                           std::strcmp(name, expected_text_ + expected_[index].name_at) == 0,
-                       true)) {
-    return size_++;
+  if (__builtin_expect(size_ < expected_size_, true)) {
+    const EventShape& event = expected_[size_];
+    if (same_key(key, event.key) &&
+        (name == event.constant_name || std::strcmp(name, expected_text_ + event.name_at) == 0)) {
+      return size_++;
+    }
   }
   return add_unexpected(key, name);
 }
@@ -89,11 +114,11 @@ inline size_t Recorder::add(const EventKey& key, const char* name) {
 inline et::EventTracerEntry Recorder::open(const EventKey& key, const char* name) {
   const size_t index = add(key, name ? name : "");
   if (index != kIgnored) {
-    ++depth_;
+    ++open_;
+    depth_ += depth_ < UINT16_MAX;
     times_[index] = {counter_.read(), 0};
   }
-  return {static_cast<int64_t>(index), key.chain, static_cast<et::DebugHandle>(key.instruction), 0,
-          et::DelegateDebugIdType::kNone};
+  return make_entry(index, key.depth);
 }
 
 et::EventTracerEntry Recorder::start_profiling(const char* name, et::ChainID chain,
@@ -105,12 +130,17 @@ et::EventTracerEntry Recorder::start_profiling(const char* name, et::ChainID cha
   return open({chain, static_cast<int32_t>(instruction), -1, depth_, Naming::kName, false}, name);
 }
 
-void Recorder::end_profiling(et::EventTracerEntry entry) {
-  const auto index = static_cast<size_t>(entry.event_id);
-  if (!recording_ || index >= size_) return;
+// A backend may end its events out of order, twice or never, or pass an entry that no start gave.
+inline size_t Recorder::close(const et::EventTracerEntry& entry) {
+  const size_t index = static_cast<size_t>(entry.event_id >> 16) - 1;
+  if (!recording_ || index >= size_ || times_[index].end != 0) return kIgnored;
   times_[index].end = counter_.read();
-  --depth_;
+  --open_;
+  depth_ = std::min(depth_, static_cast<uint16_t>(entry.event_id));
+  return index;
 }
+
+void Recorder::end_profiling(et::EventTracerEntry entry) { close(entry); }
 
 EventKey Recorder::delegate_key(const char* name, Id id, bool given_times) const {
   return {chain_id_,
@@ -127,8 +157,7 @@ et::EventTracerEntry Recorder::start_profiling_delegate(const char* name, Id id)
 
 void Recorder::end_profiling_delegate(et::EventTracerEntry entry, const void* metadata,
                                       size_t size) {
-  end_profiling(entry);
-  set_metadata(static_cast<size_t>(entry.event_id), metadata, size);
+  set_metadata(close(entry), metadata, size);
 }
 
 void Recorder::log_profiling_delegate(const char* name, Id id, et_timestamp_t start,
@@ -139,11 +168,11 @@ void Recorder::log_profiling_delegate(const char* name, Id id, et_timestamp_t st
   set_metadata(index, metadata, size);
 }
 
-size_t Recorder::add_unexpected(const EventKey& key, const char* name) noexcept {
+size_t Recorder::add_unexpected(EventKey key, const char* name) noexcept {
   if (!recording_) return kIgnored;
   try {
     start_draft();
-    append_to_draft(key, name);
+    append_to_draft(key, name, is_constant(name) ? name : nullptr);
     if (times_.size() == size_) times_.resize(2 * size_ + 1);
   } catch (const std::bad_alloc&) {
     give_up();
@@ -171,13 +200,13 @@ void Recorder::start_draft() {
   draft_.events.clear();
   draft_.text.clear();
   for (size_t i = 0; i < size_; ++i) {
-    append_to_draft(expected_[i].key, layouts_[0]->name(expected_[i]));
+    append_to_draft(expected_[i].key, layouts_[0]->name(expected_[i]), expected_[i].constant_name);
     set_draft_metadata(i, layouts_[0]->metadata(expected_[i]));
   }
 }
 
-void Recorder::append_to_draft(const EventKey& key, const char* name) {
-  draft_.events.push_back({key, static_cast<uint32_t>(draft_.text.size()), 0, 0});
+void Recorder::append_to_draft(const EventKey& key, const char* name, const char* constant_name) {
+  draft_.events.push_back({key, static_cast<uint32_t>(draft_.text.size()), 0, 0, constant_name});
   draft_.text.append(name, std::strlen(name) + 1);
   if (draft_.events.size() * kEventBytes + draft_.text.size() > static_cast<size_t>(max_bytes_)) {
     give_up();

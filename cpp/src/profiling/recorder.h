@@ -53,7 +53,7 @@ class Recorder final : public TimingTracer {
 
   // A run whose events take more than about `max_bytes` is given up.
   void begin(RunKind kind, int64_t max_bytes) noexcept;
-  // Closes the events that a failure left open.
+  // Closes the events that a failure or a backend left open.
   void end() noexcept;
 
   // These describe the run that has ended.
@@ -79,11 +79,13 @@ class Recorder final : public TimingTracer {
 
   EventKey delegate_key(const char* name, Id id, bool given_times) const;
   et::EventTracerEntry open(const EventKey& key, const char* name);
+  size_t close(const et::EventTracerEntry& entry);
+  void close_open_events();
   size_t add(const EventKey& key, const char* name);
-  size_t add_unexpected(const EventKey& key, const char* name) noexcept;
+  [[gnu::cold]] size_t add_unexpected(EventKey key, const char* name) noexcept;
   void set_metadata(size_t index, const void* metadata, size_t size) noexcept;
   void start_draft();
-  void append_to_draft(const EventKey& key, const char* name);
+  void append_to_draft(const EventKey& key, const char* name, const char* constant_name);
   void set_draft_metadata(size_t index, std::string_view metadata);
   void give_up() noexcept;
 
@@ -92,6 +94,7 @@ class Recorder final : public TimingTracer {
   const char* expected_text_ = nullptr;
   size_t expected_size_ = 0;
   size_t size_ = 0;
+  size_t open_ = 0;
   uint16_t depth_ = 0;
   bool recording_ = false;
   bool drafting_ = false;

@@ -25,7 +25,7 @@ enum class RunKind : uint8_t { kLoad, kInference };
 // Which of ETDump's fields names an event.
 enum class Naming : uint8_t { kName, kDelegateString, kDelegateInt };
 
-// All but the text and the times, in two words that are quick to compare.
+// All but the text and the times.
 struct EventKey {
   int32_t chain;
   int32_t instruction;
@@ -43,6 +43,8 @@ struct EventShape {
   uint32_t name_at;
   uint32_t metadata_at;
   uint32_t metadata_size;
+  // Where the name was when it was reported, if that was a constant; otherwise null.
+  const char* constant_name;
 };
 
 // Constant once a Run points to it.

@@ -50,6 +50,12 @@ RunSpan RunList::trim(int64_t max_bytes) {
     if (pinned_ > 0) --pinned_;
     if (heap.size++ == 0) heap.first = run;
   }
+  // The next run to go was written long ago. Its cache misses can overlap the next inference.
+  if (unwanted.size > 0 && runs_.size > 0) {
+    for (size_t at = 0; at <= kBytesPerRun; at += 64) {
+      __builtin_prefetch(reinterpret_cast<const char*>(runs_.first) + at, 1);
+    }
+  }
   return unwanted;
 }
 
