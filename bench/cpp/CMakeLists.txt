@@ -7,8 +7,7 @@ target_link_libraries(etprof_counted_main PUBLIC etprof_runner_parts)
 add_executable(etprof_counted_full)
 target_link_libraries(etprof_counted_full PRIVATE etprof_counted_main)
 
-# The same, with profiling compiled out: this call.cpp takes the place of the library's. The two
-# names are equally long, since the stack's alignment changes how many instructions libc takes.
+# The same, with profiling compiled out: this call.cpp takes the place of the library's.
 add_executable(etprof_counted_bare "${PROJECT_SOURCE_DIR}/cpp/src/model/call.cpp")
 target_compile_definitions(etprof_counted_bare PRIVATE ETPROF_NO_PROFILER)
 target_link_libraries(etprof_counted_bare PRIVATE etprof_counted_main)

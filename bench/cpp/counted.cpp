@@ -12,6 +12,17 @@ extern "C" void counted_runs(Subject& subject, long runs) {
   for (long i = 0; i < runs; ++i) subject.run();
 }
 
+// ExecuTorch's kernels compare shapes with this. libc's takes more instructions near the end of a
+// page, so the count would depend on where the stack happens to lie.
+extern "C" [[gnu::visibility("default")]] int memcmp(const void* left, const void* right,
+                                                     size_t size) noexcept {
+  const auto *a = static_cast<const uint8_t*>(left), *b = static_cast<const uint8_t*>(right);
+  for (size_t i = 0; i < size; ++i) {
+    if (a[i] != b[i]) return a[i] - b[i];
+  }
+  return 0;
+}
+
 int main(int argc, char** argv) {
   namespace profiler = etprof::profiler;
   if (argc < 3) return 2;

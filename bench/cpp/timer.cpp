@@ -66,8 +66,8 @@ class Timer {
     ours_.run();
     const int64_t run_bytes = profiler::status().bytes - before - internal::kBytesPerRun;
     // A large model would take minutes to fill it, and does not notice whether it is full.
-    for (double ns = 0; ns < 4e9 && profiler::status().runs_dropped == 0;)
-      ns += ns_per_run(ours_, 1);
+    const long runs_to_fill = options.max_bytes / (run_bytes + internal::kBytesPerRun);
+    if (cpu_ns_per_run(ours_, 3) * runs_to_fill < 20e9) cpu_ns_per_run(ours_, runs_to_fill);
     return static_cast<double>(run_bytes / internal::kEventBytes);
   }
 
