@@ -17,7 +17,12 @@ from etprof._project import IS_CHECKOUT, SOURCES
 from etprof._toolchain.native import cmake
 
 _CPP_FOLDERS = ("bench", "cpp", "jni", "tests")
-_MOST_WORKERS = 4
+_WORKERS = min(4, os.cpu_count() or 1)
+_SANITIZED = {
+    "asan": {"ETPROF_SANITIZE": "address,undefined", "ETPROF_FUZZ": "ON"},
+    "tsan": {"ETPROF_SANITIZE": "thread"},
+}
+_FUZZ_TARGET = b'extern "C" int LLVMFuzzerTestOneInput(char*, long) { return 0; }'
 
 
 def run_parts(names: Sequence[str]) -> bool:
@@ -61,9 +66,30 @@ def _lint() -> bool:
 
 
 def _cpp() -> bool:
-    folder = build_native("tests", defines={"ETPROF_TESTS": "ON", "ETPROF_JNI": "OFF"})
-    ctest = cmake().with_name("ctest")
-    return _run(ctest, "--test-dir", folder, "--output-on-failure", "--no-tests=error")
+    passed = _ctest("tests", {})
+    clang = _sanitizing_clang()
+    if not clang:
+        note("The sanitizers and fuzzers did not run: they need Linux, and Clang with compiler-rt.")
+        return passed and os.environ.get("CI") != "true"
+    for variant, defines in _SANITIZED.items():
+        passed &= _ctest(variant, {**defines, "CMAKE_CXX_COMPILER": clang})
+    return passed
+
+
+def _ctest(variant: str, defines: dict[str, str]) -> bool:
+    folder = build_native(variant, defines={"ETPROF_TESTS": "ON", "ETPROF_JNI": "OFF", **defines})
+    options = ["--output-on-failure", "--no-tests=error", "--parallel", str(_WORKERS)]
+    return _run(cmake().with_name("ctest"), "--test-dir", folder, *options)
+
+
+def _sanitizing_clang() -> str | None:
+    if sys.platform != "linux":
+        return None
+    for clang in filter(None, map(shutil.which, ("clang++-19", "clang++"))):
+        probe = [clang, "-fsanitize=address,fuzzer", "-x", "c++", "-", "-o", os.devnull]
+        if subprocess.run(probe, input=_FUZZ_TARGET, capture_output=True).returncode == 0:
+            return clang
+    return None
 
 
 def _java() -> bool:
@@ -74,8 +100,7 @@ def _java() -> bool:
 
 def _python() -> bool:
     build_host()
-    workers = min(_MOST_WORKERS, os.cpu_count() or 1)
-    return _run(sys.executable, "-m", "pytest", "-q", "-n", str(workers), "--dist", "worksteal")
+    return _run(sys.executable, "-m", "pytest", "-q", "-n", str(_WORKERS), "--dist", "worksteal")
 
 
 def _run(*command: str | Path) -> bool:
