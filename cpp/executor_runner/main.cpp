@@ -1,11 +1,14 @@
 #include <chrono>
 #include <cinttypes>
+#include <csignal>
 #include <cstdio>
+#include <cstdlib>
 
 #include "base/atomic_file.h"
 #include "base/text.h"
 #include "etprof/model.h"
 #include "etprof/profiler.h"
+#include "etprof/runtime.h"
 #include "flags.h"
 #include "input_data.h"
 #include "tensor_text.h"
@@ -14,6 +17,14 @@ namespace etprof::runner {
 namespace {
 
 constexpr size_t kSummaryEdge = 100;
+
+// ExecuTorch aborts after a fatal line, as some kernels do on a bad value.
+void exit_if_fatal(char level, const char* line) {
+  if (level != 'F') return;
+  std::fprintf(stderr, "executor_runner: ExecuTorch gave up: %s. Check the model and its inputs.\n",
+               line);
+  std::_Exit(2);
+}
 
 LoadOptions load_options(const Flags& flags) {
   LoadOptions options;
@@ -94,6 +105,10 @@ void run(const Flags& flags) {
 
 int main(int argc, char** argv) {
   using namespace etprof::runner;
+  // A write to a closed pipe, or past the limit on a file's size, then fails like any other.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  etprof::set_log_sink(exit_if_fatal);
   try {
     const Flags flags = parse_flags({argv + 1, argv + argc});
     if (flags.help) {
@@ -101,7 +116,9 @@ int main(int argc, char** argv) {
       return 0;
     }
     run(flags);
-    if (std::fflush(stdout) != 0) throw std::runtime_error("Cannot write to standard output.");
+    if (std::fflush(stdout) != 0 || std::ferror(stdout)) {
+      throw std::runtime_error("Cannot write to standard output: it is closed or full.");
+    }
     return 0;
   } catch (const std::bad_alloc&) {
     std::fputs("executor_runner: There is not enough memory.\n", stderr);
