@@ -4,7 +4,7 @@ import org.pytorch.executorch.Module;
 import org.pytorch.executorch.Tensor;
 
 /**
- * The README's example, for a model that takes one 64 by 64 image.
+ * The README's example, for a model that takes one 128 by 128 image.
  *
  * <pre>java -cp "$(etprof classpath)" FirstProfile.java MODEL TRACE</pre>
  */
@@ -12,10 +12,10 @@ public class FirstProfile {
   public static void main(String[] args) {
     String modelPath = args[0];
     String tracePath = args[1];
-    float[] pixels = new float[3 * 64 * 64];
+    float[] pixels = new float[3 * 128 * 128];
 
     try (Module module = Module.load(modelPath)) {
-      EValue image = EValue.from(Tensor.fromBlob(pixels, new long[] {1, 3, 64, 64}));
+      EValue image = EValue.from(Tensor.fromBlob(pixels, new long[] {1, 3, 128, 128}));
       module.forward(image); // off: no tracer is attached
 
       ETDump.enableProfiling(tracePath); // from any thread, at any time, with no reload
