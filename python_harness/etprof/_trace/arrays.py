@@ -10,6 +10,10 @@ Array = np.ndarray[Any, np.dtype[Any]]
 #: Columns are worked through in pieces whose temporaries fit the processor's cache.
 CHUNK = 1 << 15
 
+# Until a large block has been freed, glibc hands each piece's temporaries back to the system, and
+# the next piece faults them in again. This one is never touched, so it costs nothing.
+np.empty(1 << 24, np.uint8)
+
 
 def chunks(count: int) -> Iterator[slice]:
     return (slice(start, min(start + CHUNK, count)) for start in range(0, count, CHUNK))
