@@ -4,9 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median, quantiles
+from typing import TypeVar
 
 from etprof._errors import EtprofError
 from etprof._project import IS_CHECKOUT, SOURCES
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -60,10 +63,10 @@ def small_model(name: str) -> Path:
     return SOURCES / "tests" / "models" / f"{name}.pte"
 
 
-def interleave(subjects: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:
+def interleave(subjects: Mapping[str, Callable[[], T]], rounds: int) -> dict[str, list[T]]:
     """Measure every subject once a round, rotating the order, so that drift hits all alike."""
     names = list(subjects)
-    results: dict[str, list[float]] = {name: [] for name in names}
+    results: dict[str, list[T]] = {name: [] for name in names}
     for turn in range(rounds):
         first = turn % len(names)
         for name in names[first:] + names[:first]:
