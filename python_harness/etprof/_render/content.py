@@ -8,6 +8,7 @@ from etprof._analysis.profile import Profile, Stats
 from etprof._analysis.stats import summarize
 from etprof._explain.results import Explanation
 from etprof._render.numbers import duration, percent, plural
+from etprof._render.terminal import clip
 
 _SKEWED = 1.25
 
@@ -22,7 +23,7 @@ class Section:
     @property
     def title(self) -> str:
         method = self.profile.method
-        return f"{method.model} {method.method}".strip() if method else self.file_name
+        return clip(f"{method.model} {method.method}".strip() if method else self.file_name)
 
     @property
     def file_name(self) -> str:
@@ -40,7 +41,7 @@ class Section:
             f"{labels.get('manufacturer', '')} {labels.get('device', '')}",
             f"{labels.get('app', '')} {labels.get('app_version', '')}",
         ]
-        return [fact.strip() for fact in facts if fact.strip()]
+        return [clip(fact.strip()) for fact in facts if fact.strip()]
 
     @cached_property
     def first_runs(self) -> Stats | None:

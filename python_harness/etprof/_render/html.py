@@ -9,9 +9,10 @@ from markupsafe import Markup
 from etprof._analysis.profile import Stats
 from etprof._render import page, ranking
 from etprof._render.content import Report, Section
-from etprof._render.html_data import Budget, chart_data, clip
+from etprof._render.html_data import Budget, chart_data
 from etprof._render.numbers import measure, percent, plural, shares, size
 from etprof._render.page import Cell
+from etprof._render.terminal import clip
 
 MAX_BYTES = 9_000_000
 

@@ -9,12 +9,11 @@ from etprof._analysis.profile import Profile, Row
 from etprof._render import ranking
 from etprof._render.content import Section
 from etprof._render.ranking import Line
-from etprof._render.terminal import shorten
+from etprof._render.terminal import clip
 from etprof._trace.arrays import Array, factorize
 
 Object = dict[str, Any]
 
-_MAX_TEXT = 160
 _MAX_DEPTH = 24
 _MAX_TIMELINES = 200
 
@@ -29,10 +28,6 @@ class Budget:
 
     def divided(self, parts: float) -> "Budget":
         return Budget(*(max(int(count / parts), 4) for count in vars(self).values()))
-
-
-def clip(text: str | None) -> str:
-    return shorten(text or "", _MAX_TEXT)
 
 
 def chart_data(section: Section, budget: Budget) -> Object:

@@ -9,6 +9,7 @@ WIDTH = 100
 #: How many rows a ranked list shows, unless told otherwise.
 DEFAULT_TOP = 10
 _GAP = "  "
+_MAX_NAME = 160
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]], text: Sequence[str]) -> list[str]:
@@ -59,6 +60,11 @@ def shorten(text: str, width: int = WIDTH) -> str:
         keep -= 1
         result = text[: (keep + 1) // 2] + "…" + text[len(text) - keep // 2 :]
     return result
+
+
+def clip(text: str | None) -> str:
+    """A name from a file, at a length that any report has room for."""
+    return shorten(text or "", _MAX_NAME)
 
 
 def _pad(text: str, width: int, left: bool) -> str:

@@ -119,6 +119,14 @@ def test_the_one_slow_run_among_very_many_is_on_the_page(page_of):
         assert "77.0 µs, slowest" in page.get_by_label("Run", exact=True).text_content()
 
 
+def test_a_page_of_very_many_different_events_leaves_out_rows_but_no_time(page_of, monkeypatch):
+    monkeypatch.setattr("etprof._render.html.MAX_BYTES", 200_000)
+    with page_of(trace_bytes(run(*(op(f"op{n}", 1000) for n in range(2000))))) as page:
+        assert re.fullmatch(r"\(1,\d+ more\)", column(page, "Operator")[0])
+        assert "2.00 ms per run, 100.0%" in page.locator(".lists output").text_content()
+        assert "longest" in page.get_by_label("Run", exact=True).text_content()
+
+
 def test_layers_fold_and_the_theme_switches(page_of):
     with page_of(LAYERS, **LAYERS_FILES) as page:
         assert column(page, "Layer")[0].startswith("~wide")
