@@ -77,10 +77,9 @@ def _set_default(template: Json, key: str, value: str) -> Json:
     parameter = our_parameters(template).get(key)
     if parameter is None:
         declared = _OUR_KEYS[key]
-        parameter = template.setdefault("parameters", {})[key] = {
-            "description": declared.description,
-            "valueType": _VALUE_TYPES.get(declared.type, "STRING"),
-        }
+        parameter = template.setdefault("parameters", {}).setdefault(key, {})
+        parameter["description"] = declared.description
+        parameter["valueType"] = _VALUE_TYPES.get(declared.type, "STRING")
     parameter["defaultValue"] = {"value": value}
     return parameter
 
