@@ -15,7 +15,8 @@ import java.util.Objects;
  * other method throws {@link IllegalStateException}.
  *
  * <p><b>Threads.</b> Any thread may call any method. Runs of one module take turns; different
- * modules run side by side.
+ * modules run side by side, but XNNPACK's parts of them wait for each other unless its option
+ * "workspace_sharing_mode" is 0.
  *
  * <p><b>Errors.</b> Loading throws {@link IllegalArgumentException} for a bad option, or a path
  * that is null, absent or unreadable; {@link ExecutorchRuntimeException} for a file that is not a

@@ -95,6 +95,54 @@ enum Primitive {
     }
   }
 
+  /** Puts a whole array. */
+  void put(Object array, Buffer to) {
+    switch (this) {
+      case BYTE:
+        ((ByteBuffer) to).put((byte[]) array);
+        break;
+      case SHORT:
+        ((ShortBuffer) to).put((short[]) array);
+        break;
+      case INT:
+        ((IntBuffer) to).put((int[]) array);
+        break;
+      case LONG:
+        ((LongBuffer) to).put((long[]) array);
+        break;
+      case FLOAT:
+        ((FloatBuffer) to).put((float[]) array);
+        break;
+      default:
+        ((DoubleBuffer) to).put((double[]) array);
+        break;
+    }
+  }
+
+  /** Fills a whole array. */
+  void get(Buffer from, Object array) {
+    switch (this) {
+      case BYTE:
+        ((ByteBuffer) from).get((byte[]) array);
+        break;
+      case SHORT:
+        ((ShortBuffer) from).get((short[]) array);
+        break;
+      case INT:
+        ((IntBuffer) from).get((int[]) array);
+        break;
+      case LONG:
+        ((LongBuffer) from).get((long[]) array);
+        break;
+      case FLOAT:
+        ((FloatBuffer) from).get((float[]) array);
+        break;
+      default:
+        ((DoubleBuffer) from).get((double[]) array);
+        break;
+    }
+  }
+
   /** Copies what remains of {@code from}, and advances both buffers. */
   void copy(Buffer from, Buffer to) {
     switch (this) {

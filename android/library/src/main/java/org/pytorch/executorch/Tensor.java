@@ -389,7 +389,11 @@ public abstract class Tensor {
   }
 
   void copyTo(Buffer destination) {
-    dtype.primitive.copy(view(), destination);
+    if (data instanceof Buffer) {
+      dtype.primitive.copy(view(), destination);
+    } else {
+      dtype.primitive.put(data, destination); // Android copies from an array in bulk
+    }
   }
 
   /** Makes a tensor from the remaining bytes, in their order. */
@@ -402,7 +406,7 @@ public abstract class Tensor {
   private Object copyToArray() {
     Buffer source = view();
     Object array = dtype.primitive.newArray(source.capacity());
-    dtype.primitive.copy(source, dtype.primitive.wrap(array));
+    dtype.primitive.get(source, array);
     return array;
   }
 

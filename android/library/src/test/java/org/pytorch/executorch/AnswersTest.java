@@ -4,9 +4,8 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -40,21 +39,25 @@ class AnswersTest {
 
   @ParameterizedTest
   @MethodSource("models")
-  void directBuffersServeAsInputsAndOutputs(String name) {
-    EValue[] inputs =
-        Arrays.stream(Models.inputs(name))
-            .map(input -> EValue.from(direct(input.toTensor(), input.toTensor().getRawBytes())))
-            .toArray(EValue[]::new);
+  void arraysAndDirectBuffersServeAsInputsAndOutputs(String name) {
     List<Tensor> answers = Models.answers(name);
-    Tensor[] outputs =
-        answers.stream()
-            .map(answer -> direct(answer, new byte[answer.getRawBytes().length]))
-            .toArray(Tensor[]::new);
-    try (Module module = Models.load(name)) {
-      module.forwardInto(inputs, outputs);
-    }
-    for (int i = 0; i < outputs.length; i++) {
-      Models.assertClose(answers.get(i), outputs[i]);
+    for (UnaryOperator<Tensor> input : Models.STORAGES) {
+      EValue[] inputs = Models.stored(input, Models.inputs(name));
+      try (Module module = Models.load(name)) {
+        Models.assertAnswers(answers, module.forward(inputs));
+      }
+      for (UnaryOperator<Tensor> output : Models.STORAGES) {
+        Tensor[] outputs =
+            answers.stream()
+                .map(answer -> output.apply(Tensor.zeros(answer.shape(), answer.dtype())))
+                .toArray(Tensor[]::new);
+        try (Module module = Models.load(name)) {
+          module.forwardInto(inputs, outputs);
+        }
+        for (int i = 0; i < outputs.length; i++) {
+          Models.assertClose(answers.get(i), outputs[i]);
+        }
+      }
     }
   }
 
@@ -67,6 +70,15 @@ class AnswersTest {
       assertArrayEquals(new long[] {32, 2}, large.shape());
     }
     Models.assertClose(Models.answers("dynamic").get(0), small);
+  }
+
+  @Test
+  void aSmallOutputOutlivesTheNextRunToo() {
+    try (Module counter = Models.load("counter")) {
+      EValue[] first = counter.forward(Models.ones(4));
+      assertEquals(2, Models.first(counter.forward(Models.ones(4))));
+      assertEquals(1, Models.first(first));
+    }
   }
 
   @Test
@@ -124,11 +136,5 @@ class AnswersTest {
     try (Module module = Models.load(name)) {
       return module.forward(Models.inputs(name));
     }
-  }
-
-  /** At an odd address, which nothing may assume to be aligned. */
-  private static Tensor direct(Tensor like, byte[] bytes) {
-    ByteBuffer buffer = ByteBuffer.allocateDirect(bytes.length + 1).position(1).slice().put(bytes);
-    return Tensor.fromRawBuffer(buffer, like.shape(), like.dtype());
   }
 }

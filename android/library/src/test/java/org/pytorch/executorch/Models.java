@@ -14,11 +14,15 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.zip.ZipFile;
 
 /** The models in tests/models, with the inputs and PyTorch's answers from their .npz files. */
 final class Models {
+  /** A tensor in an array, and in a direct buffer. Small ones cross JNI in different ways. */
+  static final List<UnaryOperator<Tensor>> STORAGES = List.of(tensor -> tensor, Models::direct);
+
   private static final Map<String, List<String>> DATA =
       Map.of(
           "linear_external", List.of("linear_external.ptd"),
@@ -53,6 +57,12 @@ final class Models {
 
   static EValue[] inputs(String name) {
     return arrays(name, "input").stream().map(EValue::from).toArray(EValue[]::new);
+  }
+
+  static EValue[] stored(UnaryOperator<Tensor> storage, EValue... tensors) {
+    return Arrays.stream(tensors)
+        .map(tensor -> EValue.from(storage.apply(tensor.toTensor())))
+        .toArray(EValue[]::new);
   }
 
   static List<Tensor> answers(String name) {
@@ -101,6 +111,13 @@ final class Models {
     for (int i = 0; i < want.length; i++) {
       assertEquals(want[i], got[i], 1e-5 + 1e-4 * Math.abs(want[i]));
     }
+  }
+
+  /** At an odd address, which nothing may assume to be aligned. */
+  private static Tensor direct(Tensor tensor) {
+    byte[] bytes = tensor.getRawBytes();
+    ByteBuffer buffer = ByteBuffer.allocateDirect(bytes.length + 1).position(1).slice().put(bytes);
+    return Tensor.fromRawBuffer(buffer, tensor.shape(), tensor.dtype());
   }
 
   private static List<Tensor> arrays(String name, String prefix) {

@@ -12,7 +12,7 @@ import java.nio.FloatBuffer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Running into the caller's tensors. */
 @ExtendWith(Checks.NoCapture.class)
@@ -22,13 +22,11 @@ class OutputTensorsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void nothingIsAllocatedOnTheJavaHeap(boolean profiling) {
+  @CsvSource({"false, false", "false, true", "true, false", "true, true"})
+  void nothingIsAllocatedOnTheJavaHeap(boolean profiling, boolean direct) {
     var threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
-    EValue[] inputs = {
-      Models.ones(2, 2),
-      EValue.from(Tensor.fromBlob(Tensor.allocateFloatBuffer(4), new long[] {2, 2}))
-    };
+    Tensor shared = Tensor.fromBlob(Tensor.allocateFloatBuffer(4), new long[] {2, 2});
+    EValue[] inputs = {Models.ones(2, 2), direct ? EValue.from(shared) : Models.ones(2, 2)};
     Tensor[] outputs = zeros(2, 2);
     try (Module module = Models.load("add")) {
       if (profiling) {

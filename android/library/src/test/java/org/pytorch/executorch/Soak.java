@@ -48,14 +48,17 @@ final class Soak {
   }
 
   private void infer() {
-    EValue[] inputs = {Models.ones(2, 2), Models.ones(2, 2)};
+    List<EValue[]> inputs =
+        Models.STORAGES.stream()
+            .map(storage -> Models.stored(storage, Models.ones(2, 2), Models.ones(2, 2)))
+            .toList();
     LongSummaryStatistics early = new LongSummaryStatistics();
     LongSummaryStatistics late = new LongSummaryStatistics();
     try (Module module = Models.load("add")) {
       int profiled = 0;
       while (profiled < RUNS) {
         boolean on = ETDump.isProfilingEnabled();
-        assertEquals(2, Models.first(module.forward(inputs)));
+        assertEquals(2, Models.first(module.forward(inputs.get(profiled % 2))));
         if (on && ++profiled % 20_000 == 0 && profiled > RUNS / 5) {
           (profiled <= RUNS / 2 ? early : late).accept(residentKilobytes());
         }
@@ -65,8 +68,8 @@ final class Soak {
     }
     String figures = "resident KB after warm-up: " + early + "; in the second half: " + late;
     System.out.println(figures);
-    // The smallest allocation, leaked once a run, would add over 12 MB between these averages.
-    assertTrue(late.getAverage() - early.getAverage() < 6 * 1024, figures);
+    // The smallest allocation, leaked every other run, would add over 6 MB between these averages.
+    assertTrue(late.getAverage() - early.getAverage() < 4 * 1024, figures);
   }
 
   private void loadRunAndDestroy() {

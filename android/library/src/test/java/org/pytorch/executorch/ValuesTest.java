@@ -15,7 +15,10 @@ import java.nio.FloatBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.FieldSource;
 
 /** Every kind of input, output and method. tests/models/export_interfaces.py has the models. */
 class ValuesTest {
@@ -75,17 +78,20 @@ class ValuesTest {
     }
   }
 
-  @Test
-  void theRarerTypesWork() {
+  @ParameterizedTest
+  @FieldSource("org.pytorch.executorch.Models#STORAGES")
+  void theRarerTypesWork(UnaryOperator<Tensor> storage) {
     long[] two = {2};
     byte[] complex = Tensor.fromBlob(new float[] {1, 2, 3, 4}, new long[] {4}).getRawBytes();
     try (Module module = Models.load("more_dtypes")) {
-      EValue[] out =
-          module.forward(
+      EValue[] inputs =
+          Models.stored(
+              storage,
               EValue.from(Tensor.fromBlob(new byte[] {-3, 4}, two)),
               EValue.from(Tensor.fromRawBytes(new byte[] {0, 1, 2, 0}, two, DType.INT16)),
               EValue.from(Tensor.fromBlob(new double[] {1e300, 2}, two)),
               EValue.from(Tensor.fromRawBytes(complex, two, DType.COMPLEX_FLOAT)));
+      EValue[] out = module.forward(inputs);
       assertArrayEquals(new byte[] {-6, 8}, out[0].toTensor().getDataAsByteArray());
       assertArrayEquals(new short[] {512, 4}, out[1].toTensor().getDataAsShortArray());
       assertArrayEquals(new double[] {2e300, 4}, out[2].toTensor().getDataAsDoubleArray());
@@ -114,12 +120,13 @@ class ValuesTest {
     }
   }
 
-  @Test
-  void thereMayBeMoreValuesThanJniHasLocalReferences() {
+  @ParameterizedTest
+  @FieldSource("org.pytorch.executorch.Models#STORAGES")
+  void thereMayBeMoreValuesThanJniHasLocalReferences(UnaryOperator<Tensor> storage) {
     EValue[] inputs = new EValue[40];
     Arrays.setAll(inputs, i -> Models.floats(i, 0));
     try (Module module = Models.load("many_values")) {
-      EValue[] outputs = module.forward(inputs);
+      EValue[] outputs = module.forward(Models.stored(storage, inputs));
       for (int i = 0; i < 40; i++) {
         assertArrayEquals(new float[] {i + 1, 1}, outputs[i].toTensor().getDataAsFloatArray());
       }
