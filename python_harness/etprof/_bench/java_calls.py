@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from pathlib import Path
 from statistics import median
 
 from etprof._bench.figures import Figure, Settings, interleave, middle, ratios, small_model
-from etprof._bench.native import Timer, model_arguments, timer
+from etprof._bench.native import Timer, model_arguments, program, timer
 from etprof._build.gradle import gradle_dir, run_gradle
 from etprof._build.host import build_host
 from etprof._console import progress
@@ -18,7 +19,11 @@ from etprof._console import progress
 _TARGETS = {"chain400": 1.10, "encoder_xnnpack": 1.01, "add": 3}
 _CALLS = ("forward", "forwardInto")
 _ROUND_SECONDS = 0.004
-_WARM_UP_ROUNDS = 50
+_WARM_UP_CALLS = 1500
+#: The steady state of a long-lived app, reached within the warm-up: the optimising compiler has
+#: done its work, and the heap's pages have been touched.
+_JVM_FLAGS = ["-XX:-TieredCompilation", "-XX:CompileThreshold=500", "-Xbatch"]
+_JVM_FLAGS += ["-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch"]
 #: Where its memory lands makes a process a few percent faster or slower for life, so use many.
 _PROCESSES = 9
 
@@ -26,6 +31,7 @@ _PROCESSES = 9
 def measure(settings: Settings) -> Iterator[Figure]:
     build_host()
     run_gradle(["benchJar"], description="Compiling the Java benchmark")
+    program("etprof_timer")  # build it while every core may be used
     allocated = []
     for name, target in _TARGETS.items():
         with progress(f"Timing {name} from Java"):
@@ -52,16 +58,37 @@ def _time_model(model: Path, settings: Settings) -> dict[str, list[float]]:
     results: dict[str, list[float]] = defaultdict(list)
     processes = 1 if settings.quick else _PROCESSES
     for _ in range(processes):
-        with timer(model) as native, _java_timer(model) as java:
+        with _on_one_core(), timer(model) as native, _java_timer(model) as java:
+            for call in _CALLS * 2:
+                java.ask(call, _WARM_UP_CALLS // 2)
             runs = native.runs_in(_ROUND_SECONDS, "module")
-            subjects = {f"{call}_ns": partial(java.ns_per_run, call, runs) for call in _CALLS}
-            subjects["module_ns"] = partial(native.ns_per_run, "module", runs)
-            interleave(subjects, _WARM_UP_ROUNDS)
+            subjects = {f"{call}_ns": partial(_time_warm, java, call, runs) for call in _CALLS}
+            subjects["module_ns"] = partial(_time_warm, native, "module", runs)
             for key, times in interleave(subjects, settings.rounds // processes).items():
                 results[key] += times
             for call in _CALLS:
                 results[f"{call}_bytes"].append(java.ask(call, runs)[1])
     return results
+
+
+def _time_warm(process: Timer, subject: str, runs: int) -> float:
+    """The other process has just emptied the caches, so fill them before the clock starts."""
+    process.ask(subject, 1 + runs // 4)
+    return process.ns_per_run(subject, runs)
+
+
+@contextmanager
+def _on_one_core() -> Iterator[None]:
+    """Cores differ in speed. The processes that start meanwhile inherit the choice."""
+    if sys.platform != "linux":
+        yield
+        return
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(allowed)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 @contextmanager
@@ -71,7 +98,7 @@ def _java_timer(model: Path) -> Iterator[Timer]:
     with (
         model_arguments(model) as arguments,
         subprocess.Popen(
-            [host.java, "-cp", classpath, "JavaTimer", *arguments],
+            [host.java, *_JVM_FLAGS, "-cp", classpath, "JavaTimer", *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             encoding="utf-8",
