@@ -1,4 +1,4 @@
-"""The programs in examples/uses, judged by the traces that they leave."""
+"""The programs in examples/uses and examples/tour, judged by the traces that they leave."""
 
 import json
 import threading
@@ -111,3 +111,13 @@ def test_a_trace_is_uploaded_without_being_written(java, tmp_path):
     assert uploads[0].startswith(b"\x1f\x8b")
     assert runs_in(uploads[0]) == load_and_runs(MIXED)
     assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+def test_the_manuals_code_prints_what_the_manual_says(java, trace):
+    add = MODELS / "add.pte"
+    *numbers, error, status = java(USES.parent / "tour/Tour.java", add, trace).stdout.splitlines()
+    assert numbers == ["[2.0, 4.0, 6.0, 8.0]", "0.0", "2.0", "4.0"]
+    manual = " ".join((ROOT / "docs" / "java.md").read_text(encoding="utf-8").split())
+    assert error.replace(str(add), add.name) in manual
+    assert "enabled=true" in status
+    assert runs_in(trace) == [("Execute", add.name)]
