@@ -1,14 +1,14 @@
 """The Gradle build's own checks fail when they should."""
 
+import os
 import shutil
+import subprocess
 
-import pytest
-
-from etprof import EtprofError
+from etprof._build.gradle import gradle_environment
 from etprof._files import write_atomically
 from etprof._toolchain.java import jdk_home
 from etprof._toolchain.native import compiler
-from support.android_tools import output_of, run_gradle_in
+from support.android_tools import gradle_command, output_of
 from support.checkout import copy_checkout
 
 CARELESS_JNI = """
@@ -27,8 +27,10 @@ class CarelessTest {
 
 TOO_NEW = "class TooNew { int hash = Long.hashCode(1); }"
 
+RAW_TYPE = "class RawType {\n  java.util.List list;\n}\n"
 
-def test_a_jni_warning_and_a_method_that_android_6_lacks_fail_the_build(tmp_path):
+
+def test_a_jni_warning_a_method_that_android_6_lacks_and_lint_each_fail_the_build(tmp_path):
     sources = copy_checkout(tmp_path / "sources")
     for folder in sources.glob("android/*/src"):
         shutil.rmtree(folder)
@@ -42,9 +44,17 @@ def test_a_jni_warning_and_a_method_that_android_6_lacks_fail_the_build(tmp_path
         runner / "test/java/CarelessTest.java", CARELESS_TEST.replace("LIBRARY", str(library))
     )
     write_atomically(runner / "main/java/TooNew.java", TOO_NEW)
+    write_atomically(sources / "tests/python/new/RawType.java", RAW_TYPE)
+    write_atomically(sources / "new/Spaces.java", "class Spaces {} \n")
 
-    with pytest.raises(EtprofError) as failure:
-        run_gradle_in(sources, "--quiet", "--continue", ":runner:test", ":runner:checkApi23")
-    assert "1 passed, 0 failed" in str(failure.value)
-    assert "JNI call made without checking exceptions" in str(failure.value)
-    assert "Undefined reference: int Long.hashCode(long)" in str(failure.value)
+    tasks = [":runner:test", ":runner:checkApi23", "checkstyleAll", "compileProgramsJava"]
+    command = gradle_command(sources, "--quiet", "--continue", *tasks)
+    environment = {**os.environ, **gradle_environment()}
+    result = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
+    printed = result.stdout + result.stderr
+    assert "Build completed with 4 failures" in printed
+    assert "1 passed, 0 failed" in printed
+    assert "JNI call made without checking exceptions" in printed
+    assert "Undefined reference: int Long.hashCode(long)" in printed
+    assert "Spaces.java:1: Trailing whitespace" in printed
+    assert "RawType.java:2: warning: [rawtypes]" in printed

@@ -133,9 +133,13 @@ def entries(archive):
         return {name: opened.read(name) for name in opened.namelist() if not name.endswith("/")}
 
 
+def gradle_command(project, *arguments):
+    return [gradle(), "--console=plain", "--project-dir", project, *arguments]
+
+
 def run_gradle_in(project, *arguments, env=None):
     """Run Gradle on a project other than this checkout. Raises EtprofError if it fails."""
-    command = [gradle(), "--console=plain", "--project-dir", project, *arguments]
+    command = gradle_command(project, *arguments)
     return run_tool("Gradle", command, env={**gradle_environment(), **(env or {})})
 
 
