@@ -1,6 +1,7 @@
 """The Android artifacts: the AAR, the test app, and a Maven repository."""
 
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,7 +19,7 @@ from etprof._toolchain.store import locked
 
 @dataclass(frozen=True)
 class AndroidOptions:
-    """An NDK or an ABI's prefix that is not given here comes from the environment."""
+    """An NDK, an ABI's prefix or a minSdk that is not given here comes from the environment."""
 
     ndk: Path | None = None
     prefixes: Mapping[str, Path] = field(default_factory=dict)
@@ -26,7 +27,7 @@ class AndroidOptions:
     release: bool = False
     #: A folder to publish into, as a Maven repository.
     publish: Path | None = None
-    min_sdk: int = MIN_SDK
+    min_sdk: int | None = None
 
 
 @dataclass(frozen=True)
@@ -55,11 +56,12 @@ def build_android(options: AndroidOptions | None = None) -> AndroidBuild:
     options = options or AndroidOptions()
     inputs = NativeInputs.find(options.ndk, options.prefixes)
     missing = find_missing(options)
+    min_sdk = _min_sdk(options.min_sdk)
     _refuse_bad_options(options, inputs, missing)
     folder = build_dir() / "android"
     build = _planned_build(() if missing else tuple(inputs.prefixes), missing, folder)
     properties: dict[str, str | Path] = {
-        "minSdk": str(options.min_sdk),
+        "minSdk": str(min_sdk),
         "keyStore": cache_dir() / "test-app-key.p12",
         **sdk_properties(),
         **({"jniLibs": folder / "jni"} if build.abis else {}),
@@ -72,7 +74,7 @@ def build_android(options: AndroidOptions | None = None) -> AndroidBuild:
             return build
         stamp.unlink(missing_ok=True)
         if inputs.ndk and build.abis:
-            build_abis(inputs.ndk, inputs.prefixes, options.min_sdk, folder)
+            build_abis(inputs.ndk, inputs.prefixes, min_sdk, folder)
         tasks = [":testapp:apk"]
         if options.publish:
             tasks.append("publish")
@@ -82,11 +84,18 @@ def build_android(options: AndroidOptions | None = None) -> AndroidBuild:
     return build
 
 
+def _min_sdk(given: int | None) -> int:
+    source, level = "minSdk ", str(given)
+    if given is None:
+        source, level = "ETPROF_MIN_SDK=", os.environ.get("ETPROF_MIN_SDK") or str(MIN_SDK)
+    if not level.strip().isdecimal() or int(level) < MIN_SDK:
+        raise EtprofError(f"{source}{level}: not a supported API level. Use {MIN_SDK} or more.")
+    return int(level)
+
+
 def _refuse_bad_options(
     options: AndroidOptions, inputs: NativeInputs, missing: tuple[str, ...]
 ) -> None:
-    if options.min_sdk < MIN_SDK:
-        raise EtprofError(f"minSdk {options.min_sdk} is too low. Use {MIN_SDK} or more.")
     if options.release and missing:
         raise EtprofError("\n  ".join(["A release needs the native library. Missing:", *missing]))
     # An NDK that only the environment names is no sign that the user wants a native build.

@@ -24,7 +24,10 @@ def command(
             help="ExecuTorch's install prefix for arm64-v8a or x86_64. Can be repeated.",
         ),
     ] = None,
-    min_sdk: Annotated[int, typer.Option(help="The oldest Android API level to support.")] = 23,
+    min_sdk: Annotated[
+        int | None,
+        typer.Option(help="The oldest Android API level to support; else ETPROF_MIN_SDK, or 23."),
+    ] = None,
     release: Annotated[
         bool, typer.Option("--release", help="Fail, where the AAR would be java-only.")
     ] = False,

@@ -10,6 +10,7 @@ def no_android_tools(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in ("ANDROID_NDK_HOME", "ANDROID_NDK_ROOT", "ANDROID_NDK", "ANDROID_SDK_ROOT"):
             patch.delenv(name, raising=False)
+        patch.delenv("ETPROF_MIN_SDK", raising=False)
         for abi in ABIS:
             patch.delenv(prefix_variable(abi), raising=False)
         patch.setenv("ANDROID_HOME", str(tmp_path_factory.mktemp("empty-sdk")))

@@ -108,6 +108,13 @@ def test_wrong_options_are_refused(tmp_path):
     assert "cannot publish there" in refusal(publish=tmp_path / "file")
 
 
+@pytest.mark.parametrize("level", ["22", "android-26", "-1"])
+def test_a_wrong_api_level_in_the_environment_is_named(monkeypatch, level):
+    monkeypatch.setenv("ETPROF_MIN_SDK", level)
+    assert f"ETPROF_MIN_SDK={level}: " in refusal()
+    assert "minSdk 21: " in refusal(min_sdk=21)
+
+
 def test_the_newest_complete_parts_of_the_sdk_are_chosen(tmp_path, monkeypatch):
     monkeypatch.setenv("ANDROID_HOME", str(tmp_path))
     tools = ("aapt2", "lib/d8.jar", "lib/apksigner.jar")

@@ -41,7 +41,7 @@ ANDROID_HEADERS = {
 
 TOOLCHAIN = """
 if(NOT "${{ANDROID_ABI}} ${{ANDROID_PLATFORM}} ${{ANDROID_STL}}" STREQUAL
-       "arm64-v8a android-23 c++_static")
+       "arm64-v8a android-26 c++_static")
   message(FATAL_ERROR "The NDK got other arguments than expected")
 endif()
 set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES ANDROID_ABI ANDROID_PLATFORM ANDROID_STL)
@@ -127,6 +127,7 @@ def test_an_sdk_with_an_ndk_and_a_prefix_give_a_release(tmp_path):
         "ETPROF_CACHE": str(cache_dir()),
         "ANDROID_HOME": str(sdk_from_debian(tmp_path / "sdk")),
         "ETPROF_EXECUTORCH_ARM64_V8A": str(prefix),
+        "ETPROF_MIN_SDK": "26",
     }
     build = json.loads(output_of(sys.executable, "-c", BUILD, env=environment, cwd=tmp_path))
 
@@ -134,6 +135,7 @@ def test_an_sdk_with_an_ndk_and_a_prefix_give_a_release(tmp_path):
     assert Path(build["aar"]).name == f"etprof-android-{VERSION}.aar"
     aar, apk = entries(build["aar"]), entries(build["apk"])
     assert [name for name in aar if "/" in name] == ["jni/arm64-v8a/libetprof.so"]
+    assert b'minSdkVersion="26"' in aar["AndroidManifest.xml"]
     library = aar["jni/arm64-v8a/libetprof.so"]
     assert apk["lib/arm64-v8a/libetprof.so"] == library
     assert "assets/etprof-java-only" not in apk
