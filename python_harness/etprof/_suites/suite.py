@@ -1,11 +1,12 @@
 """The suite file: docs/suites.md describes it."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from etprof._errors import EtprofError
 from etprof._suites.outputs import Expectation, load_expectation
@@ -22,7 +23,16 @@ from etprof._yaml import load_yaml
 
 MAX_TESTS = 1000
 
-_Text = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
+
+def _can_name_a_file(text: str) -> str:
+    try:
+        os.fsencode(text)
+    except UnicodeEncodeError:
+        raise ValueError("this locale's file names lack its letters; set PYTHONUTF8=1") from None
+    return text
+
+
+_Text = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$"), AfterValidator(_can_name_a_file)]
 _NotNegative = Annotated[float, Field(ge=0)]
 
 

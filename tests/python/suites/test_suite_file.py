@@ -1,6 +1,7 @@
 """Reading a suite, before anything runs."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from etprof._suites.plan import Phase
 from etprof._suites.suite import load_suite
 from support.in_process import run_etprof
 from support.paths import MODELS, ROOT
-from support.tools import assert_refused
+from support.tools import assert_refused, etprof
 
 STORED = ROOT / "tests" / "formats" / "suite" / "v1.yaml"
 
@@ -111,6 +112,14 @@ def test_a_bad_suite(nothing_runs, text, cause):
 )
 def test_a_bad_test(nothing_runs, keys, cause):
     assert_suite_refused(f"tests: [{{model: add.pte, {keys}}}]", cause)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="file names are always UTF-8 elsewhere")
+def test_a_name_that_the_locale_cannot_spell():
+    Path("suite.yaml").write_text("tests: [{model: add.pte, name: Zoë}]", "utf-8")
+    only_ascii = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    result = etprof("run-device-tests", "--suite", "suite.yaml", env=only_ascii)
+    assert_refused(result, "tests[0].name", "PYTHONUTF8=1")
 
 
 def test_a_missing_suite(nothing_runs):
