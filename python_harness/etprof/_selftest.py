@@ -1,6 +1,7 @@
 """The project's own checks."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
