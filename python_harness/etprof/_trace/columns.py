@@ -1,4 +1,4 @@
-"""A trace as columns. These types are public: docs/python-api.md describes them."""
+"""A trace as columns. docs/python-api.md describes the public types."""
 
 from __future__ import annotations
 
@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     import numpy as np
-    import pandas as pd
-    import pyarrow as pa
     from numpy.typing import NDArray
 
 Layout = Literal["current", "0.1", "legacy"]
@@ -97,9 +95,9 @@ class Capture:
     methods: tuple[Method, ...] = ()
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Trace:
-    """Everything that was measured in one file."""
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """The fields of a `Trace`, from which its views are computed."""
 
     #: The path that was read, or "<bytes>".
     source: str
@@ -113,24 +111,3 @@ class Trace:
     debug_events: int
     #: None for a file that etprof did not write.
     capture: Capture | None
-
-    def __repr__(self) -> str:
-        return f"<Trace {self.source}: {len(self.runs):,} runs, {len(self.events):,} events>"
-
-    def units(self) -> NDArray[np.object_]:
-        """What each event measures, such as "ns", "gpu_ns", "cycles", "bytes" or "count"."""
-        from etprof._trace.frames import event_units
-
-        return event_units(self)
-
-    def to_arrow(self) -> pa.Table:
-        """The profile events, with their runs' facts. Needs the "frames" extra."""
-        from etprof._trace.frames import to_arrow
-
-        return to_arrow(self)
-
-    def to_pandas(self) -> pd.DataFrame:
-        """The same table as `to_arrow`, with text as categories. Needs the "frames" extra."""
-        from etprof._trace.frames import to_pandas
-
-        return to_pandas(self)

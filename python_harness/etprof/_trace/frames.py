@@ -9,7 +9,7 @@ import numpy as np
 
 from etprof._extras import require_extra
 from etprof._trace.arrays import Array
-from etprof._trace.columns import Trace
+from etprof._trace.columns import Columns
 from etprof._trace.limits import blaming
 from etprof._trace.meaning import Meaning, interpret
 
@@ -18,13 +18,13 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
-def event_units(trace: Trace) -> Array:
+def event_units(trace: Columns) -> Array:
     meaning = _interpret(trace)
     units: Array = np.array(_units(meaning), object)[meaning.signature]
     return units
 
 
-def to_arrow(trace: Trace) -> pa.Table:
+def to_arrow(trace: Columns) -> pa.Table:
     require_extra("frames", "An Arrow or pandas view")
     import pyarrow as pa
 
@@ -67,7 +67,7 @@ def to_arrow(trace: Trace) -> pa.Table:
     )
 
 
-def to_pandas(trace: Trace) -> pd.DataFrame:
+def to_pandas(trace: Columns) -> pd.DataFrame:
     table = to_arrow(trace)
     import pandas as pd
 
@@ -78,7 +78,7 @@ def to_pandas(trace: Trace) -> pd.DataFrame:
     return frame
 
 
-def _interpret(trace: Trace) -> Meaning:
+def _interpret(trace: Columns) -> Meaning:
     with blaming(trace.source):
         return interpret(trace)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from etprof._trace import limits
 from etprof._trace.arrays import Array, factorize, first_of_each
-from etprof._trace.columns import Events, Trace
+from etprof._trace.columns import Columns, Events
 
 RUN = "Method::execute"
 OPERATOR_CALL = "OPERATOR_CALL"
@@ -60,7 +60,7 @@ class Meaning:
     kernel_calls: Array
 
 
-def interpret(trace: Trace) -> Meaning:
+def interpret(trace: Columns) -> Meaning:
     events = trace.events
     from_delegate = (events.delegate_debug_id_str >= 0) | (events.delegate_debug_id_int != -1)
     signature, first = _number_signatures(trace, from_delegate)
@@ -128,7 +128,7 @@ def since(start: Array, origin: Array) -> Array:
     return offset
 
 
-def _number_signatures(trace: Trace, from_delegate: Array) -> tuple[Array, Array]:
+def _number_signatures(trace: Columns, from_delegate: Array) -> tuple[Array, Array]:
     """Each event's signature, numbered in order of first appearance, and those first events."""
     events = trace.events
     label = events.name.astype(np.int64) + 1
@@ -148,7 +148,7 @@ def _number_signatures(trace: Trace, from_delegate: Array) -> tuple[Array, Array
     return rank[signature], np.sort(first)
 
 
-def _names(trace: Trace, at: Array) -> list[str]:
+def _names(trace: Columns, at: Array) -> list[str]:
     events = trace.events
     texts = np.where(events.name[at] >= 0, events.name[at], events.delegate_debug_id_str[at])
     return [
@@ -170,7 +170,7 @@ def _elapsed(events: Events) -> tuple[Array, Array]:
     return elapsed, closed
 
 
-def _assign_inferences(trace: Trace, roots: Array, from_delegate: Array) -> Array:
+def _assign_inferences(trace: Columns, roots: Array, from_delegate: Array) -> Array:
     events = trace.events
     root_of_run = np.full(len(trace.runs), -1, np.int32)
     root_of_run[events.run[roots]] = np.arange(len(roots))
@@ -196,7 +196,7 @@ def _next_in_run(events: Events, at: Array, candidates: Array) -> Array:
     return np.where(events.run[found] == events.run[at], found, -1)
 
 
-def _own_unit(trace: Trace, name: str, first: int, votes: float) -> str | None:
+def _own_unit(trace: Columns, name: str, first: int, votes: float) -> str | None:
     if suffix := _UNIT_SUFFIX.search(name):  # QNN
         return suffix[1]
     if name.startswith("{") and '"kernel_name"' in name:  # a Vulkan shader

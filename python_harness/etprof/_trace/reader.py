@@ -7,9 +7,9 @@ from pathlib import Path
 
 from etprof._files import read_bytes
 from etprof._trace import limits
-from etprof._trace.columns import Trace
 from etprof._trace.container import Container, unwrap
 from etprof._trace.layouts import read_content
+from etprof._trace.trace import Trace
 from etprof._trace.trailer import load_trailer, read_capture, read_runs
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview
