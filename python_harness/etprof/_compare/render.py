@@ -34,8 +34,9 @@ def _table(comparison: Comparison, top: int) -> str:
         return [line for sentence in sentences for line in paragraph(sentence, rest="  ")]
 
     rows, more = _top_rows(comparison, top)
+    sides = [f"{label} {side.name}, {wording.side(side)}" for label, side in _sides(comparison)]
     blocks = [
-        wrap(f"{label} {side.name}, {wording.side(side)}" for label, side in _sides(comparison)),
+        wrap([*sides, *wording.place(comparison)]),
         wrap([wording.headline(comparison), *wording.gate(comparison)]),
         wrap([" ".join(wording.evidence(comparison)), *(f"Note: {n}" for n in comparison.notes)]),
         [wording.matching(comparison), *table(wording.HEADER, rows, wording.TEXT_COLUMNS), *more],
@@ -62,6 +63,7 @@ def _markdown(comparison: Comparison, top: int) -> str:
             f"- {label} {_code(side.name)}, {wording.side(side)}"
             for label, side in _sides(comparison)
         ),
+        *map(_plain, wording.place(comparison)),
         " ".join(wording.evidence(comparison)),
         *(f"> {_plain(note)}" for note in comparison.notes),
         wording.matching(comparison),
@@ -93,6 +95,7 @@ def _plain(sentence: str) -> str:
 def _json(comparison: Comparison) -> str:
     rules = comparison.rules
     gate = {"fail_above": rules.fail_above, "per_layer": rules.per_layer, "fails": comparison.fails}
+    device = comparison.device
     content = {
         "version": JSON_VERSION,
         "verdict": comparison.verdict,
@@ -103,6 +106,7 @@ def _json(comparison: Comparison) -> str:
         "row_floor_percent": rules.row_floor if comparison.row_evidence == "floor" else None,
         "ending": comparison.ending,
         "gate": None if rules.fail_above is None else gate,
+        "device": device and {"name": device[0], **asdict(device[1])},
         "before": asdict(comparison.before),
         "after": asdict(comparison.after),
         "notes": [*wording.evidence(comparison), *comparison.notes],
@@ -131,6 +135,7 @@ def _html(comparison: Comparison) -> str:
     change = comparison.change
     figures.append(("Change", wording.percent(change.percent), wording.interval(change)))
     sentences = [*wording.gate(comparison), *wording.evidence(comparison), *comparison.notes]
+    sentences += wording.place(comparison)
     return page.page(
         "Before and after",
         page.tiles(figures),

@@ -5,6 +5,7 @@ from typing import Literal
 
 from etprof._compare.intervals import Change
 from etprof._compare.rules import Rules, Verdict
+from etprof._devices.interface import DeviceInfo
 
 #: paired: the models took turns. independent: two sets of processes. floor: too few of them.
 Evidence = Literal["paired", "independent", "floor"]
@@ -52,6 +53,8 @@ class Comparison:
     matched_by: Literal["layer and kind", "kind"]
     rows: tuple[RowChange, ...]  #: the largest difference first
     notes: tuple[str, ...]
+    #: The name of the device that ran the models, if any ran, and its state afterwards.
+    device: tuple[str, DeviceInfo] | None = None
 
     @property
     def run_fails(self) -> bool:

@@ -13,7 +13,7 @@ from etprof._suites.plan import Phase, Plan
 from etprof._suites.workload import Workload
 
 #: Runs in one process agree closely, so time is better spent on more processes than on more runs.
-_PAIR_PLAN = Plan(0.01, 0.03, timed=Phase(2, 2000, 0.04), profiled=Phase(1, 20, 0.01))
+_PAIR_PLAN = Plan(0.01, 0.03, timed=Phase(2, 2000, 0.04), profiled=Phase(2, 20, 0.01))
 #: Against traces only the profiled runs count, so those get the time.
 _ALONE_PLAN = Plan(0.1, 1.0, timed=Phase(1, 1, 0), profiled=Phase(2, 50, 0.5))
 

@@ -9,6 +9,7 @@ from etprof._compare.results import Comparison, RowChange, SideSummary
 from etprof._compare.rules import NEGLIGIBLE_PERCENT
 from etprof._explain.results import ROOT
 from etprof._render.numbers import duration, plural
+from etprof._suites.describe import device_line
 
 HEADER = ("Layer", "Kind", "Before", "After", "Change", "Interval", "Verdict")
 TEXT_COLUMNS = ("Layer", "Kind", "Verdict")
@@ -41,6 +42,10 @@ def side(summary: SideSummary) -> str:
 def amount(summary: SideSummary) -> str:
     processes = "1 process" if summary.processes == 1 else f"{summary.processes:,} processes"
     return f"{processes}, {plural(summary.runs, 'run')}"
+
+
+def place(comparison: Comparison) -> list[str]:
+    return [f"Run on {device_line(*comparison.device)}"] if comparison.device else []
 
 
 def headline(comparison: Comparison) -> str:

@@ -36,9 +36,13 @@ def caveats(timing: Timing, thermal_state: str | None) -> list[str]:
             f"The cap ended the warm-up after {plural(timing.warm_up_runs, 'run')}, "
             "before the times had settled."
         )
-    if thermal_state not in (None, "none"):
-        found.append(f"The thermal state was {thermal_state} afterwards. Let the device cool.")
-    return found
+    return [*found, *heat_caveats(thermal_state)]
+
+
+def heat_caveats(thermal_state: str | None) -> list[str]:
+    if thermal_state in (None, "none"):
+        return []
+    return [f"The thermal state was {thermal_state} afterwards. Let the device cool."]
 
 
 def suite_lines(devices: Sequence[DeviceResult], folders: Sequence[Path]) -> list[str]:

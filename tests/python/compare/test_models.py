@@ -9,6 +9,8 @@ import pytest
 from etprof._compare.rules import LOOKS, Rules
 from etprof._compare.samples import Key, Part, Sample
 from etprof._compare.turns import take_turns
+from etprof._devices.host import HostDevice
+from etprof._devices.interface import DeviceInfo
 from support.in_process import run_etprof, unwrapped
 from support.paths import MODELS
 from support.tools import assert_refused
@@ -31,6 +33,7 @@ def test_out_of_time_it_falls_back_to_the_floor_and_layers_are_found(compare):
     found = compare(model, model, "--inputs", model.with_suffix(".npz"), "--time-limit", 0)
     assert (found["evidence"], found["ending"]) == ("floor", "time limit")
     assert found["after"]["processes"] == 1
+    assert found["device"] == {"name": "host", **vars(HostDevice().describe())}
     assert found["by_name"]["wide convolution"]["change"] is not None
 
 
@@ -41,19 +44,23 @@ def test_each_side_has_its_own_weights_and_a_failure_names_its_side():
     result = run_etprof("compare", *sides, *before, *after)
     assert result.returncode == 0, result.stderr
     assert result.stderr.startswith("No phone is attached")
+    assert "Run on host: " in result.stdout
     assert "The models took turns until the time limit" in unwrapped(result.stdout)
     result = run_etprof("compare", *sides, *before)
     assert_refused(result, "split_xnnpack.pte on host", ".ptd")
     assert "linear_external" not in result.stderr
 
 
-def test_a_model_against_a_trace_whose_export_lies_beside_it(compare):
+def test_a_model_on_a_hot_device_against_a_trace_whose_export_lies_beside_it(compare, monkeypatch):
+    hot = DeviceInfo("Pixel 8", "Android 14", "arm64-v8a", "severe")
+    monkeypatch.setattr(HostDevice, "describe", lambda self: hot)
     for suffix in (".pte", ".etrecord"):
         shutil.copy(MODELS / f"layers_xnnpack{suffix}", ".")
     assert run_etprof("profile", "layers_xnnpack.pte", "--runs", 5).returncode == 0
     found = compare("layers_xnnpack.etdump", "layers_xnnpack.pte", "--time-limit", 0)
     assert (found["before"]["kind"], found["after"]["kind"]) == ("trace", "model")
     assert (found["evidence"], found["matched_by"]) == ("floor", "layer and kind")
+    assert "thermal state was severe" in found["notes"][-1]
 
 
 def made_up_turns(ratios, *, rows=1, seconds_each=1, limit_s=1000):
