@@ -69,6 +69,7 @@ def _row(section: Section, line: Line) -> Object:
     per_run, origin = line.group.per_run, line.origin
     is_partition = origin is None and line.instruction_id is not None
     counted = line.place != "framework" and line.instruction_id is None
+    backend = origin.backend if origin and line.place == "unexplained" else None
     row = {
         "name": clip(line.label),
         "place": line.place,
@@ -80,10 +81,9 @@ def _row(section: Section, line: Line) -> Object:
         "max": per_run.max,
         "coarse": line.whole_microseconds or None,
         "unexplained": line.group.unexplained_ns if is_partition else None,
-        "detail": clip(ranking.shapes_text(origin)),
+        "detail": clip(f"{backend or ''} {ranking.shapes_text(origin)}".strip()),
         "layer": clip(ranking.layer_text(origin)),
-        "source": origin and clip(origin.source),
-        "backend": origin and clip(origin.backend),
+        "source": origin and clip(ranking.source_text(origin.source)),
         "gflops": origin and origin.gflops and round(origin.gflops, 1),
     }
     return {key: value for key, value in row.items() if value is not None and value != ""}

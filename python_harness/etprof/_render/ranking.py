@@ -83,6 +83,11 @@ def layer_text(origin: Origin | None) -> str:
     return ("~" if origin.inferred else "") + (origin.layer or ROOT)
 
 
+def source_text(source: str | None) -> str:
+    """A source line without its folders, which the list of source lines has room for."""
+    return (source or "").rpartition("/")[2]
+
+
 def shapes_text(origin: Origin | None) -> str:
     if origin is None or not (origin.inputs or origin.outputs):
         return ""

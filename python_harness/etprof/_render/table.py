@@ -10,6 +10,7 @@ from etprof._render.ranking import Line
 from etprof._render.terminal import DEFAULT_TOP, WIDTH, paragraph, shorten, table
 
 _FEW_CALLS = 3
+_LAYER_WIDTH = 30
 _INDENT = " " * 8
 _MORE = "Add --details for shapes, partitions, layers and source lines, or --top N for more rows."
 
@@ -74,7 +75,7 @@ def _findings(section: Section) -> list[str]:
         lines += paragraph(f"{at_stake}: {finding.sentence}", f"{number:2}. ", "    ")
         lines += paragraph(finding.evidence, "    ", "    ")
         lines += paragraph(finding.change, "    Try: ", "    ")
-    return lines and ["Findings, by the time at stake", *lines]
+    return lines and ["Findings, with the time at stake", *lines]
 
 
 def _ranked(
@@ -122,7 +123,7 @@ def _events(section: Section, lines: list[Line], top: int, details: bool) -> lis
             p90 if details else "",
             "" if line.instruction_id is None else str(line.instruction_id),
             line.label,
-            "" if details else ranking.layer_text(line.origin),
+            "" if details else _short_layer(ranking.layer_text(line.origin)),
             f"{gflops:,.1f}" if details and gflops else "",
         ]
         entries.append((line.self_ns, line.whole_microseconds, cells))
@@ -136,20 +137,25 @@ def _events(section: Section, lines: list[Line], top: int, details: bool) -> lis
     return result + rows[len(shown) :]
 
 
+def _short_layer(text: str) -> str:
+    """Leave out the outer modules, which most layers share."""
+    if len(text) <= _LAYER_WIDTH:
+        return text
+    tail = text[1 - _LAYER_WIDTH :].split(".", 1)[-1]
+    return ("~…" if text.startswith("~") else "…") + tail
+
+
 def _origin(line: Line) -> list[str]:
     if not (origin := line.origin):
         return []
     backend = origin.backend if line.place == "unexplained" else None
-    where = "  ".join(filter(None, [ranking.layer_text(origin), _file(origin.source), backend]))
+    where = "  ".join(
+        filter(None, [ranking.layer_text(origin), ranking.source_text(origin.source), backend])
+    )
     shapes = ranking.shapes_text(origin)
     both = f"{where}  {shapes}".strip()
     texts = [both] if len(_INDENT + both) <= WIDTH else [where, shapes]
     return [shorten(_INDENT + text) for text in texts if text]
-
-
-def _file(source: str | None) -> str:
-    """A source line without its folders, which the list of source lines has room for."""
-    return (source or "").rpartition("/")[2]
 
 
 def _operators(section: Section, top: int) -> list[str]:
@@ -193,7 +199,11 @@ def _layers(section: Section, top: int) -> list[str]:
     entries = [
         (
             layer.self_ns,
-            [("~" if layer.inferred_ns else "") + layer.name, layer.module, _file(layer.source)],
+            [
+                ("~" if layer.inferred_ns else "") + layer.name,
+                layer.module,
+                ranking.source_text(layer.source),
+            ],
         )
         for layer in section.explanation.slowest_layers
     ]

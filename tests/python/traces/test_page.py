@@ -156,6 +156,7 @@ def test_hostile_names_stay_text_and_every_kind_of_profile_opens(page_of):
             "{{ 7 * 7 }} ${7 * 7}",
         }
         assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
+        assert page.locator(".lists .scroll").first.evaluate("e => e.scrollWidth <= e.clientWidth")
         texts = ["<img src=x", "Only whole runs", "No runs", "planned", "1.20 ms on the GPU"]
         for index, text in enumerate(texts, 1):
             page.get_by_label("Model and method").select_option(index=index)

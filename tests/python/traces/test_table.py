@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from etprof._render.numbers import duration, shares
+from etprof._render.table import _short_layer
 from support.paths import TRACES
 from support.sample_traces import LAYERS, LAYERS_FILES, MINILM, SOUND, hostile_trace
 from support.traces import delegate, kernel, load, op, run, trace_bytes
@@ -59,6 +60,14 @@ def test_layers_are_a_column_and_details_add_the_rest(rendered):
     ]
     assert_sound(brief)
     assert_sound(full)
+
+
+def test_a_long_layer_name_keeps_its_inner_modules():
+    assert (
+        _short_layer("~model.encoder.layer.11.intermediate.dense")
+        == "~…layer.11.intermediate.dense"
+    )
+    assert _short_layer("x" * 99) == "…" + "x" * 29
 
 
 def test_a_large_matmul_outside_the_delegate_ranks_first_and_no_wrapper_counts_twice(rendered):

@@ -40,7 +40,6 @@ class Lists {
     return [
       [list.title, "name", text("name", "detail", true)],
       ["Layer", "layer", text("layer", "source")],
-      ["Backend", "backend", text("backend")],
       ["Instr", "instruction", (row) => cell(row.instruction ?? "")],
       ["Calls/run", "calls", number("calls")],
       ["GFLOP/s", "gflops", number("gflops")],
@@ -61,7 +60,7 @@ class Lists {
     this.rows = [...list.rows];
     this.cells = [];
     const headings = this.columns(list).map(([title, key, cell]) => {
-      const className = ["name", "layer", "backend"].includes(key) ? "text" : "";
+      const className = ["name", "layer"].includes(key) ? "text" : "";
       const heading = element("th", { className }, element("button", { type: "button" }, title));
       heading.addEventListener("click", () => {
         const sign = toggleSort(heading);
@@ -78,7 +77,7 @@ class Lists {
 
   fill(limit) {
     this.limit = limit;
-    const found = this.rows.filter((row) => this.matches([row.name, row.detail, row.layer, row.source, row.backend].join(" ")));
+    const found = this.rows.filter((row) => this.matches([row.name, row.detail, row.layer, row.source].join(" ")));
     const shown = found.slice(0, limit).map((row) => element("tr", {}, ...this.cells.map((cell) => cell(row))));
     this.card.querySelector("tbody").replaceChildren(...shown);
     this.card.querySelector(".more").hidden = found.length <= limit;
