@@ -1,10 +1,11 @@
 import com.sun.management.ThreadMXBean;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Scanner;
 import org.pytorch.executorch.EValue;
 import org.pytorch.executorch.Module;
 import org.pytorch.executorch.Tensor;
@@ -13,8 +14,8 @@ import org.pytorch.executorch.ValueMetadata;
 /**
  * The Java twin of bench/cpp/timer.cpp, with profiling off. Usage: JavaTimer MODEL INPUT...
  *
- * <p>Answers "forward N" and "forwardInto N" with the nanoseconds of CPU time, and the bytes
- * allocated on the Java heap, for each of N such calls.
+ * <p>Reads "forward" or "forwardInto", then N on the next line. Answers with the nanoseconds of CPU
+ * time, and the bytes allocated on the Java heap, for each of N such calls.
  */
 public final class JavaTimer {
   private final ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
@@ -40,9 +41,10 @@ public final class JavaTimer {
 
   public static void main(String[] args) throws IOException {
     JavaTimer timer = new JavaTimer(args);
-    Scanner commands = new Scanner(System.in);
-    while (commands.hasNext()) {
-      System.out.println(timer.answer(commands.next(), Long.parseLong(commands.next())));
+    // Not a Scanner, whose patterns would push the model out of the caches between rounds.
+    BufferedReader lines = new BufferedReader(new InputStreamReader(System.in));
+    for (String command = lines.readLine(); command != null; command = lines.readLine()) {
+      System.out.println(timer.answer(command, Long.parseLong(lines.readLine())));
     }
   }
 

@@ -18,7 +18,7 @@ from etprof._console import progress
 
 _TARGETS = {"chain400": 1.10, "encoder_xnnpack": 1.01, "add": 3}
 _CALLS = ("forward", "forwardInto")
-_ROUND_SECONDS = 0.004
+_ROUND_SECONDS = 0.01
 _WARM_UP_CALLS = 1500
 #: The steady state of a long-lived app, reached within the warm-up: the optimising compiler has
 #: done its work, and the heap's pages have been touched.
