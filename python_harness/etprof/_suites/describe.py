@@ -67,11 +67,11 @@ def _test_lines(test: TestResult, explained: str | None) -> list[str]:
         facts.append("not run, for the error below")
     title = test.name + (f": {'; '.join(facts)}" if facts else "")
     lines = paragraph(title, f"  {_LABELS[test.status]} ", _INDENT)
-    messages = [message for message in (*test.problems, *test.notes) if message != explained]
+    # Problems are not wrapped, so that a search of a log finds them and their paths stay whole.
+    problems = "\n".join(problem for problem in test.problems if problem != explained)
+    lines += [_INDENT + printable(line) for line in problems.split("\n") if line]
+    notes = list(test.notes)
     for row in test.slowest[:1]:
         layer = f" in {row.layer}" if row.layer else ""
-        messages.append(f"Slowest: {row.name}{layer}, {percent(row.share)}")
-    for message in messages:
-        for part in message.split("\n"):
-            lines += paragraph(part, _INDENT, _INDENT + "  ")
-    return lines
+        notes.append(f"Slowest: {row.name}{layer}, {percent(row.share)}")
+    return lines + [line for note in notes for line in paragraph(note, _INDENT, _INDENT + "  ")]
