@@ -1,5 +1,6 @@
 """Reading the YAML files that people type into validated objects."""
 
+import re
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,13 +14,23 @@ MAX_BYTES = 1 << 20
 MAX_DEPTH = 32
 MAX_VALUES = 200_000
 
+# Text pasted from a web page has them: in the indentation, after a dash, or around a key's colon.
+_NO_BREAK_SPACE_AS_LAYOUT = re.compile(rb"^[ -]*(\w+:?)?\xc2\xa0", re.MULTILINE)
+
 Model = TypeVar("Model", bound=BaseModel)
 
 
 def load_yaml(path: Path, what: str, model: type[Model]) -> Model:
     """Parse a `what` (such as "suite") and validate it as `model`."""
+    data = read_bytes(path, what, MAX_BYTES)
+    if pasted := _NO_BREAK_SPACE_AS_LAYOUT.search(data):
+        line = data.count(b"\n", 0, pasted.end()) + 1
+        raise EtprofError(
+            f"{path}, line {line}: holds a no-break space, which YAML does not take for a space. "
+            "Replace it with an ordinary one."
+        )
     try:
-        loader = yaml.SafeLoader(read_bytes(path, what, MAX_BYTES))
+        loader = yaml.SafeLoader(data)
         root = loader.get_single_node()
         if root is None:
             raise EtprofError(f"{path}: the {what} is empty. Check that it is the right file.")
@@ -28,9 +39,9 @@ def load_yaml(path: Path, what: str, model: type[Model]) -> Model:
     except RecursionError:
         raise _too_deep(path) from None
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        place = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise EtprofError(
-            f"{path}{line}: not valid YAML: {error.problem}. "
+            f"{path}{place}: not valid YAML: {error.problem}. "
             "Indent with spaces, and quote values that hold ':' or '#'."
         ) from None
     except yaml.YAMLError:

@@ -35,6 +35,10 @@ def test_files_as_editors_save_them(tmp_path, content):
     assert load(tmp_path, content) == Sample(name="café", sizes=[1])
 
 
+def test_a_no_break_space_in_a_value_is_kept(tmp_path):
+    assert load(tmp_path, "name: 5\xa0ms").name == "5\xa0ms"
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -44,6 +48,9 @@ def test_files_as_editors_save_them(tmp_path, content):
         ("name: a\nname: b", "line 2.*'name' is repeated"),
         ("Name: a", "name: missing.*Name: unknown key"),
         ("name: a\nsizes: [1, x]", r"sizes\[1\]"),
+        ("name:\xa0a", "line 1.*no-break space"),
+        ("name: a\nsizes:\n\xa0\xa0- 1", "line 3.*no-break space"),
+        ("name: a\nsizes:\n  -\xa01", "line 3.*no-break space"),
         ("just words", "key: value"),
         ("name: 2026-13-01", "Quote"),
         ("name: " + "[" * 40 + "]" * 40, "32 levels"),
