@@ -102,6 +102,22 @@ class DropIdentityExpand(ExportPass):
         return super().call_operator(op, args, kwargs, meta)
 
 
+class NormFirst(nn.Module):
+    """XNNPACK runs a batch norm that follows no convolution as a convolution of its own."""
+
+    def __init__(self):
+        super().__init__()
+        self.steps = nn.ModuleList(
+            [nn.Conv2d(4, 8, 3), nn.ReLU(), nn.BatchNorm2d(8), nn.Identity()]
+        )
+        self.last = nn.Conv2d(8, 4, 3)
+
+    def forward(self, x):
+        for step in self.steps[:3]:  # a slice must not change these layers' names
+            x = step(x)
+        return self.last(x)
+
+
 def export(name, model, x, delegate=True, passes=None, inline=False, external=False):
     exported = torch.export.export(model.eval(), (x,))
     for node in exported.graph.nodes:
@@ -150,6 +166,7 @@ if __name__ == "__main__":
     export("two_linears", TwoLinears(128), rows, inline=True, external=True)
     export("two_linears_narrow", TwoLinears(64), rows)
     export("variety_xnnpack", Variety(), torch.randn(1, 4, 32, 32))
+    export("norm_first", NormFirst(), torch.randn(1, 4, 16, 16))
     export("choice", Choice(), torch.randn(1, 2, 4, 4), delegate=False)
     export("decoder_faulty", Decoder(mended=False), ids)
     export("decoder_mended", Decoder(mended=True), ids, passes=[DropIdentityExpand()])

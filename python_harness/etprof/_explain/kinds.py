@@ -8,6 +8,9 @@ FRAMEWORK, DELEGATE = "framework", "delegate"
 #: The kinds that do a model's arithmetic.
 HEAVY = frozenset({"convolution", "matmul"})
 
+#: XNNPACK folds it into the layer before it, or else runs it as a convolution.
+BATCH_NORM = "batch_norm"
+
 _SYNONYMS = {
     "convolution": "conv1d conv2d depthwise_convolution deconvolution",
     "matmul": "linear addmm mm bmm baddbmm mixed_mm mixed_linear fully_connected "
@@ -38,7 +41,7 @@ _SYNONYMS = {
     "dequantize_per_channel quantize_per_token dequantize_per_token",
     "layer_norm": "native_layer_norm",
     "group_norm": "native_group_norm",
-    "batch_norm": "native_batch_norm_legit native_batch_norm_legit_no_training",
+    BATCH_NORM: "native_batch_norm_legit native_batch_norm_legit_no_training",
 }
 _KINDS = {name: kind for kind, names in _SYNONYMS.items() for name in names.split()}
 _XNNPACK_EVENT = re.compile(r"([A-Z][A-Za-z0-9 -]{0,40}) \(([^()]{1,40})\)[\w ]{0,40} #\d+")

@@ -1,6 +1,5 @@
 """Refusing a model or ETRecord that is not the trace's: it would give convincing, false layers."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 from math import prod
 from pathlib import Path
@@ -11,6 +10,7 @@ from etprof._console import printable
 from etprof._errors import EtprofError
 from etprof._explain import program, record
 from etprof._explain.kinds import (
+    BATCH_NORM,
     HEAVY,
     KERNEL_PREFIX,
     event_kind,
@@ -106,13 +106,15 @@ def _ran_to_the_end(profile: Profile) -> bool:
     return bool(_calls(profile)) and not _branches(profile) and not profile.runs.failed.all()
 
 
-def _heavy_events(profile: Profile) -> Counter[int]:
-    """How many convolutions and matrix multiplies each XNNPACK partition reported."""
-    counts: Counter[int] = Counter()
+def _heavy_events(profile: Profile) -> dict[int, list[str]]:
+    """The convolutions and matrix multiplies that each XNNPACK partition reported, as kinds."""
+    kinds: dict[int, list[str]] = {}
     for row in profile.rows:
         if row.kind == "kernel" and xnnpack_event(row.name):
-            counts[row.instruction_id] += event_kind(row.name) in HEAVY
-    return counts
+            found = kinds.setdefault(row.instruction_id, [])
+            if (kind := event_kind(row.name)) in HEAVY:
+                found.append(kind)
+    return kinds
 
 
 def _model_fault(profile: Profile, method: program.Method) -> str | None:
@@ -132,17 +134,21 @@ def _model_fault(profile: Profile, method: program.Method) -> str | None:
         for index, step in enumerate(steps):
             if step.name and index not in ran:
                 return f"the trace never ran instruction {index}, {step.name}"
-        for index, count in _heavy_events(profile).items():
+        for index, events in _heavy_events(profile).items():
             graph = steps[index].graph if index in calls else None
             kinds = [operator_kind(node.name) for node in graph.nodes] if graph else None
-            if kinds is not None and (fault := _heavy_fault(index, count, kinds)):
+            if kinds is not None and (fault := _heavy_fault(index, len(events), kinds)):
                 return fault
     return None
 
 
+def _can_be_heavy(node: record.Node) -> bool:
+    return node.kind in HEAVY or node.kind == BATCH_NORM
+
+
 def _heavy_fault(partition: int, events: int, kinds: list[str]) -> str | None:
     nodes = sum(kind in HEAVY for kind in kinds)
-    if nodes == events:
+    if nodes <= events <= nodes + kinds.count(BATCH_NORM):
         return None
     return (
         f"partition {partition} runs {events} convolutions and matrix multiplies, "
@@ -161,18 +167,21 @@ def _record_fault(profile: Profile, method: record.Method) -> str | None:
     seen = {row.instruction_id for row in profile.rows if row.kind != "run"}
     if absent := sorted(set(method.handles) - seen):
         return f"the trace never ran instruction {absent[0]}"
-    for index, count in _heavy_events(profile).items():
-        if fault := _members_fault(method, index, count):
+    for index, events in _heavy_events(profile).items():
+        if fault := _members_fault(method, index, events):
             return fault
     return None
 
 
-def _members_fault(method: record.Method, partition: int, heavy: int) -> str | None:
+def _members_fault(method: record.Method, partition: int, heavy: list[str]) -> str | None:
     handles = method.handles.get(partition, ())
     # The parts of a decomposed operator share a handle and may lie in several partitions.
     if any(len(method.nodes.get(handle, ())) != 1 for handle in handles):
         return None
-    return _heavy_fault(partition, heavy, [node.kind for node in method.nodes_of(handles)])
+    members = method.nodes_of(handles)
+    if heavy.count("convolution") < sum(node.spatial for node in members):
+        return f"partition {partition} runs fewer convolutions than it has here"
+    return _heavy_fault(partition, len(heavy), [node.kind for node in members])
 
 
 def _call_fault(
@@ -215,11 +224,11 @@ def _export_fault(model: program.Method, method: record.Method) -> str | None:
         if step.name == BACKEND and step.graph:
             members = set(handles)
             heavy = [node for node in step.graph.nodes if operator_kind(node.name) in HEAVY]
-            if fault := _members_fault(method, index, len(heavy)):
+            if fault := _members_fault(method, index, [operator_kind(n.name) for n in heavy]):
                 return fault
             for node in heavy:
                 if node.handle is not None and (parts := method.nodes.get(node.handle)):
-                    if node.handle not in members or all(p.kind not in HEAVY for p in parts):
+                    if node.handle not in members or not any(map(_can_be_heavy, parts)):
                         return f"partition {index} holds other layers than the model's"
                     results.append((operator_kind(node.name), (node.handle,), node.output))
         for kind, made_by, output in results:

@@ -64,8 +64,11 @@ def _of_partition(
     partition = export.partitions.get(index) if export else None
     backend = step.name if step else partition.backend if partition else None
     kernels = [row for row in rows if row.kind == "kernel"]
-    paired = _pair(kernels, step.graph) if step and step.graph else {}
     handles = export.handles.get(index, ()) if export else ()
+    graph = step.graph if step else None
+    if graph and export:
+        graph = pairing.with_lost_handles(graph, export, handles)
+    paired = _pair(kernels, graph) if graph else {}
     members, own_handles = export.nodes_of(handles) if export else [], set(handles)
     # If a whole partition is one layer, there is nothing to infer.
     one_layer = members if len({node.layer for node in members}) == 1 else []

@@ -10,7 +10,8 @@ from dataclasses import replace
 from itertools import pairwise
 from math import prod
 
-from etprof._explain.kinds import HEAVY, operator_kind, xnnpack_event
+from etprof._explain import record
+from etprof._explain.kinds import BATCH_NORM, HEAVY, operator_kind, xnnpack_event
 from etprof._explain.xnnpack_graph import Graph, Node
 
 _EVENT_NAMES = {
@@ -32,6 +33,32 @@ def pair(event_names: Sequence[str], graph: Graph) -> list[Node | None]:
     # Counts cannot agree both ways, so the reading that pairs more is the right one.
     readings = [_pair(events, _expected(graph, as_matmul)) for as_matmul in (True, False)]
     return max(readings, key=lambda nodes: sum(node is not None for node in nodes))
+
+
+def with_lost_handles(graph: Graph, export: record.Method, handles: Sequence[int]) -> Graph:
+    """Restore the handles of heavy nodes that the backend rewrote, such as addmm to linear.
+
+    They are the partition's heavy operators that no node names, if counts and sizes agree.
+    """
+    own = dict.fromkeys(handles)
+    heavy = {at: node for at, node in enumerate(graph.nodes) if operator_kind(node.name) in HEAVY}
+    named = {node.handle for node in heavy.values()}
+    lost = [at for at, node in heavy.items() if node.handle not in own]
+    unnamed, before = [], ""
+    for handle in own:
+        for part in export.nodes.get(handle, ()):
+            runs_alone = part.kind in HEAVY or (part.kind == BATCH_NORM and before not in HEAVY)
+            if runs_alone and handle not in named:
+                unnamed.append((handle, part))
+            before = part.kind
+    if len(lost) != len(unnamed):
+        return graph
+    nodes = list(graph.nodes)
+    for at, (handle, part) in zip(lost, unnamed, strict=True):
+        if part.shape is None or prod(part.shape) != prod(nodes[at].output.shape):
+            return graph
+        nodes[at] = replace(nodes[at], handle=handle)
+    return replace(graph, nodes=tuple(nodes))
 
 
 def flops(node: Node) -> int | None:

@@ -18,8 +18,10 @@ MAX_LAYER_DEPTH = 64
 
 _GRAPH = "edge_dialect_exported_program"
 _FRAME = re.compile(r'^ *File "([^"\n]*)", line (\d+).*(?:\n +(?!File ")(\S.*))?', re.MULTILINE)
-# `self.layers[:2]` gives the path "layers.slice(None, 2, None).0". A later start can renumber.
+# PyTorch can name `self.layers[:2][0]` "layers.slice(None, 2, None).0". A later start renumbers.
 _FROM_THE_START = re.compile(r"\.slice\((?:None|0), [-\w]{1,20}, (?:None|1)\)")
+# What PyTorch writes for an operator that a pass made.
+_NO_STACK = "_empty_nn_module_stack_from_metadata_hook"
 _COMMA = re.compile(r",(?! )")
 _DAMAGE = (
     zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, RuntimeError,
@@ -37,6 +39,7 @@ class Node:
     layer: str | None
     source: str | None
     code: str
+    spatial: bool  #: a convolution larger than 1x1, which no backend reports as a matrix multiply
 
 
 @dataclass(frozen=True)
@@ -153,16 +156,25 @@ def _read_node(node: Any, tensors: Any, layer: str | None) -> Node:
     # The target is such as "executorch.exir.dialects.edge.ops.aten.linear.default".
     namespace, name, overload = ["", "", *node["target"].split(".")][-3:]
     operator = f"{namespace}::{name}.{overload}"
-    output = node["outputs"][0].get("as_tensor") if node["outputs"] else None
-    sizes = tensors[output["name"]]["sizes"] if output else [{}]
-    fixed = all("as_int" in size for size in sizes)
-    shape = tuple(int(size["as_int"]) for size in sizes) if fixed else None
+    kind = operator_kind(operator)
+    shape = _shape(node["outputs"][0], tensors) if node["outputs"] else None
+    weights = _shape(node["inputs"][1]["arg"], tensors) if kind == "convolution" else None
+    spatial = any(size > 1 for size in (weights or ())[2:])
     source, code = _source(node["metadata"].get("stack_trace", ""))
-    return Node(operator, operator_kind(operator), shape, layer, source, code)
+    return Node(operator, kind, shape, layer, source, code, spatial)
+
+
+def _shape(argument: Any, tensors: Any) -> tuple[int, ...] | None:
+    tensor = argument.get("as_tensor")
+    sizes = tensors[tensor["name"]]["sizes"] if tensor else [{}]
+    fixed = all("as_int" in size for size in sizes)
+    return tuple(int(size["as_int"]) for size in sizes) if fixed else None
 
 
 def _layers(stack: str) -> list[tuple[str, str]]:
     """The path and class of each module in "KEY,PATH,CLASS;...", outermost first."""
+    if _NO_STACK in stack:
+        return []
     entries = [_COMMA.split(entry) for entry in _FROM_THE_START.sub("", stack).split(";")]
     layers = [(entry[-2], entry[-1].rpartition(".")[2]) for entry in entries if len(entry) >= 3]
     if any(path.count(".") >= MAX_LAYER_DEPTH for path, _ in layers):

@@ -1,8 +1,11 @@
 import json
+from dataclasses import replace
 
 import pytest
 
+from etprof._explain.pairing import with_lost_handles
 from etprof._explain.program import read_program
+from etprof._explain.record import read_record
 from etprof._explain.results import UNPLACED
 from support.explaining import RECORDED
 from support.paths import MODELS, TRACES
@@ -112,6 +115,21 @@ def test_events_that_differ_from_their_nodes_in_name_or_number(origins):
     assert found["Clamp (NC) #1"] == ("clamp", "", None)
     assert found["Copy (NC, X32) #1"] == ("cat", "", None)
     assert found["Transpose (ND, X32) #1"] == ("transpose", None, None)  # the backend added it
+
+
+def test_a_batch_norm_that_runs_as_a_convolution_is_placed(origins):
+    convolutions = [o.layer for _, o in origins("norm_first").values() if o.kind == "convolution"]
+    assert convolutions == ["steps.0", "steps.2", "last"]
+
+
+def test_lost_handles_are_restored_only_if_counts_and_sizes_agree():
+    graph = read_program(MODELS / "two_linears.pte").methods["forward"].instructions[0].graph
+    lost = replace(graph, nodes=tuple(replace(node, handle=None) for node in graph.nodes))
+    export = read_record(MODELS / "two_linears.etrecord").methods["forward"]
+    handles = export.handles[0]
+    assert with_lost_handles(lost, export, handles) == graph != lost
+    assert with_lost_handles(lost, export, handles[::-1]) == lost
+    assert with_lost_handles(lost, export, handles[:1]) == lost
 
 
 def test_kernels_get_operators_shapes_and_rates(origins):

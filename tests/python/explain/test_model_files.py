@@ -112,9 +112,10 @@ def test_the_source_is_the_innermost_line_outside_pytorch(tmp_path, stack, sourc
         ("blocks.slice(None, 16, None).3.mlp", "blocks.3.mlp"),
         ("blocks.slice(None, -1, None).3", "blocks.3"),
         ("blocks.slice(2, None, None).3", "blocks.slice(2, None, None).3"),
+        ("_empty_nn_module_stack_from_metadata_hook", None),
     ],
 )
-def test_a_slice_of_a_list_of_layers_keeps_their_names(tmp_path, path, layer):
+def test_a_layer_has_its_name_in_the_model(tmp_path, path, layer):
     stack = f"L__self__,,m.Net;L__self__{path},{path},m.Block"
     assert first_node(tmp_path, nn_module_stack=stack).layer == layer
 

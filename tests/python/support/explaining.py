@@ -15,7 +15,7 @@ from support.paths import MODELS, TRACES
 #: Each has a model, a record and a trace.
 RECORDED = [
     "layers_xnnpack", "mixed_xnnpack", "encoder_xnnpack", "two_linears",
-    "variety_xnnpack", "choice", "decoder_faulty", "decoder_mended",
+    "variety_xnnpack", "choice", "decoder_faulty", "decoder_mended", "norm_first",
 ]  # fmt: skip
 GRAPH = "edge_dialect_exported_program/forward"
 MEMBERS = ("debug_handle_map", "delegate_map", GRAPH)
@@ -36,7 +36,7 @@ def json_members(name):
         members = {member: json.loads(record.read(member)) for member in MEMBERS}
     graph = members[GRAPH]["graph_module"]["graph"]
     for node in graph["nodes"]:
-        del node["inputs"], node["metadata"]["from_node"]
+        del node["metadata"]["from_node"]
     kept = {key: graph[key] for key in ("nodes", "tensor_values")}
     return members | {GRAPH: {"graph_module": {"graph": kept}}}
 
