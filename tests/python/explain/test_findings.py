@@ -34,6 +34,14 @@ def int8(ms=10):
         ("resnet18_xnnpack-int8", {"cold-first-run"}),
         ("minilm_xnnpack_again", {"decomposed-attention", "float-arithmetic"}),
         ("minilm_xnnpack-eager", {"float-arithmetic"}),
+        # distilgpt2 on a busy machine: as exported; with one GELU, eager attention, the last
+        # token's logits and int8; and then also with nn.Linear for Conv1D.
+        (
+            "distilgpt2_xnnpack",
+            {"preempted", "decomposed-attention", "decomposed-gelu", "float-arithmetic"},
+        ),
+        ("distilgpt2_conv1d_int8", {"preempted", "skipped-by-quantiser"}),
+        ("distilgpt2_linear_int8", {"preempted"}),
         ("add", set()),
         ("branch", set()),
     ],
@@ -56,6 +64,7 @@ def test_each_fault_of_a_decoder_goes_when_it_is_mended(found):
 def test_the_figures_are_those_of_the_trace(found):
     preempted = found("resnet18_xnnpack_preempted")["preempted"]
     assert preempted.at_stake_ms == pytest.approx(31.7 - 19.4, abs=0.1)
+    assert "24 of its 25" in found("distilgpt2_conv1d_int8")["skipped-by-quantiser"].sentence
 
 
 def test_only_the_skipped_layers_are_at_stake(found):
