@@ -113,7 +113,7 @@ TEST("ends that are repeated, crossed or made up disturb no other event") {
   for (const TraceEvent& event : recorded.events) CHECK(event.metadata == "");
 }
 
-TEST("more nesting than the depth can count still ends in Method::execute") {
+TEST("a run with very deep nesting still ends in Method::execute") {
   const TraceRun recorded = recorded_twice([](Tracer* tracer) {
     for (int i = 0; i < 65'540; ++i) tracer->start_profiling_delegate(nullptr, 1);
   });

@@ -19,6 +19,15 @@ class Counter {
  public:
   Counter();
 
+  // Whether read() is one instruction rather than a call.
+  bool is_inline() const {
+#if defined(__aarch64__)
+    return true;
+#else
+    return invariant_tsc_;
+#endif
+  }
+
   // Not ordered with the instructions around it: a barrier would cost more than the few cycles of
   // error that it removes.
   uint64_t read() const {

@@ -75,7 +75,7 @@ struct LayoutPlan {
       : name(pool.add(layout.kind == RunKind::kLoad ? "Default" : "Execute")) {
     // ETDump lists events as they end: each waits until one starts that is not inside it.
     std::vector<Event> open;
-    const auto close_from = [&](uint16_t depth) {
+    const auto close_from = [&](uint32_t depth) {
       for (; !open.empty() && layout.events[open.back().index].key.depth >= depth;
            open.pop_back()) {
         events.push_back(open.back());

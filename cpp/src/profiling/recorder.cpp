@@ -19,13 +19,14 @@ inline bool same_key(const EventKey& a, const EventKey& b) {
 }
 
 // Only its tracer reads an entry. Ours holds the event's index plus one, so that a blank entry
-// names no event, and the depth to return to. The caller copies it with wide loads, so store it as
-// wide.
-inline et::EventTracerEntry make_entry(size_t index, uint16_t depth) {
+// names no event, and as its chain the depth to return to. The caller copies it with wide loads,
+// which would stall on narrower stores.
+inline et::EventTracerEntry make_entry(size_t index, uint32_t depth) {
   using TwoWords [[gnu::vector_size(16)]] = uint64_t;
-  const TwoWords words[2] = {{static_cast<uint64_t>(index + 1) << 16 | depth, 0}, {0, 0}};
+  const TwoWords words[2] = {{index + 1, depth}, {0, 0}};
   et::EventTracerEntry entry;
-  static_assert(offsetof(et::EventTracerEntry, event_id) == 0 && sizeof entry <= sizeof words);
+  static_assert(offsetof(et::EventTracerEntry, event_id) == 0 &&
+                offsetof(et::EventTracerEntry, chain_id) == 8 && sizeof entry <= sizeof words);
   std::memcpy(&entry, words, sizeof entry);
   return entry;
 }
@@ -61,7 +62,7 @@ void Recorder::begin(RunKind kind, int64_t max_bytes) noexcept {
   draft_.kind = kind;
   max_bytes_ = max_bytes;
   size_ = 0;
-  open_ = 0;
+  finished_ = 0;
   depth_ = 0;
   drafting_ = given_up_ = false;
   recording_ = true;
@@ -72,7 +73,7 @@ void Recorder::end() noexcept {
   ended_ = read_instant(counter_);
   recording_ = false;
   expected_size_ = 0;
-  if (open_ > 0 && !given_up_) close_open_events();
+  if (finished_ < size_ && !given_up_) close_open_events();
 }
 
 // Each ends with the event that it started in, or else with the run.
@@ -99,44 +100,56 @@ const std::shared_ptr<const Layout>& Recorder::layout() {
   return layouts_[0];
 }
 
-// An address stands for a name only if it is a constant's. XNNPACK passes a temporary.
+// Names are compared by content: XNNPACK passes a temporary, whose address says nothing.
 inline size_t Recorder::add(const EventKey& key, const char* name) {
-  if (__builtin_expect(size_ < expected_size_, true)) {
-    const EventShape& event = expected_[size_];
-    if (same_key(key, event.key) &&
-        (name == event.constant_name || std::strcmp(name, expected_text_ + event.name_at) == 0)) {
-      return size_++;
-    }
+  const size_t index = size_;
+  if (__builtin_expect(index < expected_size_ && same_key(key, expected_[index].key) &&
+                           std::strcmp(name, expected_text_ + expected_[index].name_at) == 0,
+                       true)) {
+    return size_++;
   }
   return add_unexpected(key, name);
 }
 
-inline et::EventTracerEntry Recorder::open(const EventKey& key, const char* name) {
-  const size_t index = add(key, name ? name : "");
-  if (index != kIgnored) {
-    ++open_;
-    depth_ += depth_ < UINT16_MAX;
-    times_[index] = {counter_.read(), 0};
-  }
-  return make_entry(index, key.depth);
+inline et::EventTracerEntry Recorder::open(size_t index) {
+  if (index == kIgnored) return {};
+  const uint32_t depth = depth_++;
+  times_[index] = {counter_.read(), 0};
+  return make_entry(index, depth);
 }
 
+// Nearly every event comes this way, so it is kept free of calls and of saved registers.
 et::EventTracerEntry Recorder::start_profiling(const char* name, et::ChainID chain,
                                                et::DebugHandle instruction) {
+  if (__builtin_expect(size_ < expected_size_ && name && chain == et::kUnsetChainId, true)) {
+    const EventShape& event = expected_[size_];
+    if (__builtin_expect(name == event.constant_name && chain_id_ == event.key.chain &&
+                             static_cast<int32_t>(debug_handle_) == event.key.instruction &&
+                             depth_ == event.key.depth && counter_.is_inline(),
+                         true)) {
+      return open(size_++);
+    }
+  }
+  return start_by_content(name, chain, instruction);
+}
+
+et::EventTracerEntry Recorder::start_by_content(const char* name, et::ChainID chain,
+                                                et::DebugHandle instruction) {
   if (chain == et::kUnsetChainId) {
     chain = chain_id_;
     instruction = debug_handle_;
   }
-  return open({chain, static_cast<int32_t>(instruction), -1, depth_, Naming::kName, false}, name);
+  return open(add({chain, static_cast<int32_t>(instruction), -1, depth_, Naming::kName, false},
+                  name ? name : ""));
 }
 
 // A backend may end its events out of order, twice or never, or pass an entry that no start gave.
 inline size_t Recorder::close(const et::EventTracerEntry& entry) {
-  const size_t index = static_cast<size_t>(entry.event_id >> 16) - 1;
+  const size_t index = static_cast<size_t>(entry.event_id) - 1;
   if (!recording_ || index >= size_ || times_[index].end != 0) return kIgnored;
+  ++finished_;
+  depth_ = std::min(depth_, static_cast<uint32_t>(entry.chain_id));
   times_[index].end = counter_.read();
-  --open_;
-  depth_ = std::min(depth_, static_cast<uint16_t>(entry.event_id));
   return index;
 }
 
@@ -152,7 +165,7 @@ EventKey Recorder::delegate_key(const char* name, Id id, bool given_times) const
 }
 
 et::EventTracerEntry Recorder::start_profiling_delegate(const char* name, Id id) {
-  return open(delegate_key(name, id, false), name);
+  return open(add(delegate_key(name, id, false), name ? name : ""));
 }
 
 void Recorder::end_profiling_delegate(et::EventTracerEntry entry, const void* metadata,
@@ -164,6 +177,7 @@ void Recorder::log_profiling_delegate(const char* name, Id id, et_timestamp_t st
                                       et_timestamp_t end, const void* metadata, size_t size) {
   const size_t index = add(delegate_key(name, id, true), name ? name : "");
   if (index == kIgnored) return;
+  ++finished_;
   times_[index] = {start, end};
   set_metadata(index, metadata, size);
 }
@@ -172,7 +186,7 @@ size_t Recorder::add_unexpected(EventKey key, const char* name) noexcept {
   if (!recording_) return kIgnored;
   try {
     start_draft();
-    append_to_draft(key, name, is_constant(name) ? name : nullptr);
+    append_to_draft(key, name, key.naming == Naming::kName && is_constant(name) ? name : nullptr);
     if (times_.size() == size_) times_.resize(2 * size_ + 1);
   } catch (const std::bad_alloc&) {
     give_up();

@@ -78,7 +78,9 @@ class Recorder final : public TimingTracer {
   static constexpr size_t kIgnored = SIZE_MAX;
 
   EventKey delegate_key(const char* name, Id id, bool given_times) const;
-  et::EventTracerEntry open(const EventKey& key, const char* name);
+  [[gnu::noinline]] et::EventTracerEntry start_by_content(const char* name, et::ChainID chain,
+                                                          et::DebugHandle instruction);
+  et::EventTracerEntry open(size_t index);
   size_t close(const et::EventTracerEntry& entry);
   void close_open_events();
   size_t add(const EventKey& key, const char* name);
@@ -94,8 +96,8 @@ class Recorder final : public TimingTracer {
   const char* expected_text_ = nullptr;
   size_t expected_size_ = 0;
   size_t size_ = 0;
-  size_t open_ = 0;
-  uint16_t depth_ = 0;
+  size_t finished_ = 0;
+  uint32_t depth_ = 0;
   bool recording_ = false;
   bool drafting_ = false;
   bool given_up_ = false;

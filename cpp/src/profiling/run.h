@@ -31,7 +31,7 @@ struct EventKey {
   int32_t instruction;
   int32_t delegate_id;
   // How many events were open when this one started.
-  uint16_t depth;
+  uint32_t depth;
   Naming naming;
   // The backend gave the times itself, so they are not ticks of our counter.
   bool given_times;
@@ -43,7 +43,7 @@ struct EventShape {
   uint32_t name_at;
   uint32_t metadata_at;
   uint32_t metadata_size;
-  // Where the name was when it was reported, if that was a constant; otherwise null.
+  // For Naming::kName, the address that was reported, if it is a constant's; otherwise null.
   const char* constant_name;
 };
 
