@@ -1,6 +1,7 @@
 #include "peers.h"
 
 #include <executorch/extension/tensor/tensor_ptr_maker.h>
+#include <executorch/extension/threadpool/threadpool_guard.h>
 
 #include <cstdlib>
 #include <stdexcept>
@@ -43,6 +44,8 @@ Peer::Peer(const Workload& workload, const Subject& ours, std::unique_ptr<et::Ev
 }
 
 void Peer::run() {
+  // As our core and ExecuTorch's own runner do on one thread.
+  const executorch::extension::threadpool::NoThreadPoolGuard without_pool;
   if (!module_.forward(inputs_).ok()) throw std::runtime_error("Module::forward failed");
 }
 

@@ -4,8 +4,9 @@
 //
 //   enable, enable_runs   Starts a capture at that level and fills it. Gives the events in a run.
 //   off, on               N runs on our core. Gives nanoseconds of CPU time per run.
-//   pair_off, pair_on     The same on two threads, each with a model of its own, in elapsed time.
 //   module, etdumpgen, clock_only   Like off, on ExecuTorch's Module with that tracer.
+//   pair_off, pair_on, pair_module, pair_clock_only   The same on two threads, each with a model
+//                         of its own, in elapsed time.
 //   bytes                 Bytes per event in a file of N runs: ours, then ETDumpGen's.
 //   save                  Writes ETDumpGen's file of N runs to the path on the next line.
 //   writer                See measure_writer_stall().
@@ -40,7 +41,13 @@ class Timer {
     internal::recording_capture = on ? profiler::status().capture_number : 0;
     if (command == "writer") return measure_writer_stall(ours_, count);
     if (command == "off" || command == "on") return {cpu_ns_per_run(ours_, count)};
-    if (command == "pair_off" || command == "pair_on") return {time_pair(count)};
+    if (command == "pair_off" || command == "pair_on") {
+      return {time_pair(ours_, second(), count)};
+    }
+    if (command.rfind("pair_", 0) == 0) {
+      const std::string name = command.substr(5);
+      return {time_pair(peer(name), peer(name, 1), count)};
+    }
     const double time = cpu_ns_per_run(peer(command), count);
     // Not timed, as our own file is not.
     if (command == "etdumpgen") peer(command).take_etdump();
@@ -48,13 +55,15 @@ class Timer {
   }
 
  private:
-  Peer& peer(const std::string& name) {
-    if (const auto known = peers_.find(name); known != peers_.end()) return known->second;
+  Subject& second() { return second_ ? *second_ : second_.emplace(workload_); }
+
+  Peer& peer(const std::string& name, int copy = 0) {
+    if (const auto known = peers_.find({name, copy}); known != peers_.end()) return known->second;
     std::unique_ptr<executorch::runtime::EventTracer> tracer;
     if (name == "etdumpgen") tracer = std::make_unique<executorch::etdump::ETDumpGen>();
     if (name == "clock_only") tracer = make_clock_only_tracer();
     if (!tracer && name != "module") throw std::invalid_argument("There is no command " + name);
-    return peers_.try_emplace(name, workload_, ours_, std::move(tracer)).first->second;
+    return peers_.try_emplace({name, copy}, workload_, ours_, std::move(tracer)).first->second;
   }
 
   double start_capture(profiler::Level level) {
@@ -88,22 +97,22 @@ class Timer {
     return static_cast<double>(file.size());
   }
 
-  double time_pair(long runs) {
-    if (!second_) second_.emplace(workload_);
+  template <typename Runnable>
+  static double time_pair(Runnable& one, Runnable& another, long runs) {
     std::atomic<int> ready = 0;
-    const auto time = [&](Subject* subject) {
+    const auto time = [&](Runnable* subject) {
       for (++ready; ready < 2;) std::this_thread::yield();
       return ns_per_run(*subject, runs);
     };
-    auto other = std::async(std::launch::async, time, &*second_);
-    const double mine = time(&ours_);
+    auto other = std::async(std::launch::async, time, &another);
+    const double mine = time(&one);
     return (mine + other.get()) / 2;
   }
 
   Workload workload_;
   Subject ours_;
   std::optional<Subject> second_;
-  std::map<std::string, Peer> peers_;
+  std::map<std::pair<std::string, int>, Peer> peers_;
 };
 
 }  // namespace

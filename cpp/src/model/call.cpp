@@ -1,4 +1,6 @@
 // The path of every inference.
+#include <executorch/extension/threadpool/threadpool_guard.h>
+
 #include "etprof/model.h"
 #include "model/model_state.h"
 
@@ -12,6 +14,9 @@ namespace {
 void internal::LoadedMethod::run() {
   const ExitGuard guard;
   guard.check();
+  // Kernels take the pool's lock even when it has no workers, so models would wait for each other.
+  std::optional<executorch::extension::threadpool::NoThreadPoolGuard> without_pool;
+  if (program_.threads() == 1) without_pool.emplace();
   const LogMark mark;
 #ifdef ETPROF_NO_PROFILER  // What the benchmark compares "off" with.
   const et::Error error = method_->execute();

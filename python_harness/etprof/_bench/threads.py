@@ -12,12 +12,17 @@ from etprof._console import progress
 def measure(settings: Settings) -> Iterator[Figure]:
     with timer(small_model("chain400")) as native, progress("Timing two threads"):
         (events,) = native.ask("enable")
-        times = time_rounds(native, ["off", "on", "pair_off", "pair_on"], settings.rounds)
+        singles = ["off", "on", "module", "clock_only"]
+        times = time_rounds(native, singles + [f"pair_{name}" for name in singles], settings.rounds)
         run_ns, worst_ns, waits, runs, tail_ns = native.ask("writer", settings.rounds)
 
     alone = median(added(times, "on", "off"))
     paired = added(times, "pair_on", "pair_off")
     value, spread = middle([time / alone for time in paired])
+    # What the hardware alone does to two threads, as when two cores are halves of one.
+    floor = median(added(times, "pair_clock_only", "pair_module")) / median(
+        added(times, "clock_only", "module")
+    )
     yield Figure(
         "threads.pair",
         "Two threads, two modules, on: time added per event",
@@ -25,7 +30,9 @@ def measure(settings: Settings) -> Iterator[Figure]:
         value,
         at_most=1.2,
         spread=spread,
+        note=f"a tracer that only reads the counter: {floor:.3f}",
         details={
+            "clock_only_ratio": floor,
             "alone_ns_per_event": alone / events,
             "pair_ns_per_event": median(paired) / events,
         },
