@@ -16,7 +16,7 @@ else()
 endif()
 if(ANDROID)
   # Phones with 16 KB pages refuse a library that is aligned to less.
-  add_link_options(LINKER:-z,max-page-size=16384)
+  add_link_options(LINKER:-z,max-page-size=16384 LINKER:-z,common-page-size=16384)
 endif()
 
 if(ETPROF_SANITIZE)
