@@ -43,7 +43,8 @@ def as_html(fleet: Fleet) -> str:
         for sentence, operators in _gaps(section, None):
             parts += [page.paragraph(sentence), page.table(*operators)]
         cards.append(page.card(section.title, *parts))
-    return page.page(f"{plural(fleet.runs, 'run')} by {', '.join(fleet.by)}", *cards)
+    title = f"{plural(fleet.runs, 'run')} by {', '.join(fleet.by)}"
+    return page.page(title, *cards, assets=["fleet.css"])
 
 
 def _latencies(section: Section, by: list[str]) -> _Table:
