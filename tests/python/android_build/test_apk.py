@@ -8,8 +8,7 @@ import pytest
 
 from etprof._build.android import build_android
 from etprof._project import VERSION
-from etprof._toolchain.java import jdk_home
-from support.android_tools import entries, output_of, platform_23
+from support.android_tools import entries, jdk_output_of, output_of, platform_23
 from support.paths import ROOT
 from support.tools import need_program
 
@@ -61,5 +60,5 @@ def test_the_shipped_java_compiles_with_android_6_as_its_whole_platform(tmp_path
     folders += ["runner/src/main", "testapp/src/main"]
     sources = [file for folder in folders for file in (ROOT / "android" / folder).rglob("*.java")]
     platform = ["-source", "8", "-target", "8", "-bootclasspath", platform_23() / "android.jar"]
-    output_of(jdk_home() / "bin/javac", "-encoding", "UTF-8", *platform, "-d", tmp_path, *sources)
+    jdk_output_of("javac", "-encoding", "UTF-8", *platform, "-d", tmp_path, *sources)
     assert (tmp_path / "dev/etprof/control/ControlProvider.class").exists()

@@ -58,7 +58,7 @@ set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
 set(CMAKE_CXX_COMPILER "{clang}")
 set(CMAKE_CXX_COMPILER_TARGET {target})
 set(CMAKE_CXX_FLAGS_INIT "-fPIC -nostdlibinc {includes}")
-set(CMAKE_CXX_FLAGS_RELEASE "-O0 -Werror" CACHE STRING "")
+set(CMAKE_CXX_FLAGS_RELEASE "-O0 -Werror -D_LIBCPP_REMOVE_TRANSITIVE_INCLUDES" CACHE STRING "")
 set(CMAKE_CXX_STANDARD_LIBRARIES_INIT "-nostdlib --ld-path={linker} -L{ndk} {ndk}/start.o -lc \
   -Wl,-z,undefs -Wl,--unresolved-symbols=ignore-all")
 """

@@ -3,8 +3,7 @@
 import re
 
 from etprof._build.gradle import gradle_dir, run_gradle
-from etprof._toolchain.java import jdk_home
-from support.android_tools import entries, output_of
+from support.android_tools import entries, jdk_output_of
 from support.api import assert_as_recorded
 from support.paths import ROOT
 
@@ -17,7 +16,7 @@ _TYPE = re.compile(
 
 def java_facts(*class_files):
     """Independent facts, a line each, so that a compatible addition removes none."""
-    listing = output_of(jdk_home() / "bin/javap", "-protected", "-constants", *class_files)
+    listing = jdk_output_of("javap", "-protected", "-constants", *class_files)
     for found in _TYPE.finditer(listing):
         name, modifiers = found["name"], found["modifiers"].split()
         if "public" not in modifiers:
@@ -78,7 +77,7 @@ def test_a_removal_or_a_change_is_a_break_and_an_addition_is_not(tmp_path):
     }
     for name, source in versions.items():
         (tmp_path / f"{name}.java").write_text(source.replace(" T ", f" {name} "))
-    output_of(jdk_home() / "bin/javac", *tmp_path.glob("*.java"))
+    jdk_output_of("javac", *tmp_path.glob("*.java"))
     facts = {
         name: {fact.replace(name, "T") for fact in java_facts(tmp_path / f"{name}.class")}
         for name in versions

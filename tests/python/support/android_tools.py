@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 
 from etprof._build.gradle import gradle_environment, run_gradle
-from etprof._toolchain.java import gradle
+from etprof._toolchain.java import gradle, jdk_home
 from etprof._toolchain.process import run_tool
 from support.debian import debian_packages
 from support.tools import missing
@@ -66,6 +66,11 @@ def output_of(*command, **options):
     result = subprocess.run(command, capture_output=True, encoding="utf-8", **options)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
+
+
+def jdk_output_of(tool, *arguments):
+    """These runs are too short for the optimising JIT to pay for itself."""
+    return output_of(jdk_home() / "bin" / tool, "-J-XX:TieredStopAtLevel=1", *arguments)
 
 
 def compile_c(source, output, *flags, abi="arm64-v8a"):
