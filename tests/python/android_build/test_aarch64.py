@@ -63,6 +63,8 @@ def test_the_java_tests_pass(tmp_path):
     chosen = [f"--select-class=org.pytorch.executorch.{name}" for name in CLASSES]
     if RUN_ALL:
         chosen = ["--scan-class-path", gradle_dir() / "modules/library/classes/java/test"]
+        # It watches the process's memory, in which qemu's own translated code keeps growing.
+        chosen.append("--exclude-methodname=.*aMillionProfiledRunsHoldMemoryFlat.*")
     printed = output_of(
         *(*java, "-Xcheck:jni", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"),
         *(f"-Detprof.root={ROOT}", f"-Detprof.models={MODELS}", "-cp", entries),
