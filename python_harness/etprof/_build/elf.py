@@ -5,7 +5,10 @@ from io import BytesIO
 from pathlib import Path
 
 from elftools.common.exceptions import ELFError
+from elftools.elf.dynamic import DynamicSection
 from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+from elftools.elf.segments import NoteSegment
 
 from etprof._errors import EtprofError
 
@@ -27,8 +30,9 @@ def can_trace(code: bytes) -> bool:
 
 def needed_libraries(elf: ELFFile) -> list[str]:
     return [
-        tag.needed
-        for section in elf.iter_sections("SHT_DYNAMIC")
+        tag.needed  # type: ignore[attr-defined]  # set only on tags of this type
+        for section in elf.iter_sections()
+        if isinstance(section, DynamicSection)
         for tag in section.iter_tags("DT_NEEDED")
     ]
 
@@ -91,7 +95,7 @@ def _how_to_drop(library: str) -> str:
 
 def _android_api(elf: ELFFile) -> int | None:
     """The level in the note that the NDK's start-up code puts into all that it links."""
-    for segment in elf.iter_segments("PT_NOTE"):
+    for segment in (s for s in elf.iter_segments() if isinstance(s, NoteSegment)):
         for note in segment.iter_notes():
             # pyelftools names type 1 after what it means in GNU's notes.
             if note["n_name"] == "Android" and note["n_type"] in (1, "NT_GNU_ABI_TAG"):
@@ -103,6 +107,7 @@ def _exports(elf: ELFFile) -> set[str]:
     return {
         symbol.name
         for section in elf.iter_sections("SHT_DYNSYM")
+        if isinstance(section, SymbolTableSection)
         for symbol in section.iter_symbols()
         if symbol["st_shndx"] != "SHN_UNDEF" and symbol["st_info"]["bind"] != "STB_LOCAL"
     }
