@@ -1,0 +1,91 @@
+"""What was offered once stays: the Python API and the command line, against tests/api/."""
+
+import dataclasses
+import enum
+import inspect
+
+import pytest
+import typer
+
+import etprof
+import etprof.schema
+from etprof._cli.main import make_app
+from support.api import assert_as_recorded
+from support.paths import ROOT
+
+
+def signature_facts(name, function):
+    parameters = inspect.signature(function).parameters.values()
+    for position, parameter in enumerate(parameters):
+        place = "by keyword" if parameter.kind is parameter.KEYWORD_ONLY else f"at {position}"
+        yield f"{name} takes {parameter.name} {place}"
+        if parameter.default is not parameter.empty:
+            yield f"{name} has {parameter.name}={parameter.default!r}"
+    yield f"{name} requires ({', '.join(p.name for p in parameters if p.default is p.empty)})"
+
+
+def python_facts(name, thing):
+    yield name
+    if inspect.ismodule(thing):
+        for member in thing.__all__:
+            yield from python_facts(f"{name}.{member}", getattr(thing, member))
+    elif inspect.isfunction(thing):
+        yield from signature_facts(name, thing)
+    elif isinstance(thing, enum.EnumMeta):
+        yield from (f"{name}.{member.name} = {member.value!r}" for member in thing)
+    elif inspect.isclass(thing):
+        if dataclasses.is_dataclass(thing) and name.startswith("etprof.schema"):
+            yield from signature_facts(name, thing)  # users construct these; the rest they receive
+        members = {*vars(thing), *inspect.get_annotations(thing)}
+        for member in (member for member in members if not member.startswith("_")):
+            yield from python_facts(f"{name}.{member}", vars(thing).get(member))
+
+
+def command_facts(name, command):
+    yield name
+    arguments = [each for each in command.params if each.param_type_name == "argument"]
+    for position, argument in enumerate(arguments):
+        yield f"{name} takes argument {position}"
+        if argument.nargs == -1:
+            yield f"{name} takes argument {position} repeated"
+    for option in (each for each in command.params if each not in arguments):
+        for flag in [*option.opts, *option.secondary_opts]:
+            yield f"{name} {flag}{'' if option.is_flag else ' VALUE'}"
+            if option.multiple:
+                yield f"{name} {flag} repeated"
+            yield from (f"{name} {flag} {each}" for each in getattr(option.type, "choices", ()))
+    required = [
+        str(arguments.index(each)) if each in arguments else each.opts[0]
+        for each in command.params
+        if each.required
+    ]
+    yield f"{name} requires ({', '.join(required)})"
+    for child_name, child in getattr(command, "commands", {}).items():
+        yield from command_facts(f"{name} {child_name}", child)
+
+
+INTERFACES = {
+    "python": lambda: {
+        *python_facts("etprof", etprof),
+        *python_facts("etprof.schema", etprof.schema),
+    },
+    "command-line": lambda: set(command_facts("etprof", typer.main.get_command(make_app()))),
+}
+
+
+@pytest.mark.parametrize("interface", INTERFACES)
+def test_the_interface_is_as_recorded(interface):
+    assert_as_recorded(interface, INTERFACES[interface]())
+
+
+def test_a_new_required_parameter_is_a_break_and_an_optional_one_is_not():
+    before = set(signature_facts("f", lambda a: None))
+    assert before <= set(signature_facts("f", lambda a, b=1: None))
+    assert not before <= set(signature_facts("f", lambda a, b: None))
+    assert not before <= set(signature_facts("f", lambda renamed: None))
+
+
+def test_every_other_module_is_private():
+    package = ROOT / "python_harness" / "etprof"
+    public = {path.stem for path in package.iterdir() if not path.name.startswith("_")}
+    assert public == {"schema", "py"}  # py.typed
