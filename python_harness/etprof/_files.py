@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from etprof._errors import EtprofError
@@ -16,9 +16,11 @@ def read_bytes(path: Path, what: str, limit: int) -> bytes:
             # A pipe or a device has no size, and may have no end.
             data = b"" if too_large else file.read(-1 if path.is_file() else limit + 1)
     except OSError as error:
-        raise EtprofError(
-            f"{path}: cannot read the {what}: {error.strerror}. Check the path."
-        ) from None
+        advice = f"{error.strerror}. Check the path."
+        with suppress(OSError):
+            if path.is_dir():  # for which Windows says "Permission denied"
+                advice = "it is a folder. Name a file in it."
+        raise EtprofError(f"{path}: cannot read the {what}: {advice}") from None
     if too_large or len(data) > limit:
         raise EtprofError(
             f"{path}: larger than the limit of {limit:,} bytes for a {what}. "

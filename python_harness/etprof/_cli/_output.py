@@ -1,15 +1,52 @@
 """Sending a command's result to standard output, or to the file given with -o."""
 
+import os
 import shutil
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Annotated
+
+import typer
 
 from etprof._console import note
 from etprof._errors import EtprofError
 from etprof._files import atomic_path
+
+_NOT_A_TRACE = (".html", ".htm", ".json", ".csv", ".md", ".pftrace", ".perfetto-trace", ".gz")
+
+
+def file_to_write(text: str) -> Path:
+    """Path drops a closing slash, so `-o results/` would make a file named results."""
+    if not os.path.basename(text):  # noqa: PTH119
+        raise EtprofError(f"cannot write to '{text}': that names no file. Add the file's name.")
+    return Path(text)
+
+
+def trace_to_write(text: str) -> Path:
+    """In other commands the suffix of -o chooses a format, and a user may expect that here."""
+    path = file_to_write(text)
+    if text == "-":
+        raise EtprofError("-o -: standard output cannot hold the trace. Name a file for it.")
+    if path.suffix.lower() in _NOT_A_TRACE:
+        raise EtprofError(
+            f"{path}: -o names the trace, which is not a {path.suffix} file. End it in .etdump; "
+            "`etprof report TRACE -o FILE` then makes other formats."
+        )
+    return path
+
+
+Output = Annotated[
+    Path | None,
+    typer.Option(
+        "-o",
+        "--output",
+        metavar="FILE",
+        parser=file_to_write,
+        help="Write here, not to standard output.",
+    ),
+]
 
 
 def check_output(output: Path | None, inputs: Iterable[Path | None]) -> None:

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from etprof._cli._output import trace_to_write
 from etprof._console import note
 from etprof._errors import EtprofError
 from etprof._files import atomic_path
@@ -34,7 +35,13 @@ def command(
     ] = "android",
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="The trace to write: PACKAGE-TIME.etdump by default."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="TRACE",
+            parser=trace_to_write,
+            help="Default: ./PACKAGE-TIME.etdump.",
+        ),
     ] = None,
 ) -> None:
     """Profile an installed, running app, with no root and no rebuild, and print the trace's path.

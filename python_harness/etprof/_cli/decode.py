@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from etprof._cli._output import check_output, deliver
+from etprof._cli._output import Output, check_output, deliver
 
 
 def command(
@@ -16,10 +16,7 @@ def command(
             metavar="TRACE", readable=False, help="An ETDump file of any layout, gzipped or not."
         ),
     ],
-    output: Annotated[
-        Path | None,
-        typer.Option("-o", "--output", metavar="FILE", help="Write here, not to standard output."),
-    ] = None,
+    output: Output = None,
 ) -> None:
     """Print everything in a trace as JSON, with the schema's names and the stored values.
 

@@ -7,13 +7,17 @@ import typer
 
 from etprof._bundled import DEMO_INPUTS, DEMO_MODEL
 from etprof._cli import profile
+from etprof._cli._output import trace_to_write
 from etprof._cli._table import Details, Top
 from etprof._render.terminal import DEFAULT_TOP
 
 
 def command(
     output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="TRACE", help="Where the trace goes.")
+        Path,
+        typer.Option(
+            "-o", "--output", metavar="TRACE", parser=trace_to_write, help="Where the trace goes."
+        ),
     ] = Path("demo.etdump"),
     top: Top = DEFAULT_TOP,
     details: Details = False,

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from etprof._cli._output import check_output, deliver
+from etprof._cli._output import check_output, deliver, trace_to_write
 from etprof._cli._running import (
     CleanUp,
     Inputs,
@@ -17,7 +17,6 @@ from etprof._cli._running import (
     finite,
 )
 from etprof._cli._table import Details, Top
-from etprof._errors import EtprofError
 from etprof._render.terminal import DEFAULT_TOP
 from etprof._suites.plan import DEFAULT_TIMEOUT_S, MAX_RUNS, MAX_TIMEOUT_S, thorough_plan
 
@@ -40,7 +39,13 @@ def command(
     device: OneDevice = None,
     output: Annotated[
         Path | None,
-        typer.Option("-o", "--output", metavar="TRACE", help="Default: ./MODEL.etdump."),
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="TRACE",
+            parser=trace_to_write,
+            help="Default: ./MODEL.etdump.",
+        ),
     ] = None,
     etrecord: Annotated[
         Path | None,
@@ -72,8 +77,6 @@ def command(
         model, data=data or [], inputs=inputs, etrecord=etrecord, method=method, threads=threads
     )
     trace = output or Path(f"{model.stem}.etdump")
-    if str(trace) == "-":
-        raise EtprofError("-o -: standard output holds the report. Name a file for the trace.")
     check_output(trace, [model, *workload.data, inputs, etrecord or model.with_suffix(".etrecord")])
     check_writable(trace)
     with using(select_device(device), clean_up=clean_up) as chosen:

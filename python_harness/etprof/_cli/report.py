@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from etprof._cli._output import check_output, deliver
+from etprof._cli._output import Output, check_output, deliver
 from etprof._cli._table import Details, Top
 from etprof._console import note
 from etprof._errors import EtprofError
@@ -54,10 +54,7 @@ def command(
             "--format", case_sensitive=False, help="Default: by the suffix of -o, else table."
         ),
     ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option("-o", "--output", metavar="FILE", help="Write here, not to standard output."),
-    ] = None,
+    output: Output = None,
     top: Top = DEFAULT_TOP,
     details: Details = False,
 ) -> None:

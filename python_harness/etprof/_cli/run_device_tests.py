@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from etprof._bundled import DEFAULT_SUITE
-from etprof._cli._output import check_output, deliver
+from etprof._cli._output import check_output, deliver, file_to_write
 from etprof._cli._running import CleanUp, check_writable
 from etprof._errors import EtprofError
 from etprof._files import write_atomically
@@ -28,7 +28,10 @@ def command(
         ),
     ] = None,
     junit_xml: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write all devices' JUnit XML here.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", parser=file_to_write, help="Also write all devices' JUnit XML here."
+        ),
     ] = None,
     output: Annotated[
         Path,

@@ -82,11 +82,11 @@ def _what_it_is(data: bytes) -> str:
     if not head:
         return "the file is empty. Check that profiling was on and that the trace was written."
     if re.fullmatch(rb"ET\d\d", head[4:8]):
-        return "this is a model (.pte), not a trace. Give it with --model, or `profile` it."
+        return "this is a model (.pte), not a trace. `profile` it, or give it to `report --model`."
     if re.fullmatch(rb"FT\d\d", head[4:8]):
         return "this is a weights file (.ptd), not a trace. Give the .etdump file."
     if head.startswith(b"PK\x03\x04"):
-        return "this is a zip, such as an ETRecord, not a trace. Give an ETRecord with --etrecord."
+        return "this is a zip, such as an ETRecord, not a trace. `report --etrecord` takes those."
     if head.startswith(_GZIP_MAGIC):
         return "it was gzipped twice. Unpack it once with gunzip."
     if head.startswith((b"\xff\xfe", b"\xfe\xff")):

@@ -17,6 +17,8 @@ APP = "com.example.shop"
         ([APP, "--seconds", "5", "--existing"], ["takes no --seconds"]),
         ([APP, "--device", "host"], ["needs a phone"]),
         ([APP, "-o", "."], ["is a folder"]),
+        ([APP, "-o", "-"], ["Name a file"]),
+        ([APP, "-o", "app.html"], ["names the trace"]),
         ([APP], ["none was found", "No adb server"]),
     ],
 )
