@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from etprof._analysis.profile import Profile
 from etprof._trace import Method, Trace, limits
 from etprof._trace.arrays import Array, factorize, first_of_each
-from etprof._trace.meaning import DELEGATE_CALL, OPERATOR_PREFIX, Meaning, Signature
+from etprof._trace.meaning import DELEGATE_CALL, OPERATOR_PREFIX, Meaning
 
 
 def group_runs(trace: Trace, meaning: Meaning) -> tuple[list[Method | None], Array]:
@@ -25,6 +26,18 @@ def group_runs(trace: Trace, meaning: Meaning) -> tuple[list[Method | None], Arr
     return [known[code] for code in used[order]], np.argsort(order)[group]
 
 
+def could_be_one_method(first: Profile, second: Profile) -> bool:
+    """By what two traces' trailers say, or else by what their instructions did."""
+    one, other = first.method, second.method
+    if one and other:
+        return (one.fingerprint, one.method) == (other.fingerprint, other.method)
+    programs = _Program(), _Program()
+    for program, profile in zip(programs, (first, second), strict=True):
+        for row in profile.rows:
+            program.add(row.name, row.instruction_id, row.whole_microseconds)
+    return programs[0].could_be(programs[1]) or not all(program.steps for program in programs)
+
+
 @dataclass
 class _Program:
     """What some runs did at each instruction."""
@@ -32,14 +45,13 @@ class _Program:
     steps: dict[int, set[str]] = field(default_factory=dict)
     branches: bool = False
 
-    def add(self, signature: Signature) -> None:
-        name = signature.name
+    def add(self, name: str, instruction_id: int, from_xnnpack: bool) -> None:
         self.branches |= name == "JF_CALL"
-        if signature.from_xnnpack:
+        if from_xnnpack:
             # What follows the bracket is a microkernel, which can change with the input's shape.
-            self.steps.setdefault(signature.instruction_id, set()).add(name.partition(")")[0])
+            self.steps.setdefault(instruction_id, set()).add(name.partition(")")[0])
         elif name == DELEGATE_CALL or name.startswith(OPERATOR_PREFIX):
-            self.steps.setdefault(signature.instruction_id, set()).add(name)
+            self.steps.setdefault(instruction_id, set()).add(name)
 
     def could_be(self, other: "_Program") -> bool:
         if not (self.branches and other.branches):
@@ -63,7 +75,8 @@ def _group_by_operators(trace: Trace, meaning: Meaning) -> Array:
     for run in complete[first_of_each(shape, len(sums))].tolist():
         program = _Program()
         for code in set(meaning.signature[bounds[run] : bounds[run + 1]].tolist()):
-            program.add(meaning.signatures[code])
+            signature = meaning.signatures[code]
+            program.add(signature.name, signature.instruction_id, signature.from_xnnpack)
         group = next((n for n, p in enumerate(programs) if p.could_be(program)), len(programs))
         if group == len(programs):
             programs.append(program)

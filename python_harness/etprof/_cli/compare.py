@@ -1,13 +1,15 @@
 """`etprof compare`."""
 
 import io
+import math
 from enum import Enum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from etprof._cli._output import check_output, deliver
+from etprof._cli._output import Output, check_output, deliver
 from etprof._cli._running import (
     CleanUp,
     Inputs,
@@ -56,6 +58,17 @@ _Record = Annotated[
 ]
 
 
+def _percent(text: str, most: float = math.inf) -> float:
+    try:
+        value = float(text.strip().removesuffix("%"))
+    except ValueError:
+        value = math.nan
+    if not (0 <= value <= most and math.isfinite(value)):
+        bounds = f"from 0 to {most:g}" if math.isfinite(most) else "of 0 or more"
+        raise typer.BadParameter(f"give a number {bounds}, such as 10.")
+    return value
+
+
 def command(
     before: _Side,
     after: _Side,
@@ -63,8 +76,7 @@ def command(
         float | None,
         typer.Option(
             metavar="PERCENT",
-            min=0,
-            callback=finite,
+            parser=_percent,
             help="Exit with 1 on a slowdown that is above this and beyond noise.",
         ),
     ] = None,
@@ -75,9 +87,7 @@ def command(
         float | None,
         typer.Option(
             metavar="PERCENT",
-            min=0,
-            max=1000,
-            callback=finite,
+            parser=partial(_percent, most=1000),
             help="The noise to assume between single processes. Default: 35.",
         ),
     ] = None,
@@ -87,10 +97,7 @@ def command(
             "--format", case_sensitive=False, help="Default: by the suffix of -o, else table."
         ),
     ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option("-o", "--output", metavar="FILE", help="Write here, not to standard output."),
-    ] = None,
+    output: Output = None,
     top: Annotated[
         int, typer.Option(min=0, metavar="N", help="Rows in a table or Markdown; 0 shows all.")
     ] = 15,
@@ -128,7 +135,7 @@ def command(
     from etprof._compare.judge import Samples, judge
     from etprof._compare.render import render
     from etprof._compare.rules import DEFAULT_FLOOR_PERCENT, Rules
-    from etprof._compare.sides import is_model, read_traces
+    from etprof._compare.sides import is_model, list_traces, read_traces
     from etprof._suites.workload import load_workload
 
     def open_side(
@@ -139,7 +146,9 @@ def command(
         model: Path | None,
         etrecord: Path | None,
     ) -> "Side":
-        check_output(output, [path, *(data or []), inputs, own_inputs, model, etrecord])
+        check_output(
+            output, [*list_traces(path), *(data or []), inputs, own_inputs, model, etrecord]
+        )
         if not is_model(path):
             if data or own_inputs:
                 flag = f"--{label}-{'data' if data else 'inputs'}"

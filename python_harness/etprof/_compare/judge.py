@@ -134,6 +134,11 @@ def _find_caveats(before: Samples, after: Samples) -> Iterator[str]:
         whose = "both sides" if len(preempted) > 1 else preempted[0]
         yield f"The runs of {whose} were preempted. Measure again on an idle device."
     for side in (before, after):
+        if any(sample.cold for sample in side.each):
+            yield (
+                f"{side.name} has a trace with only a first run, which is slower than later ones. "
+                "Capture several runs."
+            )
         captures = [sample.capture for sample in side.each if sample.capture]
         if any(capture.slower_than_ns for capture in captures):
             yield f"{side.name} kept only slow runs, so its times are above the usual ones."

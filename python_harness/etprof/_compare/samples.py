@@ -44,6 +44,8 @@ class Sample:
     #: By layer and kind; empty if no layer is known.
     by_layer: dict[Key, Part]
     by_kind: dict[Key, Part]
+    #: It has no run but the first after a load.
+    cold: bool = False
 
 
 def read_profile(path: Path, method: str | None) -> Profile:
@@ -54,7 +56,14 @@ def read_profile(path: Path, method: str | None) -> Profile:
         raise EtprofError(f"{path}: holds no run that succeeded. Profile while the model runs.")
     if method is not None:
         profiles = [p for p in profiles if p.method is None or p.method.method == method]
-    if len(profiles) != 1:
+    if not profiles:
+        raise EtprofError(f"{path}: holds no run of {method!r}, only of {names}. Choose another.")
+    if len(profiles) > 1 and not names:
+        raise EtprofError(
+            f"{path}: holds runs of {len(profiles)} different models or methods, and names none. "
+            "Capture one alone."
+        )
+    if len(profiles) > 1:
         raise EtprofError(
             f"{path}: holds runs of {names}. Choose one with --method, or capture one model alone."
         )
@@ -90,4 +99,5 @@ def make_sample(profile: Profile, files: ModelFiles | None) -> Sample:
         method=profile.method,
         by_layer={key: measure(rows) for key, rows in by_layer.items() if has_layers},
         by_kind={key: measure(rows) for key, rows in by_kind.items() if has_operators},
+        cold=not runs.steady.any(),
     )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from etprof._analysis.methods import could_be_one_method
 from etprof._compare.judge import Samples
 from etprof._compare.samples import make_sample, read_profile
 from etprof._errors import EtprofError
@@ -36,18 +37,17 @@ def read_traces(
     etrecord: Path | None = None,
 ) -> Samples:
     """Each trace is one sample. Without `model`, look for the traces' model beside them."""
-    traces = _list_traces(path) if _is_folder(path) else [path]
+    traces = list_traces(path)
     export = None
     if model or etrecord:
         export = export_files(read_program(model) if model else None, etrecord)
     samples = []
-    first_of: dict[tuple[str, str], Path] = {}
+    first = None
     for trace in traces:
         profile = read_profile(trace, method)
-        if profile.method:
-            first_of.setdefault((profile.method.fingerprint, profile.method.method), trace)
-        if len(first_of) > 1:
-            names = " and ".join(first.name for first in first_of.values())
+        first = first or profile
+        if not could_be_one_method(first, profile):
+            names = f"{traces[0].name} and {trace.name}"
             raise EtprofError(
                 f"{path}: {names} are traces of different models or methods. "
                 "Keep one model's traces in a folder."
@@ -64,11 +64,14 @@ def _is_folder(path: Path) -> bool:
         return False  # reading it as a file says why
 
 
-def _list_traces(folder: Path) -> Sequence[Path]:
+def list_traces(path: Path) -> Sequence[Path]:
+    """A folder's traces, or else the path itself."""
+    if not _is_folder(path):
+        return [path]
     try:
-        entries = sorted(folder.iterdir())
+        entries = sorted(path.iterdir())
     except OSError as error:
-        raise EtprofError(f"{folder}: cannot list: {error.strerror}. Check the path.") from None
+        raise EtprofError(f"{path}: cannot list: {error.strerror}. Check the path.") from None
     traces = [
         entry
         for entry in entries
@@ -76,11 +79,11 @@ def _list_traces(folder: Path) -> Sequence[Path]:
     ]
     if not traces:
         raise EtprofError(
-            f"{folder}: holds no trace ({', '.join(_TRACE_ENDINGS)}). "
+            f"{path}: holds no trace ({', '.join(_TRACE_ENDINGS)}). "
             "Give the folder that the traces are directly in."
         )
     if len(traces) > MAX_TRACES:
         raise EtprofError(
-            f"{folder}: holds more than {MAX_TRACES:,} traces. Give fewer, or use `etprof fleet`."
+            f"{path}: holds more than {MAX_TRACES:,} traces. Give fewer, or use `etprof fleet`."
         )
     return traces

@@ -188,6 +188,25 @@ def test_other_differences_between_the_samples_are_pointed_out(compare):
     assert f"The runs of {real[1]} were preempted" in compare(*real)["notes"][-1]
 
 
+def test_a_trace_with_only_a_first_run_is_pointed_out(compare):
+    cold = write_trace(Path("cold"), load(), run(op("add", 3 * MS)))
+    notes = compare(trace("warm", op("add", MS)), cold)["notes"]
+    assert [note.split()[0] for note in notes if "only a first run" in note] == ["cold"]
+
+
+def test_percentages_may_have_their_sign(compare):
+    old, new = trace("old", op("add", MS)), trace("new", op("add", 1_200_000))
+    result = compare(old, new, "--fail-above", "10%", "--floor", "5%")
+    assert (result["exit_code"], result["floor_percent"]) == (1, 5)
+
+
+def test_traces_of_one_model_with_no_trailer_share_a_folder(compare):
+    Path("side").mkdir()
+    for name in ("minilm_xnnpack", "minilm_xnnpack_again"):
+        shutil.copy(REAL / f"{name}.etdump.gz", "side")
+    assert compare("side", REAL / "minilm_xnnpack.etdump.gz")["before"]["processes"] == 2
+
+
 def test_a_method_is_chosen_from_a_trace_of_several(compare):
     runs = run(op("add", MS), method="encode"), run(op("add", 5 * MS), method="decode")
     both = write_trace(Path("both"), *runs)
@@ -205,7 +224,13 @@ def test_a_method_is_chosen_from_a_trace_of_several(compare):
         ("good empty", ["empty", "holds no trace"]),
         ("good mixed", ["mixed", "1.etdump and 2.etdump", "different models"]),
         ("good missing.pte", ["missing.pte", "cannot read the model"]),
-        ("good good --method decode", ["good", "forward", "--method"]),
+        ("good good --method decode", ["good", "no run of 'decode'", "forward"]),
+        ("good unnamed", ["unnamed", "2 different models or methods"]),
+        ("good foreign", ["foreign", "1.etdump and 2.etdump", "different models"]),
+        ("good foreign -o foreign/2.etdump", ["foreign/2.etdump", "overwrite"]),
+        ("good good --floor 1001", ["--floor"]),
+        ("good good --fail-above inf", ["--fail-above"]),
+        ("good good -o new/", ["new/", "names no file"]),
         ("good good --fail-above -1", ["--fail-above"]),
         ("good good --fail-above nan", ["--fail-above"]),
         ("good good --fail-above ten", ["--fail-above"]),
@@ -228,6 +253,11 @@ def test_bad_input(arguments, words):
     Path("mixed").mkdir()
     for name in "12":
         trace(f"mixed/{name}.etdump", op("add", MS), fingerprint=name * 16)
+    Path("foreign").mkdir()
+    runs = run(op("add", MS)), run(op("mul", MS))
+    write_trace(Path("unnamed"), *runs, trailer=False)
+    for name, each in zip("12", runs, strict=True):
+        write_trace(Path(f"foreign/{name}.etdump"), each, trailer=False)
     shutil.copy(TRACES / "damaged" / "truncated.etdump", ".")
     shutil.copy(MODELS / "add.pte", ".")
     result = run_etprof("compare", *arguments.split())
