@@ -1,5 +1,6 @@
 """From trace files to a report, and from a report to its reader."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
@@ -25,10 +26,10 @@ def make_report(
     sections: list[Section] = []
     skipped = []
     dropped_runs = 0
-    for path in dict.fromkeys(traces):
+    for path, path_parts in _distinguishing_parts(traces).items():
         try:
             profiles = analyse(read(path))
-            sections += _explain_each(profiles, files)
+            sections += _explain_each(profiles, files, path_parts)
         except EtprofError as error:
             skipped.append(str(error))
         else:
@@ -48,7 +49,17 @@ def render(
     return content.encode(errors="replace") if isinstance(content, str) else content
 
 
-def _explain_each(profiles: list[Profile], files: ModelFiles) -> list[Section]:
+def _distinguishing_parts(paths: Sequence[Path]) -> dict[Path, int]:
+    """A suite gives its traces the same names in each device's folder."""
+    distinct = dict.fromkeys(paths)
+    endings = Counter(path.parts[start:] for path in distinct for start in range(len(path.parts)))
+    return {
+        path: 1 + sum(endings[path.parts[start:]] > 1 for start in range(len(path.parts)))
+        for path in distinct
+    }
+
+
+def _explain_each(profiles: list[Profile], files: ModelFiles, path_parts: int) -> list[Section]:
     """A trace can hold several models, so the files need to fit only one of its profiles."""
     sections, refusals = [], []
     for profile in profiles:
@@ -58,7 +69,7 @@ def _explain_each(profiles: list[Profile], files: ModelFiles) -> list[Section]:
             refusals.append(refusal)
             note = "The given model or ETRecord is not this method's, so it has no layers."
             explanation = replace(explain(profile), notes=(note,))
-        sections.append(Section(profile, explanation))
+        sections.append(Section(profile, explanation, path_parts))
     if len(refusals) == len(profiles):
         raise refusals[0]
     return sections

@@ -19,6 +19,8 @@ class Section:
 
     profile: Profile
     explanation: Explanation
+    #: How many parts of the trace's path it takes to tell it from the report's other traces.
+    path_parts: int = 1
 
     @property
     def title(self) -> str:
@@ -27,8 +29,9 @@ class Section:
 
     @property
     def file_name(self) -> str:
+        name = PurePath(*PurePath(self.profile.source).parts[-self.path_parts :])
         # A path can hold bytes that are not text, and no output could encode those.
-        return PurePath(self.profile.source).name.encode(errors="replace").decode()
+        return str(name).encode(errors="replace").decode()
 
     @property
     def context(self) -> list[str]:
@@ -61,7 +64,7 @@ class Section:
         explanation = self.explanation
         if explanation.placed_share is None:
             return None
-        text = f"{percent(explanation.placed_share)} of the time has a layer"
+        text = f"{percent(explanation.placed_share)} of the time has a layer below the root"
         if not explanation.inferred_share:
             return text + "."
         return f"{text}; {percent(explanation.inferred_share)} by inference (~) inside delegates."

@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+from etprof._files import write_atomically
+from support.in_process import run_etprof
 from support.paths import TRACES
 from support.sample_traces import LAYERS, LAYERS_FILES, MINILM, MIXED, hostile_trace
 from support.tools import assert_refused, etprof
@@ -50,6 +52,21 @@ def test_only_bad_files_get_a_line_each_and_leave_the_output_alone(tmp_path):
 def test_an_output_cannot_replace_the_trace(tmp_path):
     trace = shutil.copy(MIXED, tmp_path)
     assert_refused(etprof("report", trace, "-o", trace), "would overwrite")
+
+
+def test_a_folder_is_no_trace_and_no_output(tmp_path):
+    assert_refused(run_etprof("report", tmp_path), "it is a folder. Name a file in it")
+    assert_refused(run_etprof("report", MIXED, "-o", f"{tmp_path}/new/"), "names no file")
+    assert not list(tmp_path.iterdir())
+
+
+def test_traces_of_one_name_are_told_apart_by_their_folders(rendered, tmp_path):
+    names = ["old/phone/a.etdump", "new/phone/a.etdump", "new/host/a.etdump", "new/host/b.etdump"]
+    for name in names:
+        write_atomically(tmp_path / name, MIXED.read_bytes())
+    lines = rendered(*(tmp_path / name for name in names)).splitlines()
+    titles = [line for line in lines if line.endswith(".etdump")]
+    assert titles == [*names[:2], "host/a.etdump", "b.etdump"]
 
 
 def test_a_trace_can_come_through_a_pipe():
