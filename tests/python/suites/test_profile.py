@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from etprof import read
 from etprof._bundled import DEMO_MODEL
 from support.in_process import run_etprof, unwrapped
 from support.names import AWKWARD_NAMES
@@ -52,7 +53,10 @@ def test_with_no_phone_it_says_so_first_and_keeps_only_the_profiled_runs():
     said = unwrapped(result.stdout)
     assert "inputs of ones" in said
     assert re.search("profiling off: median .* over 7 runs on 2 threads", said)
-    assert int(re.search(r"warm-up ([\d,]+) runs", said)[1].replace(",", "")) > 7
+    warm_up = int(re.search(r"warm-up ([\d,]+) runs", said)[1].replace(",", ""))
+    assert warm_up > 7
+    # The timed runs and the profiled runs each follow one that does not count.
+    assert read("add.etdump").runs.sequence[0] == warm_up + 1 + 7 + 1
     assert report("add.etdump")["runs"] == 7
     assert [path.name for path in Path().iterdir()] == ["add.etdump"]
 
@@ -131,6 +135,9 @@ def test_a_run_that_fails_says_why_and_leaves_the_old_trace(arguments, words):
         ("add.pte -o empty/t.etdump", ["empty/t.etdump", "cannot write"]),
         ("add.pte -o " + "t" * 300, ["too long"]),
         ("add.pte -o add.pte", ["add.pte", "overwrite"]),
+        ("add.pte -o traces/", ["traces/", "names no file"]),
+        ("add.pte -o report.HTML", ["report.HTML", "names the trace", "etprof report"]),
+        ("add.pte -o t.etdump.gz", ["t.etdump.gz", "not a .gz file"]),
         ("add.pte -o -", ["-o -", "Name a file"]),
         ("add.pte --device android", ["no phone is attached"]),
         ("add.pte --device R58M123ABC", ["R58M123ABC"]),

@@ -25,6 +25,10 @@ final class Phase {
     fastestNanos = Math.min(fastestNanos, nanos);
   }
 
+  boolean isEmpty() {
+    return runs == 0;
+  }
+
   boolean isOver() {
     return runs == times.length || (runs >= minRuns && runs * fastestNanos >= maxNanos);
   }

@@ -90,8 +90,8 @@ public final class Runner {
   }
 
   private void takeTurn(Subject subject, Phase phase) {
-    if (subjects.size() > 1) {
-      subject.rehearse(); // takes the caches back from the other model
+    if (subjects.size() > 1 || phase.isEmpty()) {
+      subject.rehearse(); // takes the caches back from the other model, or from our own set-up
     }
     for (long spent = 0; spent < TURN_NANOS && !phase.isOver(); ) {
       long nanos = subject.timeOneRun();
