@@ -1,6 +1,7 @@
 """Users' .npz files, and tensors as NumPy arrays. NumPy has no bfloat16: float32 stands for it."""
 
 import re
+import tokenize
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -17,6 +18,11 @@ MAX_BYTES = (2 << 30) - 16
 
 Array = NDArray[Any]
 
+#: What np.load raises on a damaged file. It reads an array's header as Python source.
+_DAMAGE = (
+    *(ValueError, TypeError, EOFError, MemoryError, OverflowError, RuntimeError),
+    *(SyntaxError, tokenize.TokenError, zipfile.BadZipFile, zlib.error),
+)
 _HOW_TO_SAVE = "Save it with numpy.savez(path, {role}0=first, {role}1=second)."
 
 
@@ -63,12 +69,13 @@ def read_arrays(path: Path, role: str) -> dict[int, Array]:
     except OSError as error:
         cause = error.strerror or "the file is damaged"
         raise EtprofError(f"{path}: cannot read the {role}s: {cause}. Check the path.") from None
-    except (ValueError, EOFError, MemoryError, RuntimeError, zipfile.BadZipFile, zlib.error):
+    except _DAMAGE:
         raise EtprofError(f"{path}: not a whole .npz file of numeric arrays. {fix}") from None
     for index, array in arrays.items():
         if not isinstance(array, np.ndarray) or array.dtype.kind not in "biuf":
             raise EtprofError(
-                f"{path}: {role} {index} does not hold plain numbers. Save bfloat16 as float32."
+                f"{path}: {role} {index} does not hold plain numbers. Save it as bools, "
+                "integers or real floats, and bfloat16 as float32."
             )
     return arrays
 

@@ -1,13 +1,14 @@
 """Fitting a user's arrays to a model's inputs, and checking its outputs against them."""
 
 import re
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from etprof._errors import EtprofError
-from etprof._suites.arrays import TensorData
+from etprof._suites.arrays import TensorData, read_arrays
 from etprof._suites.outputs import Expectation
 from etprof._suites.workload import load_workload
 from support.paths import MODELS
@@ -72,6 +73,18 @@ def test_an_npz_cut_or_altered_anywhere_is_read_or_refused():
                 assert str(error).startswith("damaged.npz: ")
             else:
                 assert [each.to_bytes() for each in inputs] == [SQUARE.tobytes()] * 2
+
+
+def test_a_npy_file_with_an_altered_header_is_read_or_refused():
+    """Unlike an .npz, it has no checksum to stop it before NumPy parses the header."""
+    np.save("whole.npy", SQUARE)
+    whole, damaged = Path("whole.npy").read_bytes(), Path("damaged.npy")
+    for at, byte in product(range(whole.index(b"}") + 1), b"({['\n\t,b9"):
+        damaged.write_bytes(whole[:at] + bytes([byte]) + whole[at + 1 :])
+        try:
+            assert list(read_arrays(damaged, "input")) == [0]
+        except EtprofError as error:
+            assert str(error).startswith("damaged.npy: ")
 
 
 def test_bfloat16_rounds_to_the_nearest_even():
