@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from etprof._console import progress
+from etprof._console import note, progress
 from etprof._devices.interface import Device, JobError
 from etprof._devices.select import Selection, using
 from etprof._errors import EtprofError
@@ -63,6 +63,9 @@ class SuiteRun:
         with ThreadPoolExecutor(len(selection.devices)) as pool:
             try:
                 return [*pool.map(self._run_on, selection.devices), *absent]
+            except KeyboardInterrupt:
+                note("Stopping as soon as the tests that are under way have ended.")
+                raise
             finally:
                 self._interrupted.set()
 

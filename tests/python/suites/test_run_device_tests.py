@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from etprof._devices.host import HostDevice
+from etprof._devices.select import Selection
 from etprof._errors import EtprofError
 from etprof._explain.explain import ModelFiles
 from etprof._trace import read
@@ -188,6 +189,18 @@ def test_an_absent_device_exits_with_2_and_leaves_no_earlier_junit_xml(nothing_r
     result = run_etprof("run-device-tests", "--device", device, "--junit-xml", "junit.xml")
     assert_refused(result, device)
     assert list(Path().iterdir()) == []
+
+
+def test_ctrl_c_with_several_devices_says_what_it_waits_for(run_suite, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    both = Selection([HostDevice(), HostDevice()])
+    monkeypatch.setattr("etprof._devices.select.select_devices", lambda names: both)
+    monkeypatch.setattr("etprof._suites.run.ThreadPoolExecutor.map", interrupt)
+    result = run_suite(ADD)
+    assert (result.returncode, result.summary) == (130, None)
+    assert "tests that are under way" in result.stderr
 
 
 def test_an_absent_device_does_not_stop_a_present_one(run_suite):
