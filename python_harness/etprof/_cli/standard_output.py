@@ -1,10 +1,14 @@
 """Standard output that behaves in pipes."""
 
+import errno
 import io
 import sys
 from typing import Any
 
 from etprof._errors import EtprofError
+
+# Windows reports a closed pipe as an invalid argument.
+_READER_LEFT = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
 
 
 class _Redirected(io.FileIO):
@@ -18,7 +22,7 @@ class _Redirected(io.FileIO):
                 self._abandoned = True
                 # A reader such as `head` may leave early. The command goes on, so that its exit
                 # code still says whether a gate passed.
-                if not isinstance(error, BrokenPipeError):
+                if error.errno not in _READER_LEFT:
                     raise EtprofError(
                         f"cannot write to standard output: {error.strerror}. "
                         "Redirect it to a disk with free space."
