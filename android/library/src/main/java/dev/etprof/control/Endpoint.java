@@ -1,7 +1,8 @@
 package dev.etprof.control;
 
-import java.util.Timer;
-import java.util.TimerTask;
+import dev.etprof.internal.Background;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.pytorch.executorch.CaptureOwner;
 import org.pytorch.executorch.ETDump;
@@ -22,11 +23,12 @@ final class Endpoint {
 
   private final long createdAt = System.nanoTime();
   private final long unreadCaptureMillis;
+  private final ScheduledExecutorService timer = Background.executor("etprof-control-expiry");
 
   /** What the caller named its capture. It keeps one caller from taking another's. */
   private String captureId;
 
-  private Timer expiry;
+  private Future<?> expiry;
 
   /** To be made as the process starts, since replies tell the process's age. */
   Endpoint() {
@@ -95,15 +97,16 @@ final class Endpoint {
     }
     cancelExpiry();
     captureId = id;
-    expiry = new Timer("etprof-control-expiry", true);
-    expiry.schedule(
-        new TimerTask() {
-          @Override
-          public void run() {
-            release(id);
-          }
-        },
-        millis + unreadCaptureMillis);
+    expiry =
+        timer.schedule(
+            new Runnable() {
+              @Override
+              public void run() {
+                release(id);
+              }
+            },
+            millis + unreadCaptureMillis,
+            TimeUnit.MILLISECONDS);
   }
 
   private void checkOwn(String id) throws Refusal {
@@ -125,7 +128,7 @@ final class Endpoint {
 
   private void cancelExpiry() {
     if (expiry != null) {
-      expiry.cancel();
+      expiry.cancel(false);
       expiry = null;
     }
   }
