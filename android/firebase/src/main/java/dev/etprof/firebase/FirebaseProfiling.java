@@ -40,7 +40,9 @@ public final class FirebaseProfiling {
       label(context);
       File folder = new File(context.getNoBackupFilesDir(), "etprof");
       started = new RemoteProfiling(folder, uploader, limits);
-      context.registerComponentCallbacks(new FlushWhenHidden(started));
+      // From Android 13 on, callbacks that are registered with an activity end with it.
+      Context app = context.getApplicationContext();
+      (app == null ? context : app).registerComponentCallbacks(new FlushWhenHidden(started));
       new ConfigFollower(started, Background.executor("etprof-firebase")).start();
     }
     return started;

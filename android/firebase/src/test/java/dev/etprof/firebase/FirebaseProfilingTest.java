@@ -191,7 +191,7 @@ class FirebaseProfilingTest {
       add.forward(ones, ones);
     }
     ArgumentCaptor<ComponentCallbacks2> callbacks = ArgumentCaptor.captor();
-    verify(context).registerComponentCallbacks(callbacks.capture());
+    verify(context.getApplicationContext()).registerComponentCallbacks(callbacks.capture());
     callbacks.getValue().onTrimMemory(ComponentCallbacks2.TRIM_MEMORY_UI_HIDDEN);
     assertTrue(isRecording());
     assertEquals(0, ETDump.status().getRunsKept());
