@@ -1,14 +1,12 @@
-import sys
 from copy import deepcopy
 from io import StringIO
-from subprocess import CompletedProcess
 from types import SimpleNamespace
 
 import pytest
 
-from etprof._cli.main import main
 from etprof._remote import client
 from local_firebase import LocalFirebase
+from support.in_process import run_etprof
 
 # An app's live template: unknown fields at every depth, a rollout, an experiment and groups.
 APP_TEMPLATE = {
@@ -76,21 +74,15 @@ def waits(monkeypatch):
 
 
 @pytest.fixture
-def remote_config(firebase, waits, monkeypatch, capsys):
+def remote_config(firebase, waits, monkeypatch):
     """Run `etprof remote-config` against the local server. No output may ever hold a secret."""
-
-    monkeypatch.setattr("etprof._cli.standard_output.prepare", lambda: None)  # capsys has no file
 
     def run(action, *arguments, answers="", token=firebase.token):
         common = ["--project", firebase.project, "--endpoint", firebase.url]
         common += [] if token is None else ["--access-token", token]
-        line = ["etprof", "remote-config", action, *common, *map(str, arguments)]
-        monkeypatch.setattr(sys, "argv", line)
-        monkeypatch.setattr(sys, "stdin", StringIO(answers))
-        with pytest.raises(SystemExit) as ending:
-            main()
-        output = capsys.readouterr()
-        assert "SECRET" not in output.out + output.err
-        return CompletedProcess(line, ending.value.code, output.out, output.err)
+        monkeypatch.setattr("sys.stdin", StringIO(answers))
+        result = run_etprof("remote-config", action, *common, *arguments)
+        assert "SECRET" not in result.stdout + result.stderr
+        return result
 
     return run
