@@ -2,21 +2,30 @@
 
 import os
 import platform
+import re
 import shutil
 import subprocess
 from functools import cache
 from pathlib import Path
 
 from etprof._errors import EtprofError
+from etprof._files import write_atomically
 from etprof._toolchain.packages import CondaPackage, Wheel
 
 CMAKE = Wheel("cmake", "4.5.1")
 NINJA = Wheel("ninja", "1.13.2")
 DOCTEST = CondaPackage("doctest", "2.4.12", with_dependencies=False)
 
+
+class _CondaGcc(CondaPackage):
+    def _install(self, folder: Path) -> None:
+        super()._install(folder)
+        escape_in_specs(folder)
+
+
 _CONDA_PLATFORM = "linux-aarch64" if platform.machine() == "aarch64" else "linux-64"
 # An old compiler and C library, so that the result loads into any JVM that can load ExecuTorch.
-GCC = CondaPackage(f"gxx_impl_{_CONDA_PLATFORM}", "12", also=(f"sysroot_{_CONDA_PLATFORM}=2.28",))
+GCC = _CondaGcc(f"gxx_impl_{_CONDA_PLATFORM}", "12", also=(f"sysroot_{_CONDA_PLATFORM}=2.28",))
 
 MACOS_COMPILER_FIX = "No C++17 compiler was found. Run: xcode-select --install"
 
@@ -54,3 +63,11 @@ def installed_compiler() -> Path | None:
             if subprocess.run(probe, input=_PROBE, capture_output=True).returncode == 0:
                 return Path(found)
     return None
+
+
+def escape_in_specs(folder: Path) -> None:
+    """conda writes the folder's name into GCC's link command, where a space would split it."""
+    name = os.fsencode(folder)
+    for specs in folder.glob("lib/gcc/*/*/specs"):
+        escaped = specs.read_bytes().replace(name, re.sub(rb"[ %|]", rb"\\\g<0>", name))
+        write_atomically(specs, escaped)
