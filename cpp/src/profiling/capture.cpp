@@ -11,6 +11,7 @@ namespace {
 
 // The headers of the FlatBuffer and the trailer, and the trailer's keys.
 constexpr int64_t kFileOverhead = 512;
+constexpr size_t kLeftoversPerRun = 4;
 
 }  // namespace
 
@@ -66,14 +67,16 @@ bool Capture::admit(RunKind kind, int64_t bytes) {
 void Capture::add(Run::Ptr run) noexcept {
   const Layout& layout = *run->layout;
   if (layout.shared_bytes + layout.run_bytes > room_) return lose(layout.kind, kRunTooLarge);
-  RunSpan unwanted;
+  RunSpan unwanted, leftovers;
   {
     const std::lock_guard lock(mutex_);
     if (!admit(layout.kind, options_.max_total_bytes > 0 ? list_->cost(layout) : 0)) return;
     if (!list_->push(run)) return count_loss(layout.kind, kNoMemoryForRun);
     unwanted = list_->trim(room_);
+    leftovers = list_->take_leftovers(kLeftoversPerRun);
   }
   unwanted.free();
+  leftovers.free();
 }
 
 void Capture::lose(RunKind kind, const char* why) noexcept {

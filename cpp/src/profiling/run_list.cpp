@@ -1,5 +1,6 @@
 #include "profiling/run_list.h"
 
+#include <algorithm>
 #include <cinttypes>
 #include <utility>
 
@@ -10,7 +11,10 @@ namespace etprof::internal {
 
 RunList::RunList() : id_(format("%016" PRIx64 "%016" PRIx64, random_bits(), random_bits())) {}
 
-RunList::~RunList() { runs_.free(); }
+RunList::~RunList() {
+  runs_.free();
+  leftovers_.free();
+}
 
 int64_t RunList::cost(const Layout& layout) const {
   return layout.run_bytes + (layout_uses_.count(&layout) ? 0 : layout.shared_bytes);
@@ -66,7 +70,14 @@ RunSpan RunList::pin() {
 
 RunSpan RunList::unpin() {
   pinned_ = 0;
-  return std::exchange(dropped_while_pinned_, {});
+  return std::exchange(leftovers_, std::exchange(dropped_while_pinned_, {}));
+}
+
+RunSpan RunList::take_leftovers(size_t most) {
+  const RunSpan taken{leftovers_.first, std::min(most, leftovers_.size)};
+  for (size_t i = 0; i < taken.size; ++i)
+    leftovers_ = {leftovers_.first->next, leftovers_.size - 1};
+  return taken;
 }
 
 }  // namespace etprof::internal

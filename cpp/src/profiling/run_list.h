@@ -33,9 +33,13 @@ class RunList {
   RunSpan trim(int64_t max_bytes);
 
   // Keeps the runs that are held now alive, dropped or not, so that one reader at a time can walk
-  // them without the lock. unpin() gives those that were dropped meanwhile, to free.
+  // them without the lock. Those that are dropped meanwhile become leftovers at unpin(), which
+  // gives the leftovers of the reading before, to free.
   RunSpan pin();
   RunSpan unpin();
+  // For recording threads to free, a few at a time. A reader that freed them all at once would hold
+  // the lock of the allocator's arena that inference uses.
+  RunSpan take_leftovers(size_t most);
 
  private:
   std::string id_;
@@ -48,6 +52,7 @@ class RunList {
   // How many of the oldest runs are pinned, and the pinned ones that have left the list.
   size_t pinned_ = 0;
   RunSpan dropped_while_pinned_;
+  RunSpan leftovers_;
 };
 
 }  // namespace etprof::internal
