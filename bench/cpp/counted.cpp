@@ -28,8 +28,9 @@ int main(int argc, char** argv) {
   if (argc < 3) return 2;
   Subject subject({argv + 2, argv + argc});
   const auto count = [&] {
-    subject.run();
     void (*volatile counted)(Subject&, long) = counted_runs;
+    // Warms up. Its file also takes the calls of the set-up, which callgrind counts regardless.
+    counted(subject, 1);
     counted(subject, std::atol(argv[1]));
   };
 

@@ -5,7 +5,7 @@ from typing import Any
 _MODELS = {"chain400": "400 tiny operators", "encoder_xnnpack": "a small transformer on XNNPACK"}
 # Readable on GitHub's light and dark pages alike.
 _TEXT, _OFF, _OURS, _PEER = "#768390", "#8c959f", "#2f81f7", "#d4761f"
-_WIDTH, _LABELS, _LONGEST_BAR, _LINE = 720, 170, 430, 24
+_WIDTH, _LABELS, _LONGEST_BAR, _LINE = 720, 190, 410, 24
 
 
 def draw_chart(results: dict[str, Any]) -> str:

@@ -11,7 +11,7 @@ from etprof._bench.figures import Figure, Settings, small_model
 from etprof._bench.native import model_arguments, program
 from etprof._toolchain.process import run_tool
 
-#: In the order in which bench/cpp/counted.cpp goes through them.
+#: In the order in which bench/cpp/counted.cpp goes through them. Each has two dumps.
 STATES = ("never enabled", "enabled, then disabled", "not sampled", "recorded")
 _RUNS = 100
 _ALLOCATORS = r"(malloc|calloc|realloc|posix_memalign|aligned_alloc|memalign)"
@@ -35,7 +35,7 @@ def count(executable: str, model: str) -> dict[str, Count]:
         command: list[str | Path] = ["valgrind", *options, program(executable), str(_RUNS)]
         run_tool(f"Counting instructions of {model}", [*command, *arguments], cwd=Path(folder))
         return {
-            state: _read_dump((Path(folder) / f"out.{number}").read_text())
+            state: _read_dump((Path(folder) / f"out.{2 * number}").read_text())
             for number, state in enumerate(STATES, 1)
         }
 

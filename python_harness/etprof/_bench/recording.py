@@ -11,6 +11,8 @@ from etprof._console import progress
 from etprof._errors import EtprofError
 
 _ROUND_SECONDS = 0.004
+#: Where its stack lands shifts a process's ratio by about 1%, which is these rows' whole target.
+_PROCESSES = 9
 _PRETRAINED = {"resnet18_xnnpack": "ResNet-18", "minilm_xnnpack": "MiniLM"}
 
 
@@ -78,9 +80,14 @@ def _small_model(name: str, at_most: float | None, settings: Settings) -> Iterat
 
 
 def _on_over_off(key: str, what: str, model: Path, enable: str, settings: Settings) -> Figure:
-    with timer(model) as native, progress(f"Timing {model.stem}"):
-        native.ask(enable)
-        times = time_rounds(native, ["off", "on"], settings.rounds)
+    times: dict[str, list[float]] = {"off": [], "on": []}
+    processes = 1 if settings.quick else _PROCESSES
+    with progress(f"Timing {model.stem}"):
+        for _ in range(processes):
+            with timer(model) as native:
+                native.ask(enable)
+                rounds = time_rounds(native, list(times), settings.rounds // processes)
+            times = {subject: times[subject] + rounds[subject] for subject in times}
     value, spread = middle(ratios(times["on"], times["off"]))
     details = {f"{subject}_ns": median(values) for subject, values in times.items()}
     return Figure(key, what, "off", value, at_most=1.01, spread=spread, details=details)

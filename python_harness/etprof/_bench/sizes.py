@@ -30,7 +30,7 @@ def measure(settings: Settings) -> Iterator[Figure]:
         )
     build_host()
     yield Figure("size.jni", "Stripped JNI library", "", _stripped_size() / 1e3, "KB", at_most=300)
-    (jar,) = (gradle_dir() / "host").glob("library*.jar")
+    (jar,) = (gradle_dir() / "host").glob("etprof-host-*.jar")
     yield Figure("size.jar", "The library's jar", "", jar.stat().st_size / 1e3, "KB", at_most=150)
 
 
