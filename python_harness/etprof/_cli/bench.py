@@ -24,7 +24,6 @@ def command(
     real_models: Annotated[
         Path | None,
         typer.Option(
-            exists=True,
             file_okay=False,
             resolve_path=True,
             help="A folder with resnet18_xnnpack and minilm_xnnpack, each as .pte and .npz.",
@@ -33,7 +32,6 @@ def command(
     torch_python: Annotated[
         Path | None,
         typer.Option(
-            exists=True,
             dir_okay=False,
             envvar="ETPROF_TORCH_PYTHON",
             help="A Python with PyTorch and ExecuTorch, to measure Inspector.",
@@ -61,6 +59,8 @@ def command(
 
     if chart and only and "on" not in only:
         raise EtprofError("--chart draws the rows of the group 'on'. Add --only on.")
+    if torch_python and not torch_python.exists():
+        raise EtprofError(f"--torch-python {torch_python} does not exist. Give a Python's path.")
     if real_models:
         check_pretrained(real_models)
     settings = Settings(real_models, torch_python and torch_python.absolute(), quick)

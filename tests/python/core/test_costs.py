@@ -47,7 +47,8 @@ def test_bench_prints_the_table_and_writes_json_and_a_chart(tmp_path):
     [
         (["--only", "of"], ["--only of", "threads"]),
         (["--only", "off", "--chart", "c.svg"], ["--chart", "--only on"]),
-        (["--real-models", "."], ["resnet18_xnnpack.pte"]),
+        (["--real-models", "absent"], ["absent", "resnet18_xnnpack.pte"]),
+        (["--torch-python", "absent"], ["--torch-python absent"]),
     ],
 )
 def test_bench_refuses_before_it_measures(options, words, tmp_path):
