@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from etprof._cli._output import deliver
+from etprof._cli._output import Output, deliver
 from etprof._errors import EtprofError
 from etprof._extras import require_extra
 from etprof._fleet.results import GROUPINGS
@@ -39,10 +39,7 @@ def command(
             "--format", case_sensitive=False, help="Default: by the suffix of -o, else table."
         ),
     ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option("-o", "--output", metavar="FILE", help="Write here, not to standard output."),
-    ] = None,
+    output: Output = None,
     top: Annotated[
         int, typer.Option(min=1, metavar="N", help="Show the N groups with the most runs.")
     ] = 20,

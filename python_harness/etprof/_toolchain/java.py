@@ -7,7 +7,17 @@ from pathlib import Path
 
 from etprof._toolchain.packages import CondaPackage
 
-JDK = CondaPackage("openjdk", "17.0.18")
+
+class _CondaJdk(CondaPackage):
+    def _install(self, folder: Path) -> None:
+        super()._install(folder)
+        from etprof._toolchain.certificates import add_trusted_authorities
+
+        home = folder / "lib" / "jvm"
+        add_trusted_authorities(home / "bin" / "java", home / "lib" / "security" / "cacerts")
+
+
+JDK = _CondaJdk("openjdk", "17.0.18")
 GRADLE = CondaPackage("gradle", "9.3.1", with_dependencies=False)
 
 _JDKS_THAT_RUN_GRADLE = range(17, 26)
