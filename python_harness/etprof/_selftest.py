@@ -58,7 +58,7 @@ def _lint() -> bool:
         _run(tools / "ruff", "format", "--diff"),
         _run(tools / "mypy"),
         _run(tools / "mypy", "harness"),
-        _run(tools / "lint-imports", "--no-cache"),
+        _run(tools / "lint-imports", "--no-cache", "--no-logo"),
         _run(tools / "clang-format", "--dry-run", "--Werror", *cpp_files),
         _run(sys.executable, "-m", "etprof", "generate", "--check"),
     ]

@@ -55,9 +55,8 @@ class Island:
     def start_adbd(self, phone):
         """Return its address."""
         port = next(self._ports)
-        phone.configure(
-            data="/data", aapt=need_program("aapt"), apksigner=need_program("apksigner")
-        )
+        aapt, apksigner = (Path(need_program(name)).resolve() for name in ("aapt", "apksigner"))
+        phone.configure(data="/data", aapt=str(aapt), apksigner=str(apksigner))
         mounts = ["--bind", phone.root / "data", "/data", "--bind", phone.root, phone.root]
         # Android's own shell and tools, and no others on the PATH.
         mounts += ["--ro-bind", self._extras / "bin/mksh", "/bin/sh"]
@@ -67,7 +66,9 @@ class Island:
             (phone.bin / name).symlink_to(toybox)
         settings = {"ADBD_PORT": port, "PATH": phone.bin}
         java_home = Path(phone.settings["java"]).parents[1]
-        self._start(["usr/sbin/adbd"], port, settings, mounts, java_home)
+        self._start(
+            ["usr/sbin/adbd"], port, settings, mounts, java_home, aapt.parent, apksigner.parent
+        )
         return f"127.0.0.1:{port}"
 
     def start_server(self, *addresses):

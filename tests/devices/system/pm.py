@@ -80,7 +80,7 @@ def _admit(state, apk, is_replacing):
 
 def _check(settings, apk):
     # These are the desktop's tools, which can use neither toybox nor adbd's libraries.
-    os.environ["PATH"] = "/usr/bin"
+    os.environ["PATH"] = f"{Path(settings['java']).parent}:/usr/bin"
     os.environ.pop("LD_LIBRARY_PATH", None)
     verified = subprocess.run([settings["apksigner"], "verify", apk], capture_output=True)
     if verified.returncode != 0:

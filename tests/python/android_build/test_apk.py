@@ -8,7 +8,7 @@ import pytest
 
 from etprof._build.android import build_android
 from etprof._project import VERSION
-from support.android_tools import entries, jdk_output_of, output_of, platform_23
+from support.android_tools import entries, jdk_output_of, output_of, platform_23, verify_signature
 from support.paths import ROOT
 from support.tools import need_program
 
@@ -28,7 +28,7 @@ def test_without_the_ndk_both_artifacts_are_marked(build):
 
 
 def test_it_is_signed_for_android_6_and_later_and_aligned(build):
-    verdict = output_of(need_program("apksigner"), "verify", "-v", build.apk)
+    verdict = verify_signature(build.apk)
     assert len(re.findall(r"Verified using v[123] scheme .*: true", verdict)) == 3
     output_of(need_program("zipalign"), "-c", "4", build.apk)
     with zipfile.ZipFile(build.apk) as apk:  # or Android 11 refuses to install it

@@ -28,6 +28,7 @@ from support.android_tools import (
     make_prefix,
     output_of,
     platform_23,
+    verify_signature,
 )
 from support.checkout import copy_checkout
 from support.debian import debian_packages
@@ -154,6 +155,6 @@ def test_an_sdk_with_an_ndk_and_a_prefix_give_a_release(tmp_path):
             b"xnnpack_backend",
         }
 
-    output_of("apksigner", "verify", build["apk"])
+    verify_signature(build["apk"])
     output_of(need_program("zipalign"), "-c", "4", build["apk"])
     assert "native-code: 'arm64-v8a'" in output_of("aapt", "dump", "badging", build["apk"])

@@ -13,7 +13,7 @@ import pytest
 import etprof
 from etprof._project import VERSION, cache_dir
 from etprof._toolchain.java import jdk_home
-from support.android_tools import entries, output_of, platform_23, run_gradle_in
+from support.android_tools import entries, output_of, platform_23, run_gradle_in, verify_signature
 from support.checkout import copy_checkout
 from support.paths import MODELS, ROOT
 from support.tools import etprof as run_etprof
@@ -180,7 +180,7 @@ def test_the_android_gradle_plugin_builds_the_sample_app(repository, tmp_path):
         env={"ANDROID_HOME": str(sdk_for_the_plugin(tmp_path)), "ANDROID_USER_HOME": str(tmp_path)},
     )
     apk = app / "build/outputs/apk/release/sample-app-release.apk"
-    output_of(need_program("apksigner"), "verify", apk)
+    verify_signature(apk)
     assert entries(apk)["assets/model.pte"] == (MODELS / "mixed_xnnpack.pte").read_bytes()
 
     # R8 renamed the library, but for what the AAR's keep rules and the manifest name.

@@ -1,5 +1,6 @@
 """Stand-ins for what the Android build takes from outside, made of packages and tiny programs."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -11,7 +12,7 @@ from etprof._build.gradle import gradle_environment, run_gradle
 from etprof._toolchain.java import gradle, jdk_home
 from etprof._toolchain.process import run_tool
 from support.debian import debian_packages
-from support.tools import missing
+from support.tools import missing, need_program
 
 TARGETS = {"arm64-v8a": "aarch64-linux-android23", "x86_64": "x86_64-linux-android23"}
 
@@ -66,6 +67,12 @@ def output_of(*command, **options):
     result = subprocess.run(command, capture_output=True, encoding="utf-8", **options)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
+
+
+def verify_signature(apk):
+    """apksigner is a script that looks for `java`, which the user may not have on PATH."""
+    env = {**os.environ, "PATH": f"{jdk_home() / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    return output_of(need_program("apksigner"), "verify", "-v", apk, env=env)
 
 
 def jdk_output_of(tool, *arguments):
