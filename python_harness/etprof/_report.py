@@ -61,15 +61,17 @@ def _distinguishing_parts(paths: Sequence[Path]) -> dict[Path, int]:
 
 def _explain_each(profiles: list[Profile], files: ModelFiles, path_parts: int) -> list[Section]:
     """A trace can hold several models, so the files need to fit only one of its profiles."""
-    sections, refusals = [], []
+    sections, refusals, fits = [], [], False
     for profile in profiles:
         try:
             explanation = explain(profile, files)
+            # With no operator and no fingerprint to go by, any record would seem to fit.
+            fits |= bool(files.program) or Section(profile, explanation).has_operators
         except EtprofError as refusal:
             refusals.append(refusal)
             note = "The given model or ETRecord is not this method's, so it has no layers."
             explanation = replace(explain(profile), notes=(note,))
         sections.append(Section(profile, explanation, path_parts))
-    if len(refusals) == len(profiles):
+    if refusals and not fits:
         raise refusals[0]
     return sections

@@ -11,7 +11,7 @@ from etprof._explain.record import read_record
 from support.explaining import RECORDED
 from support.paths import MODELS, TRACES
 from support.tools import assert_refused, etprof
-from support.traces import op, run, trace_bytes
+from support.traces import load, op, run, trace_bytes, write_trace
 
 TRACED = [*RECORDED, "add", "branch", "convnet_cpu", "convnet_xnnpack", "encoder_cpu"]
 
@@ -74,4 +74,11 @@ def test_a_run_that_failed_part_way_still_fits(explained):
 
 def test_the_command_names_both_files():
     trace, record = TRACES / "runtime" / "mixed_xnnpack.etdump", MODELS / "layers_xnnpack.etrecord"
+    assert_refused(etprof("report", trace, "--etrecord", record), trace, record)
+
+
+def test_a_model_that_was_only_loaded_does_not_vouch_for_a_record(tmp_path):
+    idle = load(model="idle.pte", fingerprint="f" * 16)
+    trace = write_trace(tmp_path / "two.etdump", idle, run(op("add", 5)))
+    record = MODELS / "layers_xnnpack.etrecord"
     assert_refused(etprof("report", trace, "--etrecord", record), trace, record)
