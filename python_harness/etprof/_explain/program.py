@@ -210,4 +210,4 @@ def _read_value(value: Table) -> Value:
     if too_deep or min(shape, default=0) < 0 or sorted(order) != list(range(len(shape))):
         raise Damaged("a tensor has an impossible shape")
     dtype = DTYPES.get(code, f"type{code}")
-    return Value(kind, TensorInfo(dtype, shape, order, dynamic=fields.scalar(8, "B") != 0))
+    return Value(kind, TensorInfo(dtype, shape, dynamic=fields.scalar(8, "B") != 0))

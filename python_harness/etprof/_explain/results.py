@@ -14,7 +14,6 @@ class TensorInfo:
 
     dtype: str  #: PyTorch's name, such as "float32", or XNNPACK's for its quantised types
     shape: tuple[int, ...]  #: upper bounds, if `dynamic`
-    dim_order: tuple[int, ...] = ()  #: dimensions from outermost to innermost in memory
     dynamic: bool = False
 
     def __str__(self) -> str:

@@ -41,8 +41,6 @@ def test_inputs_and_outputs_are_those_of_pytorch(name):
     for side, values in ("input", method.inputs), ("output", method.outputs):
         expected = [(str(arrays[k].dtype), arrays[k].shape) for k in arrays if k.startswith(side)]
         assert [(value.tensor.dtype, value.tensor.shape) for value in values] == expected
-    if name == "channels_last":
-        assert method.inputs[0].tensor.dim_order == (0, 2, 3, 1)
 
 
 def test_weights_are_not_read(monkeypatch):
