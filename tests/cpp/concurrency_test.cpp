@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "base/system.h"
+#include "profiling/method_profile.h"
 #include "support/models.h"
 #include "support/trace.h"
 
@@ -234,6 +235,28 @@ TEST("threads that race for the last runs never pass max_runs") {
     on_every_thread([&](int thread) { run_ones(thread % 2 ? first : second, 50); });
     CHECK(profiler::status().runs_kept == 100);
   }
+}
+
+// A method reads the switch twice, nanoseconds apart. Only a bare store is fast enough to land
+// between the two often.
+TEST("profiling may be disabled just as a method meets its first capture") {
+  profiler::enable();
+  const int64_t number = profiler::status().capture_number;
+  std::atomic<bool> done = false;
+  auto flipping = std::async(std::launch::async, [&] {
+    for (int64_t flips = 0; !done; ++flips) internal::recording_capture = flips % 2 * number;
+  });
+  int64_t traced = 0;
+  for (int i = 0; i < 5000; ++i) {
+    internal::MethodProfile profile({"model", "", "forward", 1});
+    static_cast<void>(profile.load([&](internal::et::EventTracer* tracer) {
+      traced += tracer != nullptr;
+      return internal::et::Error::Ok;
+    }));
+  }
+  done = true;
+  flipping.get();
+  CHECK(profiler::status().loads_kept == traced);
 }
 
 TEST("a delegated model that is destroyed under its callers is right until then") {

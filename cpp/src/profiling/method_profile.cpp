@@ -49,7 +49,10 @@ et::Error MethodProfile::execute_sampled(et::Method& method) {
 }
 
 bool MethodProfile::is_chosen() {
-  if (recording_capture.load(std::memory_order_relaxed) != capture_number_) {
+  // The switch may have flipped since skips() read it, and "off" equals the number of no capture.
+  const int64_t number = recording_capture.load(std::memory_order_relaxed);
+  if (number == 0) return false;
+  if (number != capture_number_) {
     capture_ = current_capture();
     capture_number_ = capture_->number();
     runs_to_skip_ = capture_->wants(*origin_) ? draw_gap() : UINT64_MAX;
