@@ -31,6 +31,13 @@ if(NOT ETPROF_SANITIZE)
   add_executable(etprof_exit_test exit_test.cpp)
   target_link_libraries(etprof_exit_test PRIVATE etprof_runner_parts)
   add_test(NAME exit COMMAND etprof_exit_test "${models}/convnet_xnnpack.pte")
+
+  # It replaces a function of a shared library, which takes ELF's lookup of symbols.
+  if(LINUX AND TARGET executorch::runtime)
+    add_executable(etprof_no_pool_test no_pool_test.cpp)
+    target_link_libraries(etprof_no_pool_test PRIVATE etprof_internal)
+    add_test(NAME no_pool COMMAND etprof_no_pool_test "${models}/add.pte")
+  endif()
 endif()
 
 if(ETPROF_FUZZ)

@@ -68,6 +68,11 @@ PoolLease::PoolLease(int32_t threads) {
   const std::lock_guard lock(users.mutex);
   if (users.leases == 0) {
     auto* pool = executorch::extension::threadpool::get_threadpool();
+    if (!pool) {
+      throw Error(ErrorCode::kInternal,
+                  "ExecuTorch could not identify the processor, so it has no thread pool. Let the "
+                  "process read /proc/cpuinfo and /sys/devices/system/cpu, then start it again.");
+    }
     if (users.owner == 0) {
       // Registered after the pool exists, so it runs before the pool's destructor.
       users.owner = getpid();
