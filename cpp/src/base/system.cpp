@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <random>
 #include <system_error>
 
@@ -27,8 +28,13 @@ uint32_t thread_id() {
 std::string errno_text() { return std::generic_category().message(errno); }
 
 uint64_t random_bits() {
+#if defined(__BIONIC__)
+  // The NDK's random_device opens a file each time, and throws when the app has no descriptor left.
+  return uint64_t{arc4random()} << 32 | arc4random();
+#else
   std::random_device device;
   return uint64_t{device()} << 32 | device();
+#endif
 }
 
 void check_path(const std::string& path) {
