@@ -78,7 +78,7 @@ def _depth(odds: Array, risk: float) -> int:
 @cache
 def _signed_rank_odds(pairs: int) -> Array:
     """The distribution of Wilcoxon's statistic: each rank counts or not, by the toss of a coin."""
-    odds = np.ones(1)
+    odds: Array = np.ones(1)
     for rank in range(1, pairs + 1):
         odds = (np.pad(odds, (0, rank)) + np.pad(odds, (rank, 0))) / 2
     return odds

@@ -59,7 +59,7 @@ class Pool:
                 raise Damaged("its strings overlap")
         values = self._memory.gather(f"S{size}", starts)
         indexes = np.empty(len(values), np.int32)
-        left = np.arange(len(values))
+        left: Array = np.arange(len(values))
         # A few names make up most of a trace: match each against all, while that pays.
         while len(left) > 64:
             same = values == values[0]

@@ -76,7 +76,7 @@ def read_capture(trailer: dict[str, Any]) -> Capture:
 def read_runs(trailer: dict[str, Any], names: Array) -> Runs:
     """Join the runs' names with what the trailer, which may be empty, says about them."""
     stored: dict[str, Any] = _get(trailer, "runs", {})
-    columns = {}
+    columns: dict[str, Array] = {}
     for key, unknown in _UNKNOWN.items():
         if key not in stored:
             columns[key] = np.full(len(names), unknown, np.int64)
