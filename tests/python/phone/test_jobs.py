@@ -24,9 +24,9 @@ def app(fake, jvm, use_build):
 @pytest.fixture
 def run_suite(tmp_path):
     suite = tmp_path / "suite.yaml"
-    suite.write_text(f"version: 1\ntests:\n- {{name: add, model: '{MODELS}/add.pte', runs: 3}}")
 
-    def run_suite(*fakes):
+    def run_suite(*fakes, model="add"):
+        suite.write_text(f"version: 1\ntests:\n- {{model: '{MODELS}/{model}.pte', runs: 3}}")
         devices = [word for fake in fakes for word in ("--device", fake.address)]
         outputs = ["-o", tmp_path / "out", "--junit-xml", tmp_path / "junit.xml"]
         words = ["run-device-tests", "--suite", suite, *devices, *outputs]
@@ -37,7 +37,7 @@ def run_suite(tmp_path):
 
 
 def test_results_come_back_though_pull_and_run_as_are_refused(fake, link, run_suite, tmp_path):
-    result = run_suite(fake)
+    result = run_suite(fake, model="chain400")  # results large enough to hold every byte value
     assert result.exit_code == 0, result.output
     [archive] = fake.phone.files_folder(PACKAGE).rglob("*.zip")
     with pytest.raises(TransferError, match="Permission denied"):
