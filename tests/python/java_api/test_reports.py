@@ -43,8 +43,10 @@ def test_a_delegates_operators_lie_inside_its_call_on_one_timeline(folder):
     assert (events.instruction_id[is_call][order][call] == events.instruction_id[is_inner]).all()
     assert (events.end_time[is_inner] <= ends[call]).all()
     # In a coarser unit than the calls', they would fit too, but explain nothing of them.
-    inner = (events.end_time - events.start_time)[is_inner]
-    assert np.median(np.bincount(call, inner.astype(float)) / (ends - starts)) > 0.01
+    # Whole runs are judged, since XNNPACK counts whole microseconds and a short call has none.
+    elapsed = (events.end_time - events.start_time).astype(float)
+    inner, calls = (np.bincount(events.run[kind], elapsed[kind]) for kind in (is_inner, is_call))
+    assert np.median(inner[calls > 0] / calls[calls > 0]) > 0.01
 
 
 def test_fifty_runs_add_up_with_the_remainder_as_its_own_row(folder):
