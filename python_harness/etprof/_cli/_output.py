@@ -5,8 +5,9 @@ import shutil
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from enum import Enum
 from pathlib import Path
-from typing import IO, Annotated
+from typing import IO, Annotated, TypeVar
 
 import typer
 
@@ -14,7 +15,18 @@ from etprof._console import note
 from etprof._errors import EtprofError
 from etprof._files import atomic_path
 
-_NOT_A_TRACE = (".html", ".htm", ".json", ".csv", ".md", ".pftrace", ".perfetto-trace", ".gz")
+_FORMAT_BY_SUFFIX = {
+    ".json": "json",
+    ".csv": "csv",
+    ".md": "markdown",
+    ".html": "html",
+    ".htm": "html",
+    ".pftrace": "perfetto",
+    ".perfetto-trace": "perfetto",
+}
+_NOT_A_TRACE = (*_FORMAT_BY_SUFFIX, ".gz")
+
+_Format = TypeVar("_Format", bound=Enum)
 
 
 def file_to_write(text: str) -> Path:
@@ -47,6 +59,17 @@ Output = Annotated[
         help="Write here, not to standard output.",
     ),
 ]
+
+
+FORMAT_OPTION = typer.Option(
+    "--format", case_sensitive=False, help="Default: by the suffix of -o, else table."
+)
+
+
+def default_format(formats: type[_Format], output: Path | None) -> _Format:
+    """The format that the suffix of -o names, if the command has it, else its table."""
+    name = _FORMAT_BY_SUFFIX.get(output.suffix.lower() if output else "", "table")
+    return formats.__members__.get(name, formats["table"])
 
 
 def check_output(output: Path | None, inputs: Iterable[Path | None]) -> None:

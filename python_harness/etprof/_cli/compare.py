@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from etprof._cli._output import Output, check_output, deliver
+from etprof._cli._output import FORMAT_OPTION, Output, check_output, default_format, deliver
 from etprof._cli._running import (
     CleanUp,
     Inputs,
@@ -32,7 +32,6 @@ class Format(str, Enum):
     html = "html"
 
 
-_BY_SUFFIX = {".json": "json", ".md": "markdown", ".html": "html", ".htm": "html"}
 _ONE_SIDE = "One side's files"
 
 _Side = Annotated[
@@ -91,12 +90,7 @@ def command(
             help="The noise to assume between single processes. Default: 35.",
         ),
     ] = None,
-    form: Annotated[
-        Format | None,
-        typer.Option(
-            "--format", case_sensitive=False, help="Default: by the suffix of -o, else table."
-        ),
-    ] = None,
+    form: Annotated[Format | None, FORMAT_OPTION] = None,
     output: Output = None,
     top: Annotated[
         int, typer.Option(min=0, metavar="N", help="Rows in a table or Markdown; 0 shows all.")
@@ -185,7 +179,7 @@ def command(
         with using(select_device(device), clean_up=clean_up) as chosen:
             chosen.prepare()
             comparison = compare_on(chosen, old, new, rules, time_limit)
-    by_suffix = _BY_SUFFIX.get(output.suffix.lower() if output else "", "table")
-    deliver(io.BytesIO(render(comparison, form.value if form else by_suffix, top)), output)
+    form = form or default_format(Format, output)
+    deliver(io.BytesIO(render(comparison, form.value, top)), output)
     if comparison.fails:
         raise typer.Exit(1)

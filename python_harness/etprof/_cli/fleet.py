@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from etprof._cli._output import Output, deliver
+from etprof._cli._output import FORMAT_OPTION, Output, default_format, deliver
 from etprof._errors import EtprofError
 from etprof._extras import require_extra
 from etprof._fleet.results import GROUPINGS
@@ -17,9 +17,6 @@ class Format(str, Enum):
     table = "table"
     json = "json"
     html = "html"
-
-
-_BY_SUFFIX = {".json": Format.json, ".html": Format.html, ".htm": Format.html}
 
 
 def command(
@@ -33,12 +30,7 @@ def command(
             help=f"Group by one or more of: {', '.join(GROUPINGS)}. Default: device.",
         ),
     ] = None,
-    form: Annotated[
-        Format | None,
-        typer.Option(
-            "--format", case_sensitive=False, help="Default: by the suffix of -o, else table."
-        ),
-    ] = None,
+    form: Annotated[Format | None, FORMAT_OPTION] = None,
     output: Output = None,
     top: Annotated[
         int, typer.Option(min=1, metavar="N", help="Show the N groups with the most runs.")
@@ -55,7 +47,7 @@ def command(
     from etprof._fleet import rendering
     from etprof._fleet.analysis import analyse_fleet
 
-    form = form or _BY_SUFFIX.get(output.suffix.lower() if output else "", Format.table)
+    form = form or default_format(Format, output)
     render = getattr(rendering, f"as_{form.value}")
     deliver(io.BytesIO(render(analyse_fleet(folder, columns, top)).encode()), output)
 

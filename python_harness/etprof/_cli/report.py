@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from etprof._cli._output import Output, check_output, deliver
+from etprof._cli._output import FORMAT_OPTION, Output, check_output, default_format, deliver
 from etprof._cli._table import Details, Top
 from etprof._console import note
 from etprof._errors import EtprofError
@@ -21,16 +21,6 @@ class Format(str, Enum):
     csv = "csv"
     html = "html"
     perfetto = "perfetto"
-
-
-_BY_SUFFIX = {
-    ".json": Format.json,
-    ".csv": Format.csv,
-    ".html": Format.html,
-    ".htm": Format.html,
-    ".pftrace": Format.perfetto,
-    ".perfetto-trace": Format.perfetto,
-}
 
 
 def command(
@@ -48,12 +38,7 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="The model's ETRecord: adds layers and source lines."),
     ] = None,
-    form: Annotated[
-        Format | None,
-        typer.Option(
-            "--format", case_sensitive=False, help="Default: by the suffix of -o, else table."
-        ),
-    ] = None,
+    form: Annotated[Format | None, FORMAT_OPTION] = None,
     output: Output = None,
     top: Top = DEFAULT_TOP,
     details: Details = False,
@@ -68,7 +53,7 @@ def command(
     """
     from etprof._report import make_report, render
 
-    form = form or _BY_SUFFIX.get(output.suffix.lower() if output else "", Format.table)
+    form = form or default_format(Format, output)
     if form is Format.perfetto and output is None and sys.stdout.isatty():
         raise EtprofError("--format perfetto is binary. Add -o FILE, such as -o run.pftrace.")
     check_output(output, [*traces, model, etrecord])
