@@ -19,7 +19,8 @@ endfunction()
 if(TARGET executorch::runtime)
   # These targets bring --no-as-needed with them, without which nothing registers itself.
   set(libraries ${EXECUTORCH_LIBRARIES} ${EXECUTORCH_QUANTIZED_KERNELS_LIBRARY})
-  list(REMOVE_ITEM libraries executorch::etdump)
+  # The CUDA backend needs a library of NVIDIA's, so it is loaded only for a model that uses it.
+  list(REMOVE_ITEM libraries executorch::etdump executorch::backend_cuda executorch::extension_cuda)
 else()
   set(libraries executorch extension_flat_tensor extension_threadpool)
   foreach(library IN LISTS libraries)

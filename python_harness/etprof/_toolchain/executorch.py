@@ -6,7 +6,7 @@ from pathlib import Path
 from etprof._errors import EtprofError
 from etprof._toolchain.packages import Wheel
 
-VERSION = "1.5.1"
+VERSION = "1.6.0"
 
 _PLATFORMS = {
     ("Linux", "x86_64"): "manylinux_2_28_x86_64",
