@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from etprof._explain.explain import ModelFiles
-from etprof._explain.program import parse_program
-from etprof._explain.record import read_record
+from etprof._model.program import parse_program
+from etprof._model.record import read_record
 from support.explaining import assert_explains
 from support.paths import MODELS
 

@@ -9,8 +9,8 @@ import json
 from pathlib import Path
 
 from etprof._explain.explain import ModelFiles
-from etprof._explain.program import read_program
-from etprof._explain.record import parse_record
+from etprof._model.program import read_program
+from etprof._model.record import parse_record
 from support.explaining import MEMBERS, assert_explains, json_members, zipped
 from support.paths import MODELS
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from etprof._errors import EtprofError
-from etprof._suites.plan import MAX_THREADS
+from etprof._jobs.plan import MAX_THREADS
 
 
 def finite(value: float | None) -> float | None:

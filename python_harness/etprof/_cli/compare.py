@@ -130,7 +130,7 @@ def command(
     from etprof._compare.render import render
     from etprof._compare.rules import DEFAULT_FLOOR_PERCENT, Rules
     from etprof._compare.sides import is_model, list_traces, read_traces
-    from etprof._suites.workload import load_workload
+    from etprof._jobs.workload import load_workload
 
     def open_side(
         label: str,

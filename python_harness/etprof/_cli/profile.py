@@ -17,8 +17,8 @@ from etprof._cli._running import (
     finite,
 )
 from etprof._cli._table import Details, Top
+from etprof._jobs.plan import DEFAULT_TIMEOUT_S, MAX_RUNS, MAX_TIMEOUT_S, thorough_plan
 from etprof._render.terminal import DEFAULT_TOP
-from etprof._suites.plan import DEFAULT_TIMEOUT_S, MAX_RUNS, MAX_TIMEOUT_S, thorough_plan
 
 
 def command(
@@ -70,8 +70,8 @@ def command(
     Example: etprof profile model.pte --data weights.ptd --inputs inputs.npz --device android
     """
     from etprof._devices.select import select_device, using
+    from etprof._jobs.workload import load_workload
     from etprof._suites.profile import profile
-    from etprof._suites.workload import load_workload
 
     workload = load_workload(
         model, data=data or [], inputs=inputs, etrecord=etrecord, method=method, threads=threads

@@ -9,9 +9,9 @@ from etprof._compare.rules import Rules
 from etprof._compare.sides import is_model, read_traces
 from etprof._devices.interface import Device
 from etprof._errors import EtprofError
+from etprof._jobs.workload import Workload, load_workload
 from etprof._suites.run import BaselineVerdict
 from etprof._suites.suite import Baseline, SuiteTest
-from etprof._suites.workload import Workload, load_workload
 
 
 class Baselines:

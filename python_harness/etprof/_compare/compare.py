@@ -10,9 +10,9 @@ from etprof._compare.rules import Rules
 from etprof._compare.turns import run_alone, run_pair, take_turns
 from etprof._devices.host import HostDevice
 from etprof._devices.interface import Device
+from etprof._jobs.job import Job
+from etprof._jobs.workload import Workload
 from etprof._suites.describe import heat_caveats
-from etprof._suites.job import Job
-from etprof._suites.workload import Workload
 
 HOST_TIME_LIMIT_S = 20.0
 #: Starting a process through adb takes seconds.

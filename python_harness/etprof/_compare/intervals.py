@@ -12,7 +12,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from etprof._suites.arrays import Array
+from etprof._jobs.arrays import Array
 
 #: With more pairs of samples than this, the rank sum's distribution is as good as normal.
 _MAX_EXACT_PAIRS = 2500

@@ -11,7 +11,7 @@ from etprof._analysis.analyse import analyse
 from etprof._analysis.profile import Profile, Row
 from etprof._errors import EtprofError
 from etprof._explain.explain import ModelFiles, explain
-from etprof._explain.kinds import FRAMEWORK
+from etprof._kinds import FRAMEWORK
 from etprof._trace import Capture, Method, read
 
 #: What stands for XNNPACK's 0 µs, and for a time too short for the clock, in a ratio.

@@ -7,8 +7,8 @@ from etprof._analysis.methods import could_be_one_method
 from etprof._compare.judge import Samples
 from etprof._compare.samples import make_sample, read_profile
 from etprof._errors import EtprofError
-from etprof._explain.program import read_program
-from etprof._suites.export_files import export_files, files_beside
+from etprof._explain.export_files import export_files, files_beside
+from etprof._model.program import read_program
 
 MAX_TRACES = 1000
 

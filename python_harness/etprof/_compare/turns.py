@@ -8,9 +8,9 @@ from etprof._compare.results import Ending
 from etprof._compare.rules import LOOKS, Rules
 from etprof._compare.samples import Sample, make_sample, read_profile
 from etprof._console import progress
-from etprof._suites.job import Job, Measurement
-from etprof._suites.plan import Phase, Plan
-from etprof._suites.workload import Workload
+from etprof._jobs.job import Job, Measurement
+from etprof._jobs.plan import Phase, Plan
+from etprof._jobs.workload import Workload
 
 #: Runs in one process agree closely, so time is better spent on more processes than on more runs.
 _PAIR_PLAN = Plan(0.01, 0.03, timed=Phase(2, 2000, 0.04), profiled=Phase(2, 20, 0.01))

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from etprof._analysis.profile import Profile
 from etprof._explain.findings import find
-from etprof._explain.kinds import event_kind
 from etprof._explain.results import Explanation, Origin
+from etprof._kinds import event_kind
 
 if TYPE_CHECKING:
-    from etprof._explain.program import Program
-    from etprof._explain.record import Record
+    from etprof._model.program import Program
+    from etprof._model.record import Record
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,8 @@ class ModelFiles:
 def read_model_files(model: Path | None, etrecord: Path | None) -> ModelFiles:
     if model is None and etrecord is None:
         return ModelFiles()
-    from etprof._explain.program import read_program
-    from etprof._explain.record import read_record
+    from etprof._model.program import read_program
+    from etprof._model.record import read_record
 
     return ModelFiles(
         read_program(model) if model else None, read_record(etrecord) if etrecord else None

@@ -8,8 +8,7 @@ from typing import TypeVar
 from etprof._analysis.profile import Profile, Row
 from etprof._console import printable
 from etprof._errors import EtprofError
-from etprof._explain import program, record
-from etprof._explain.kinds import (
+from etprof._kinds import (
     BATCH_NORM,
     HEAVY,
     KERNEL_PREFIX,
@@ -17,7 +16,8 @@ from etprof._explain.kinds import (
     operator_kind,
     xnnpack_event,
 )
-from etprof._explain.xnnpack_graph import BACKEND
+from etprof._model import program, record
+from etprof._model.xnnpack_graph import BACKEND
 
 Method = TypeVar("Method")
 

@@ -7,9 +7,10 @@ from itertools import takewhile
 from math import prod
 
 from etprof._analysis.profile import Profile, Row
-from etprof._explain import pairing, program, record, xnnpack_graph
-from etprof._explain.kinds import HEAVY, event_kind, operator_kind
+from etprof._explain import pairing
 from etprof._explain.results import Origin
+from etprof._kinds import HEAVY, event_kind, operator_kind
+from etprof._model import program, record, xnnpack_graph
 
 #: Beyond any CPU. A pairing that implies more has given a large node to a small event.
 IMPOSSIBLE_GFLOPS = 50_000

@@ -10,9 +10,9 @@ from dataclasses import replace
 from itertools import pairwise
 from math import prod
 
-from etprof._explain import record
-from etprof._explain.kinds import BATCH_NORM, HEAVY, operator_kind, xnnpack_event
-from etprof._explain.xnnpack_graph import Graph, Node
+from etprof._kinds import BATCH_NORM, HEAVY, operator_kind, xnnpack_event
+from etprof._model import record
+from etprof._model.xnnpack_graph import Graph, Node
 
 _EVENT_NAMES = {
     "ApproxGELU": "GELU",

@@ -2,22 +2,12 @@
 
 from dataclasses import dataclass
 
+from etprof._model.tensors import TensorInfo
+
 #: How roll-ups name the outermost module, whose own name is empty.
 ROOT = "(root)"
 #: How roll-ups name the time that has no layer or source line.
 UNPLACED = "(unplaced)"
-
-
-@dataclass(frozen=True)
-class TensorInfo:
-    """A tensor as the model declares it."""
-
-    dtype: str  #: PyTorch's name, such as "float32", or XNNPACK's for its quantised types
-    shape: tuple[int, ...]  #: upper bounds, if `dynamic`
-    dynamic: bool = False
-
-    def __str__(self) -> str:
-        return f"{self.dtype}[{'<=' if self.dynamic else ''}{','.join(map(str, self.shape))}]"
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from etprof._analysis.profile import Row
-from etprof._explain import record
 from etprof._explain.results import ROOT, UNPLACED, LayerTime, Origin, SourceTime
+from etprof._model import record
 
 Placed = Sequence[tuple[Row, Origin]]
 

@@ -11,8 +11,8 @@ import numpy as np
 from etprof._analysis.analyse import analyse
 from etprof._analysis.profile import Profile
 from etprof._errors import EtprofError
-from etprof._explain.kinds import event_kind
 from etprof._fleet.schema import LABELS
+from etprof._kinds import event_kind
 from etprof._trace import Capture
 from etprof._trace.container import Container
 from etprof._trace.reader import opened, read_container

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import NamedTuple
 
-from etprof._explain.kinds import KERNEL_PREFIX
 from etprof._fleet.results import Fleet, Operator, Section
+from etprof._kinds import KERNEL_PREFIX
 from etprof._render import page, terminal
 from etprof._render.numbers import duration, percent, plural
 from etprof._render.page import Cell

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from etprof._errors import EtprofError
-from etprof._explain.program import Method
-from etprof._suites.arrays import Array, TensorData, read_arrays, storage_type
+from etprof._jobs.arrays import Array, TensorData, read_arrays, storage_type
+from etprof._model.program import Method
 
 #: (rtol, atol) by the output's dtype: a few roundings' worth. Integers must be equal.
 _TOLERANCES = {

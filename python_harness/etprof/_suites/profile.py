@@ -5,15 +5,15 @@ from tempfile import TemporaryDirectory
 
 from etprof._console import printable, progress
 from etprof._devices.interface import Device
+from etprof._jobs.job import Job
+from etprof._jobs.plan import Plan
+from etprof._jobs.workload import Workload
 from etprof._render import table
 from etprof._render.numbers import duration, plural
 from etprof._render.terminal import paragraph
 from etprof._suites import describe
-from etprof._suites.job import Job
-from etprof._suites.plan import Plan
 from etprof._suites.report import keep_and_report
 from etprof._suites.results import Timing
-from etprof._suites.workload import Workload
 
 
 def profile(

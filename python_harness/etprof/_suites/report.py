@@ -6,8 +6,8 @@ from pathlib import Path
 from etprof._analysis.analyse import analyse
 from etprof._explain.explain import explain
 from etprof._files import write_atomically
+from etprof._jobs.workload import Workload
 from etprof._render.content import Report, Section
-from etprof._suites.workload import Workload
 from etprof._trace import read
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from etprof._devices.interface import DeviceInfo
-from etprof._suites.job import Measurement
+from etprof._jobs.job import Measurement
 
 SUMMARY_VERSION = 1
 

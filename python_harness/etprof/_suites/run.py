@@ -13,13 +13,13 @@ from etprof._devices.interface import Device, JobError
 from etprof._devices.select import Selection, using
 from etprof._errors import EtprofError
 from etprof._files import write_atomically
+from etprof._jobs.job import Job, Measurement
 from etprof._render import ranking
 from etprof._render.content import Section
 from etprof._render.numbers import duration
 from etprof._report import render
 from etprof._suites.describe import caveats
 from etprof._suites.folder import ResultFolder
-from etprof._suites.job import Job, Measurement
 from etprof._suites.report import keep_and_report
 from etprof._suites.results import DeviceResult, SlowRow, TestResult, Timing
 from etprof._suites.suite import SuiteTest, file_name

@@ -9,8 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from etprof._errors import EtprofError
-from etprof._suites.outputs import Expectation, load_expectation
-from etprof._suites.plan import (
+from etprof._jobs.plan import (
     DEFAULT_TIMEOUT_S,
     MAX_RUNS,
     MAX_THREADS,
@@ -18,7 +17,8 @@ from etprof._suites.plan import (
     Plan,
     thorough_plan,
 )
-from etprof._suites.workload import Workload, load_workload
+from etprof._jobs.workload import Workload, load_workload
+from etprof._suites.outputs import Expectation, load_expectation
 from etprof._yaml import load_yaml
 
 MAX_TESTS = 1000

@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from etprof._explain.pairing import with_lost_handles
-from etprof._explain.program import read_program
-from etprof._explain.record import read_record
 from etprof._explain.results import UNPLACED
+from etprof._model.program import read_program
+from etprof._model.record import read_record
 from support.explaining import RECORDED
 from support.paths import MODELS, TRACES
 from support.tools import etprof
@@ -49,7 +49,7 @@ def test_the_command_shows_it_without_pytorch():
     )
     slowest = max(json.loads(result.stdout)["rows"], key=lambda row: row["self_ns"])
     assert (slowest["layer"], slowest["source"]) == ("wide", "model.py:87")
-    assert "etprof._explain.record" in result.stderr
+    assert "etprof._model.record" in result.stderr
     assert " torch" not in result.stderr
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from etprof import EtprofError
 from etprof._explain.matching import check_same_export
-from etprof._explain.program import read_program
-from etprof._explain.record import read_record
+from etprof._model.program import read_program
+from etprof._model.record import read_record
 from support.explaining import RECORDED
 from support.paths import MODELS, TRACES
 from support.tools import assert_refused, etprof

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from etprof import EtprofError
-from etprof._explain import program, record
 from etprof._explain.explain import ModelFiles, explain
-from etprof._explain.program import read_program
-from etprof._explain.record import read_record
+from etprof._model import program, record
+from etprof._model.program import read_program
+from etprof._model.record import read_record
 from support.explaining import GRAPH, MEMBERS, assert_explains, json_members, zipped
 from support.fuzzing import assert_short_fuzz_finds_nothing
 from support.paths import MODELS, TRACES

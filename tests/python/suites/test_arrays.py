@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from etprof._errors import EtprofError
-from etprof._suites.arrays import TensorData, read_arrays
+from etprof._jobs.arrays import TensorData, read_arrays
+from etprof._jobs.workload import load_workload
 from etprof._suites.outputs import Expectation
-from etprof._suites.workload import load_workload
 from support.paths import MODELS
 
 SQUARE = np.arange(4, dtype=np.float32).reshape(2, 2)

@@ -136,7 +136,7 @@ def test_a_hot_device_is_recorded_and_pointed_out(run_suite, monkeypatch):
 def test_preempted_runs_are_pointed_out(run_suite, monkeypatch):
     preempted = TRACES / "real" / "resnet18_xnnpack_preempted.etdump.gz"
     monkeypatch.setattr("etprof._suites.report.read", lambda _: read(preempted))
-    monkeypatch.setattr("etprof._suites.workload.export_files", lambda *_: ModelFiles())
+    monkeypatch.setattr("etprof._jobs.workload.export_files", lambda *_: ModelFiles())
     assert "The runs were preempted" in run_suite(ADD).summary["tests"][0]["notes"][-1]
 
 

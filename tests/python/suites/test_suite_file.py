@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from etprof._compare.baselines import Baselines
-from etprof._suites.plan import Phase
+from etprof._jobs.plan import Phase
 from etprof._suites.suite import load_suite
 from support.in_process import run_etprof
 from support.paths import MODELS, ROOT

@@ -11,7 +11,7 @@ from etprof._explain.findings.subject import Subject
 from etprof._explain.results import Finding, Origin
 
 if TYPE_CHECKING:
-    from etprof._explain.program import Method
+    from etprof._model.program import Method
 
 RULES = (
     operators.no_delegate,

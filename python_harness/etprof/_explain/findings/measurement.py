@@ -3,8 +3,8 @@
 import numpy as np
 
 from etprof._explain.findings.subject import Subject, median, millis
-from etprof._explain.kinds import xnnpack_event
 from etprof._explain.results import Finding
+from etprof._kinds import xnnpack_event
 
 PREEMPTED, COLD = "preempted", "cold-first-run"
 

@@ -1,8 +1,8 @@
 """Work that another export would delegate, fuse or leave out."""
 
 from etprof._explain.findings.subject import Step, Subject, counted, slowest_place
-from etprof._explain.kinds import HEAVY
 from etprof._explain.results import Finding
+from etprof._kinds import HEAVY
 
 #: Under this, a delegate's own overhead would eat the gain.
 _WORTH_DELEGATING_MS = 0.25

@@ -1,8 +1,8 @@
 """Arithmetic that is done in floating point and need not be."""
 
 from etprof._explain.findings.subject import Step, Subject, counted, slowest_place
-from etprof._explain.kinds import HEAVY, xnnpack_event
 from etprof._explain.results import Finding
+from etprof._kinds import HEAVY, xnnpack_event
 
 #: Quantising risks accuracy, which is not worth it for less.
 _WORTH_QUANTISING_MS = 1.0

@@ -12,7 +12,7 @@ from etprof._explain.results import Origin
 from etprof._trace.arrays import Array
 
 if TYPE_CHECKING:
-    from etprof._explain.program import Method
+    from etprof._model.program import Method
 
 #: A fault that costs less than this in a run is not worth anyone's time.
 FLOOR_MS = 0.01

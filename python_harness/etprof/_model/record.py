@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 from etprof._console import printable
 from etprof._errors import EtprofError
-from etprof._explain.kinds import operator_kind
+from etprof._kinds import operator_kind
 
 MAX_JSON_BYTES = 512 << 20
 MAX_LAYER_DEPTH = 64

@@ -12,11 +12,11 @@ from tempfile import mkdtemp
 import numpy as np
 
 from etprof._devices.interface import Device, JobError
-from etprof._explain.program import DTYPES
 from etprof._files import atomic_path
-from etprof._suites.arrays import Array, TensorData
-from etprof._suites.plan import Phase, Plan
-from etprof._suites.workload import Input, Workload
+from etprof._jobs.arrays import Array, TensorData
+from etprof._jobs.plan import Phase, Plan
+from etprof._jobs.workload import Input, Workload
+from etprof._model.program import DTYPES
 
 _DTYPE_CODES = {name: code for code, name in DTYPES.items()}
 

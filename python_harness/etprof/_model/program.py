@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from etprof._errors import EtprofError
-from etprof._explain import xnnpack_graph
-from etprof._explain.results import TensorInfo
-from etprof._explain.xnnpack_graph import required
 from etprof._flatbuffer import Buffer, Damaged, Table
+from etprof._model import xnnpack_graph
+from etprof._model.tensors import TensorInfo
+from etprof._model.xnnpack_graph import required
 
 #: What may be read of a model, which is its structure without its weights.
 MAX_STRUCTURE_BYTES = 64 << 20

@@ -9,10 +9,10 @@ import numpy as np
 
 from etprof._errors import EtprofError
 from etprof._explain.explain import ModelFiles
-from etprof._explain.program import Method, Program, Value, read_program
-from etprof._explain.results import TensorInfo
-from etprof._suites.arrays import MAX_BYTES, Array, TensorData, read_arrays, storage_type
-from etprof._suites.export_files import export_files
+from etprof._explain.export_files import export_files
+from etprof._jobs.arrays import MAX_BYTES, Array, TensorData, read_arrays, storage_type
+from etprof._model.program import Method, Program, Value, read_program
+from etprof._model.tensors import TensorInfo
 
 Input = TensorData | bool | int | float | str | None
 

@@ -8,8 +8,8 @@ from etprof._console import note
 from etprof._errors import EtprofError
 from etprof._explain.explain import ModelFiles
 from etprof._explain.matching import check_same_export
-from etprof._explain.program import Program, read_program
-from etprof._explain.record import read_record
+from etprof._model.program import Program, read_program
+from etprof._model.record import read_record
 
 
 def export_files(program: Program | None, etrecord: Path | None) -> ModelFiles:

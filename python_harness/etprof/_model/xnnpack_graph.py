@@ -5,8 +5,8 @@ The graph is in the .pte even when the weights are in a .ptd, so no data file is
 
 from dataclasses import dataclass
 
-from etprof._explain.results import TensorInfo
 from etprof._flatbuffer import Buffer, Damaged, Table
+from etprof._model.tensors import TensorInfo
 
 BACKEND = "XnnpackBackend"
 MAX_RANK = 16

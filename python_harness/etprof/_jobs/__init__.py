@@ -1,0 +1,1 @@
+"""One process that measures models on a device: what it is asked, and what it answers."""

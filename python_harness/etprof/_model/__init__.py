@@ -1,0 +1,1 @@
+"""What a .pte and an ETRecord say, read without ExecuTorch or PyTorch."""
