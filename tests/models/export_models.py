@@ -111,6 +111,17 @@ class Layers(nn.Module):
         return self.head(self.left(x) + self.wide(x).relu() + self.right(x)).mean((2, 3))
 
 
+class FeedForward(nn.Module):
+    """Since ExecuTorch 1.6, XNNPACK has a node of its own for this GELU."""
+
+    def __init__(self):
+        super().__init__()
+        self.up, self.act, self.down = nn.Linear(32, 96), nn.GELU("tanh"), nn.Linear(96, 32)
+
+    def forward(self, x):
+        return self.down(self.act(self.up(x)))
+
+
 def encoder():
     layer = nn.TransformerEncoderLayer(64, 4, 128, dropout=0.0, batch_first=True)
     return nn.TransformerEncoder(layer, 4, enable_nested_tensor=False)
@@ -183,6 +194,7 @@ RECIPES = {
     "lookup_quantized": lambda: Recipe(QuantizedLookup(), (torch.tensor([1, 5, 15]),)),
     "mixed_xnnpack": lambda: Recipe(Mixed(), (randn(4, 64),), xnnpack=True, etrecord=True),
     "split_xnnpack": split,
+    "tanh_gelu_16": lambda: Recipe(FeedForward(), (randn(16, 32),), xnnpack=True, etrecord=True),
 }
 
 
