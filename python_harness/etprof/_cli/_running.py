@@ -1,15 +1,23 @@
 """The options that the commands which run models share."""
 
+import functools
+import inspect
 import math
 import os
+import re
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from etprof._devices.setup import Runtime, Setup
 from etprof._errors import EtprofError
 from etprof._jobs.plan import MAX_THREADS
+
+_MAX_CORES = 1024
+_SETUP_PANEL = "How it runs"
 
 
 def finite(value: float | None) -> float | None:
@@ -56,3 +64,70 @@ MethodName = Annotated[
 Threads = Annotated[
     int, typer.Option(min=0, max=MAX_THREADS, help="Threads; 0 is the library's default.")
 ]
+
+
+def _setup(
+    runtime: Annotated[
+        Runtime | None,
+        typer.Option(
+            case_sensitive=False,
+            help="The AAR, or the same C++ with nothing to install. Default: java, if it builds.",
+            rich_help_panel=_SETUP_PANEL,
+        ),
+    ] = None,
+    cores: Annotated[
+        str | None,
+        typer.Option(
+            metavar="fast|all|LIST",
+            help="Pin the run to these cores, such as 4-7.",
+            rich_help_panel=_SETUP_PANEL,
+        ),
+    ] = None,
+    library: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE.so",
+            help="Your own kernels or backend. Repeatable.",
+            rich_help_panel=_SETUP_PANEL,
+        ),
+    ] = None,
+    python: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="PATH",
+            help="The Python that exported the model. Default: ETPROF_TORCH_PYTHON, or this one.",
+            rich_help_panel=_SETUP_PANEL,
+        ),
+    ] = None,
+) -> Setup:
+    chosen = None if cores is None else _parse_cores(cores)
+    return Setup(runtime, chosen, tuple(dict.fromkeys(library or ())), python)
+
+
+def _parse_cores(text: str) -> str | tuple[int, ...]:
+    if (name := text.strip().lower()) in ("fast", "all"):
+        return name
+    cores: set[int] = set()
+    for part in text.split(","):
+        match = re.fullmatch(r"\s*([0-9]{1,4})(?:\s*-\s*([0-9]{1,4}))?\s*", part)
+        span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
+        if not span or span[-1] >= _MAX_CORES:
+            raise EtprofError(f"--cores {text}: give fast, all, or cores' numbers such as 0,4-7.")
+        cores.update(span)
+    return tuple(sorted(cores))
+
+
+def with_setup(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command --runtime, --cores, --library and --python, as its argument `setup`."""
+    own = inspect.signature(command).parameters
+    shared = inspect.signature(_setup).parameters
+
+    @functools.wraps(command)
+    def run(**options: Any) -> None:
+        setup = _setup(**{name: options.pop(name) for name in shared})
+        command(**options, setup=setup)
+
+    parameters = [p for p in (*own.values(), *shared.values()) if p.name != "setup"]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

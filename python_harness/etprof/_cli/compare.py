@@ -18,7 +18,9 @@ from etprof._cli._running import (
     Threads,
     check_writable,
     finite,
+    with_setup,
 )
+from etprof._devices.setup import Setup
 from etprof._errors import EtprofError
 
 if TYPE_CHECKING:
@@ -68,6 +70,7 @@ def _percent(text: str, most: float = math.inf) -> float:
     return value
 
 
+@with_setup
 def command(
     before: _Side,
     after: _Side,
@@ -117,6 +120,8 @@ def command(
     after_model: _Model = None,
     before_etrecord: _Record = None,
     after_etrecord: _Record = None,
+    *,
+    setup: Setup,
 ) -> None:
     """Show what changed, and whether it is beyond noise.
 
@@ -176,7 +181,7 @@ def command(
         from etprof._compare.compare import compare_on
         from etprof._devices.select import select_device, using
 
-        with using(select_device(device), clean_up=clean_up) as chosen:
+        with using(select_device(device, setup), clean_up=clean_up) as chosen:
             chosen.prepare()
             comparison = compare_on(chosen, old, new, rules, time_limit)
     form = form or default_format(Format, output)

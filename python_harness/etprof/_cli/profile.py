@@ -15,12 +15,15 @@ from etprof._cli._running import (
     Threads,
     check_writable,
     finite,
+    with_setup,
 )
 from etprof._cli._table import Details, Top
+from etprof._devices.setup import Setup
 from etprof._jobs.plan import DEFAULT_TIMEOUT_S, MAX_RUNS, MAX_TIMEOUT_S, thorough_plan
 from etprof._render.terminal import DEFAULT_TOP
 
 
+@with_setup
 def command(
     model: Annotated[Path, typer.Argument(readable=False, help="A .pte file.")],
     data: Annotated[
@@ -62,6 +65,8 @@ def command(
         ),
     ] = DEFAULT_TIMEOUT_S,
     clean_up: CleanUp = False,
+    *,
+    setup: Setup,
 ) -> None:
     """Warm a model up, time it with profiling off, profile it, and report.
 
@@ -79,6 +84,6 @@ def command(
     trace = output or Path(f"{model.stem}.etdump")
     check_output(trace, [model, *workload.data, inputs, etrecord or model.with_suffix(".etrecord")])
     check_writable(trace)
-    with using(select_device(device), clean_up=clean_up) as chosen:
+    with using(select_device(device, setup), clean_up=clean_up) as chosen:
         report = profile(chosen, workload, thorough_plan(runs, timeout), trace, top, details)
     deliver(io.BytesIO(report.encode()), None)

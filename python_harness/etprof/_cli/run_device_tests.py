@@ -8,11 +8,13 @@ import typer
 
 from etprof._bundled import DEFAULT_SUITE
 from etprof._cli._output import check_output, deliver, file_to_write
-from etprof._cli._running import CleanUp, check_writable
+from etprof._cli._running import CleanUp, check_writable, with_setup
+from etprof._devices.setup import Setup
 from etprof._errors import EtprofError
 from etprof._files import write_atomically
 
 
+@with_setup
 def command(
     suite: Annotated[
         Path | None,
@@ -38,6 +40,8 @@ def command(
         typer.Option("-o", "--output", metavar="DIR", help="Gets a folder for each device."),
     ] = Path("etprof-results"),
     clean_up: CleanUp = False,
+    *,
+    setup: Setup,
 ) -> None:
     """Run a suite of models on devices, and check their outputs and times.
 
@@ -64,7 +68,7 @@ def command(
     run = SuiteRun(tests, output, Baselines(suite, tests).check, clean_up=clean_up)
     if junit_xml:
         remove_earlier(junit_xml)
-    results = run.run(select_devices(devices or []))
+    results = run.run(select_devices(devices or [], setup))
     lines = suite_lines(results, [run.folder(result.name).path for result in results])
     deliver(io.BytesIO("".join(f"{line}\n" for line in lines).encode()), None)
     if junit_xml:

@@ -76,6 +76,12 @@ class AndroidDevice(Device):
             thermal_state=thermal_state(self._link),
         )
 
+    def java_obstacle(self) -> str | None:
+        return None
+
+    def shell(self, script: str) -> str:
+        return self._link.run(["sh", "-c", script], check=False).text
+
     def prepare(self) -> None:
         build = self._build()
         if not (build.java_only and self._properties.is_stand_in):

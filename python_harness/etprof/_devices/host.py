@@ -2,7 +2,6 @@
 
 import os
 import platform
-import signal
 import subprocess
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,11 +9,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from etprof._build.host import HostBuild, build_host
-from etprof._devices.interface import Device, DeviceInfo, Finished, JobError
+from etprof._devices.interface import Device, DeviceInfo, Finished, job_died, job_overran
 
 # A job is short and its work is native: start quickly, and keep the JVM's own threads quiet.
 _JVM_FLAGS = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
-_LAST_LINES = 8
 
 
 class HostDevice(Device):
@@ -27,6 +25,12 @@ class HostDevice(Device):
     def describe(self) -> DeviceInfo:
         system = f"{platform.system()} {platform.release()}"
         return DeviceInfo(_processor(), system, platform.machine(), thermal_state=None)
+
+    def java_obstacle(self) -> str | None:
+        return None  # a JDK and Gradle are fetched if need be
+
+    def shell(self, script: str) -> str:
+        return _run(["sh", "-c", script], Path("/"), None).stdout
 
     def prepare(self) -> None:
         _ = self._build
@@ -43,12 +47,9 @@ class HostDevice(Device):
             try:
                 finished = _run(command, Path(folder), timeout_s)
             except subprocess.TimeoutExpired:
-                raise JobError(
-                    f"the run was stopped after {timeout_s:g} s. "
-                    "Ask for fewer runs or a longer time-out."
-                ) from None
+                raise job_overran(timeout_s) from None
         if finished.exit_code:
-            raise JobError(_describe_death(finished))
+            raise job_died(finished)
 
     def run_executor_runner(self, arguments: Sequence[str], results: Path) -> Finished:
         return _run([str(self._build.executor_runner), *arguments], results, None)
@@ -73,14 +74,6 @@ def _run(command: list[str], folder: Path, timeout_s: float | None) -> Finished:
         timeout=timeout_s,
     )
     return Finished(process.returncode, process.stdout, process.stderr)
-
-
-def _describe_death(finished: Finished) -> str:
-    code = finished.exit_code
-    how = f"signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exit code {code}"
-    said = [line for line in (finished.stdout + finished.stderr).splitlines() if line.strip("# ")]
-    last_words = "".join(f"\n  {line}" for line in said[-_LAST_LINES:])
-    return f"the process that ran the model died with {how}.{last_words}"
 
 
 def _processor() -> str:

@@ -1,11 +1,16 @@
 """What the harness needs from a place that runs models."""
 
+import signal
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from etprof._console import note
+from etprof._devices.setup import Runtime, Setup
 from etprof._errors import EtprofError
+
+_LAST_LINES = 8
 
 
 class JobError(EtprofError):
@@ -30,8 +35,24 @@ class Finished:
     """How a program ended."""
 
     exit_code: int
+    """Minus the signal's number if one ended it."""
     stdout: str
     stderr: str
+
+
+def job_died(finished: Finished) -> JobError:
+    """For a job's process that ended with another code than 0."""
+    code = finished.exit_code
+    how = f"signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exit code {code}"
+    said = [line for line in (finished.stdout + finished.stderr).splitlines() if line.strip("# ")]
+    last_words = "".join(f"\n  {line}" for line in said[-_LAST_LINES:])
+    return JobError(f"the process that ran the model died with {how}.{last_words}")
+
+
+def job_overran(timeout_s: float) -> JobError:
+    return JobError(
+        f"the run was stopped after {timeout_s:g} s. Ask for fewer runs or a longer time-out."
+    )
 
 
 class Device(ABC):
@@ -43,6 +64,32 @@ class Device(ABC):
 
     name: str
     """As the user would give it to --device."""
+    setup = Setup()
+    """Set before the first call, by `select_devices`."""
+    _runtime: Runtime | None = None
+
+    @property
+    def runtime(self) -> Runtime:
+        """What runs this device's jobs: as the user asked, else Java if it can, else native."""
+        if self._runtime is None:
+            self._runtime = self._choose_runtime()
+        return self._runtime
+
+    def _choose_runtime(self) -> Runtime:
+        if self.setup.runtime:
+            return self.setup.runtime
+        if obstacle := self.java_obstacle():
+            note(f"{self.name}: using the native runtime, not the AAR: {obstacle}.")
+            return Runtime.native
+        return Runtime.java
+
+    @abstractmethod
+    def java_obstacle(self) -> str | None:
+        """Why the Java runtime cannot serve here, in a few words and with no build; or None."""
+
+    @abstractmethod
+    def shell(self, script: str) -> str:
+        """What a quick `sh` script prints, whatever its exit status. It is for reading /sys."""
 
     @abstractmethod
     def describe(self) -> DeviceInfo:
@@ -50,7 +97,10 @@ class Device(ABC):
 
     @abstractmethod
     def prepare(self) -> None:
-        """Build and install what `run_job` needs, if it changed."""
+        """Build and install what `run_job` needs for `runtime`, if it changed.
+
+        Raises if that runtime cannot run here.
+        """
 
     @abstractmethod
     def stage(self, file: Path) -> str:
@@ -61,7 +111,9 @@ class Device(ABC):
 
     @abstractmethod
     def run_job(self, job: str, results: Path, timeout_s: float) -> None:
-        """Call `dev.etprof.runner.Runner.run` in a new process, with `job` as the job file.
+        """Run the job file `job` in a new process of `runtime`.
+
+        That is `dev.etprof.runner.Runner.run(JOB, FOLDER)`, or `etprof_job JOB FOLDER`.
 
         The runner gets a new, empty output folder, and the files that it leaves there are copied
         to the empty local folder `results`. Raises `JobError` if the process dies or overruns.

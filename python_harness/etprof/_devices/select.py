@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from etprof._console import note
 from etprof._devices.host import HostDevice
 from etprof._devices.interface import Device
+from etprof._devices.setup import Setup
 from etprof._errors import EtprofError
 
 ALL_PHONES = "android"
@@ -19,8 +20,15 @@ class Selection:
     """Why each of the other names gave no device."""
 
 
-def select_devices(names: Sequence[str]) -> Selection:
+def select_devices(names: Sequence[str], setup: Setup | None = None) -> Selection:
     """No name means every attached phone, or else the host. Raises if no name gives a device."""
+    selection = _find(names)
+    for device in selection.devices:
+        device.setup = setup or Setup()
+    return selection
+
+
+def _find(names: Sequence[str]) -> Selection:
     if not names:
         phones = _attached_phones()
         if not phones:
@@ -40,9 +48,9 @@ def select_devices(names: Sequence[str]) -> Selection:
     return Selection(list(found.values()), absent)
 
 
-def select_device(name: str | None) -> Device:
+def select_device(name: str | None, setup: Setup | None = None) -> Device:
     """The one device that a command runs on."""
-    devices = select_devices([] if name is None else [name]).devices
+    devices = select_devices([] if name is None else [name], setup).devices
     if len(devices) > 1:
         for device in devices:
             device.close()

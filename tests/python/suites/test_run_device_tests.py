@@ -196,7 +196,7 @@ def test_ctrl_c_with_several_devices_says_what_it_waits_for(run_suite, monkeypat
         raise KeyboardInterrupt
 
     both = Selection([HostDevice(), HostDevice()])
-    monkeypatch.setattr("etprof._devices.select.select_devices", lambda names: both)
+    monkeypatch.setattr("etprof._devices.select.select_devices", lambda *_: both)
     monkeypatch.setattr("etprof._suites.run.ThreadPoolExecutor.map", interrupt)
     result = run_suite(ADD)
     assert (result.returncode, result.summary) == (130, None)

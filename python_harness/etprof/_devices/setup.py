@@ -1,0 +1,20 @@
+"""How the user wants models run, on whichever device. Light enough for the command line."""
+
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+
+class Runtime(str, Enum):
+    #: The AAR's Java, JNI and C++: in the test app on a phone, in a JVM on the host.
+    java = "java"
+    #: The same C++ in a program of its own, `etprof_job`, which the adb shell can start.
+    native = "native"
+
+
+@dataclass(frozen=True)
+class Setup:
+    runtime: Runtime | None = None  #: None leaves it to the device
+    cores: str | tuple[int, ...] | None = None  #: "fast", "all" or their numbers; None pins nothing
+    libraries: tuple[Path, ...] = ()  #: the user's kernels and backends
+    python: Path | None = None  #: the environment that exported the models
