@@ -1,10 +1,10 @@
 """One name for an operation, whichever kernel or backend ran it."""
 
-import re
-from functools import lru_cache
+from typing import NamedTuple
 
-KERNEL_PREFIX = "native_call_"
 FRAMEWORK, DELEGATE = "framework", "delegate"
+#: The kind of an operator that reports no name, such as arithmetic on a symbolic integer.
+UNNAMED = "unnamed"
 #: The kinds that do a model's arithmetic.
 HEAVY = frozenset({"convolution", "matmul"})
 
@@ -44,27 +44,25 @@ _SYNONYMS = {
     BATCH_NORM: "native_batch_norm_legit native_batch_norm_legit_no_training",
 }
 _KINDS = {name: kind for kind, names in _SYNONYMS.items() for name in names.split()}
-_XNNPACK_EVENT = re.compile(r"([A-Z][A-Za-z0-9 -]{0,40}) \(([^()]{1,40})\)[\w ]{0,40} #\d+")
-_OWN_SCOPES = ("Method::", "Program::")
 
 
-def xnnpack_event(name: str) -> tuple[str, list[str]] | None:
-    """Split "Fully Connected (NC, F32) GEMM #1" into its operator and its layout and types."""
-    match = _XNNPACK_EVENT.fullmatch(name)
-    return (match[1], match[2].split(", ")) if match else None
+class XnnpackEvent(NamedTuple):
+    """The parts of a name such as "Fully Connected (NC, F32) GEMM #1"."""
+
+    operator: str  #: "Fully Connected"
+    types: tuple[str, ...]  #: its layout and data types: ("NC", "F32")
+    #: The name up to its microkernel, which changes with the input's shape and with the CPU.
+    stem: str
 
 
-@lru_cache(maxsize=4096)
-def event_kind(name: str) -> str:
-    if name == "DELEGATE_CALL":
-        return DELEGATE
-    if name.endswith("_CALL") or name.startswith(_OWN_SCOPES):
-        return FRAMEWORK
-    if name.startswith(KERNEL_PREFIX):
-        return operator_kind(name.removeprefix(KERNEL_PREFIX))
-    if parts := xnnpack_event(name):
-        return operator_kind(parts[0])
-    return name
+def xnnpack_event(name: str) -> XnnpackEvent | None:
+    """None unless the name ends in a number, as XNNPACK's do."""
+    text, mark, number = name.rpartition(" #")
+    if not (mark and number.isascii() and number.isdigit()):
+        return None
+    operator, bracket, rest = text.partition(" (")
+    types = tuple(rest.partition(")")[0].split(", ")) if bracket else ()
+    return XnnpackEvent(operator, types, name.partition(")")[0])
 
 
 def operator_kind(operator: str) -> str:

@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from etprof._analysis.events import JUMP
 from etprof._analysis.profile import Profile
+from etprof._kinds import XnnpackEvent
 from etprof._trace import Method, Trace, limits
 from etprof._trace.arrays import Array, factorize, first_of_each
 from etprof._trace.meaning import DELEGATE_CALL, OPERATOR_PREFIX, Meaning
@@ -34,7 +36,7 @@ def could_be_one_method(first: Profile, second: Profile) -> bool:
     programs = _Program(), _Program()
     for program, profile in zip(programs, (first, second), strict=True):
         for row in profile.rows:
-            program.add(row.name, row.instruction_id, row.whole_microseconds)
+            program.add(row.name, row.instruction_id, row.xnnpack)
     return programs[0].could_be(programs[1]) or not all(program.steps for program in programs)
 
 
@@ -45,11 +47,10 @@ class _Program:
     steps: dict[int, set[str]] = field(default_factory=dict)
     branches: bool = False
 
-    def add(self, name: str, instruction_id: int, from_xnnpack: bool) -> None:
-        self.branches |= name == "JF_CALL"
-        if from_xnnpack:
-            # What follows the bracket is a microkernel, which can change with the input's shape.
-            self.steps.setdefault(instruction_id, set()).add(name.partition(")")[0])
+    def add(self, name: str, instruction_id: int, xnnpack: XnnpackEvent | None) -> None:
+        self.branches |= name == JUMP
+        if xnnpack:
+            self.steps.setdefault(instruction_id, set()).add(xnnpack.stem)
         elif name == DELEGATE_CALL or name.startswith(OPERATOR_PREFIX):
             self.steps.setdefault(instruction_id, set()).add(name)
 
@@ -76,7 +77,7 @@ def _group_by_operators(trace: Trace, meaning: Meaning) -> Array:
         program = _Program()
         for code in set(meaning.signature[bounds[run] : bounds[run + 1]].tolist()):
             signature = meaning.signatures[code]
-            program.add(signature.name, signature.instruction_id, signature.from_xnnpack)
+            program.add(signature.name, signature.instruction_id, signature.xnnpack)
         group = next((n for n, p in enumerate(programs) if p.could_be(program)), len(programs))
         if group == len(programs):
             programs.append(program)

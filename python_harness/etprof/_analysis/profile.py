@@ -4,17 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
+from etprof._analysis.events import JUMP, Role
+from etprof._kinds import XnnpackEvent
 from etprof._trace import Capture, Method
 from etprof._trace.arrays import Array
-
-#: run: `Method::execute`. operator: `native_call_*`, or an `OPERATOR_CALL` that wraps nothing.
-#: wrapper: any other `OPERATOR_CALL`. delegate: `DELEGATE_CALL`, whose self time is what no event
-#: explains. kernel: an event inside a delegate. other: control flow, and names we do not know.
-Kind = Literal["run", "operator", "wrapper", "delegate", "kernel", "other"]
 
 
 @dataclass(frozen=True)
@@ -49,9 +45,14 @@ class Inferences:
 
     @property
     def steady(self) -> Array:
-        """Which runs show the usual speed: those that neither failed nor came first."""
+        """Which runs neither failed nor came first."""
         mask: Array = ~(self.failed | self.first)
         return mask
+
+    @property
+    def usual(self) -> Array:
+        """Which runs to judge by: the steady ones, or for want of any the first ones."""
+        return self.steady if self.steady.any() else ~self.failed
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,19 +81,35 @@ class Row:
     index: int
     #: As stored, such as "native_call_add.out" or "Convolution (NHWC, F32) IGEMM #2".
     name: str
+    #: What to show for it, such as "add.out".
+    label: str
     instruction_id: int
-    kind: Kind
-    #: The operator's type, such as "add" or "Convolution".
-    operator: str
+    role: Role
+    #: The operator as its kernel or backend calls it, such as "addmm" or "Fully Connected".
+    type: str
+    #: The same for one operation on any backend, such as "matmul". Events that only wrap others
+    #: are "framework", or "delegate" for a delegate's call.
+    kind: str
+    #: Its place among its instruction's events of that kind in one run, from 1.
+    ordinal: int
     #: The instruction id of the delegate call that this is, or is inside; else None.
     partition: int | None
-    #: XNNPACK counts whole microseconds, so its zeros mean "under 1 µs".
-    whole_microseconds: bool
+    xnnpack: XnnpackEvent | None
     #: The event's durations as stored, children included.
     time: Stats
     self_ns: int
     #: The indexes of its events in the timeline.
     events: Array = field(repr=False)
+
+    @property
+    def does_work(self) -> bool:
+        """It is an operator: one of ExecuTorch's, a custom one, or one inside a delegate."""
+        return self.role in ("operator", "kernel")
+
+    @property
+    def whole_microseconds(self) -> bool:
+        """XNNPACK counts whole microseconds, so its zeros mean "under 1 µs"."""
+        return self.xnnpack is not None
 
 
 @dataclass(frozen=True)
@@ -154,6 +171,16 @@ class Profile:
     @property
     def failed_runs(self) -> int:
         return int(self.runs.failed.sum()) + self.unfinished_runs
+
+    @property
+    def has_operators(self) -> bool:
+        """False if only whole runs were timed, or the method only returns a constant."""
+        return any(row.role != "run" for row in self.rows)
+
+    @property
+    def branches(self) -> bool:
+        """It has control flow, so its runs need not do the same work."""
+        return any(row.name == JUMP for row in self.rows)
 
     def self_by_run(self, *rows: Row) -> Array:
         """The summed self time of these rows in each run: an int64 for each of `runs`."""

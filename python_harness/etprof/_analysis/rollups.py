@@ -31,18 +31,18 @@ class Group(Generic[Key]):
     @property
     def unexplained_ns(self) -> int:
         """The part of its delegate calls that no event explains."""
-        return sum(row.self_ns for row in self.rows if row.kind == "delegate")
+        return sum(row.self_ns for row in self.rows if row.role == "delegate")
 
 
 def by_instruction(profile: Profile) -> list[Group[int]]:
-    return roll_up(profile, lambda row: None if row.kind == "run" else row.instruction_id)
+    return roll_up(profile, lambda row: None if row.role == "run" else row.instruction_id)
 
 
 def by_operator(profile: Profile) -> list[Group[tuple[str, bool]]]:
     """The key is the type and whether it ran in a delegate. These add up to the total."""
     special = {"run": FRAMEWORK, "wrapper": FRAMEWORK, "delegate": UNEXPLAINED}
     return roll_up(
-        profile, lambda row: (special.get(row.kind, row.operator), row.partition is not None)
+        profile, lambda row: (special.get(row.role, row.type), row.partition is not None)
     )
 
 

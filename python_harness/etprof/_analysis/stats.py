@@ -1,9 +1,22 @@
-"""Summaries of many groups of measurements at once."""
+"""Percentiles, and summaries of many groups of measurements at once."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from etprof._analysis.profile import Stats
 from etprof._trace.arrays import Array
+
+
+def percentile(values: Array | Sequence[float], percent: float) -> float:
+    """Interpolated linearly: the 90th of 1 to 10 is 9.1. There must be a value."""
+    # Not `np.percentile`, whose imports would slow the start of every report.
+    ordered = np.sort(values)
+    return float(_interpolate(ordered, np.array([0]), np.array([len(ordered)]), percent)[0])
+
+
+def median(values: Array | Sequence[float]) -> float:
+    return percentile(values, 50)
 
 
 def summarize(values: Array) -> Stats | None:
@@ -19,11 +32,8 @@ def summarize_groups(values: Array, bounds: Array) -> list[Stats]:
     for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
         values[start:end].sort()
 
-    def percentile(share: float) -> list[float]:
-        place = (ends - starts - 1) * share
-        below = starts + place.astype(np.int64)
-        low, high = values[below], values[np.minimum(below + 1, ends - 1)]
-        return list(np.round(low + (high - low) * (place % 1), 3).tolist())
+    def rounded(percent: float) -> list[float]:
+        return list(np.round(_interpolate(values, starts, ends, percent), 3).tolist())
 
     # A backend's counters can be large enough for their sum to overflow 64 bits.
     exact = values.astype(object) if int(values.max()) * len(values) >= 1 << 63 else values
@@ -31,8 +41,17 @@ def summarize_groups(values: Array, bounds: Array) -> list[Stats]:
         (ends - starts).tolist(),
         np.add.reduceat(exact, starts).tolist(),
         values[starts].tolist(),
-        percentile(0.5),
-        percentile(0.9),
+        rounded(50),
+        rounded(90),
         values[ends - 1].tolist(),
     )
     return [Stats(*summary) for summary in zip(*columns, strict=True)]
+
+
+def _interpolate(values: Array, starts: Array, ends: Array, percent: float) -> Array:
+    """The percentile of each sorted `values[start:end]`."""
+    place = (ends - starts - 1) * (percent / 100)
+    below = starts + place.astype(np.int64)
+    low, high = values[below], values[np.minimum(below + 1, ends - 1)]
+    between: Array = low + (high - low) * (place % 1)
+    return between

@@ -74,7 +74,7 @@ def read_profile(path: Path, method: str | None) -> Profile:
 
 def make_sample(profile: Profile, files: ModelFiles | None) -> Sample:
     runs = profile.runs
-    usual = runs.steady if runs.steady.any() else ~runs.failed
+    usual = runs.usual
     by_layer: dict[Key, list[Row]] = defaultdict(list)
     by_kind: dict[Key, list[Row]] = defaultdict(list)
     explanation = explain(profile, files)
@@ -90,7 +90,7 @@ def make_sample(profile: Profile, files: ModelFiles | None) -> Sample:
         return Part(max(ns, _LEAST_NS), events, ns < 1000 * events)
 
     has_layers = any(key.layer is not None for key in by_layer)
-    has_operators = any(row.kind != "run" for row in profile.rows)
+    has_operators = any(row.role != "run" for row in profile.rows)
     return Sample(
         total_ns=max(float(np.median(runs.duration_ns[usual])), _LEAST_NS),
         runs=int(usual.sum()),

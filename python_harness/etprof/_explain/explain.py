@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from etprof._analysis.profile import Profile
 from etprof._explain.findings import find
 from etprof._explain.results import Explanation, Origin
-from etprof._kinds import event_kind
 
 if TYPE_CHECKING:
     from etprof._model.program import Program
@@ -38,7 +37,7 @@ def read_model_files(model: Path | None, etrecord: Path | None) -> ModelFiles:
 def explain(profile: Profile, files: ModelFiles | None = None) -> Explanation:
     """Raises EtprofError if the files are not those of the profiled method."""
     if files is None or not (files.program or files.record):
-        kinds = tuple(Origin(event_kind(row.name)) for row in profile.rows)
+        kinds = tuple(Origin(row.kind) for row in profile.rows)
         return Explanation(kinds, find(profile, kinds, None))
     from etprof._explain import matching, rollups
     from etprof._explain.origins import find_origins
@@ -53,9 +52,9 @@ def explain(profile: Profile, files: ModelFiles | None = None) -> Explanation:
     rows = list(zip(profile.rows, origins, strict=True))
     total = profile.total_ns or 1
     notes = []
-    if all(row.kind == "run" for row in profile.rows):
+    if all(row.role == "run" for row in profile.rows):
         notes.append("The trace holds whole runs only. Profile operators to see layers.")
-    elif model is None and any(row.kind == "kernel" and o.layer is None for row, o in rows):
+    elif model is None and any(row.role == "kernel" and o.layer is None for row, o in rows):
         notes.append("Add --model to see the layers inside XNNPACK partitions.")
     if not export.modules:
         notes.append("The ETRecord names no layers: its graph has lost nn_module_stack.")

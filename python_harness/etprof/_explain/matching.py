@@ -8,14 +8,7 @@ from typing import TypeVar
 from etprof._analysis.profile import Profile, Row
 from etprof._console import printable
 from etprof._errors import EtprofError
-from etprof._kinds import (
-    BATCH_NORM,
-    HEAVY,
-    KERNEL_PREFIX,
-    event_kind,
-    operator_kind,
-    xnnpack_event,
-)
+from etprof._kinds import BATCH_NORM, HEAVY, UNNAMED, operator_kind
 from etprof._model import program, record
 from etprof._model.xnnpack_graph import BACKEND
 
@@ -93,27 +86,23 @@ def _calls(profile: Profile) -> dict[int, Row]:
     return {
         row.instruction_id: row
         for row in profile.rows
-        if row.kind == "delegate" or row.name.startswith(KERNEL_PREFIX)
+        if row.role == "delegate" or (row.role == "operator" and row.kind != UNNAMED)
     }
-
-
-def _branches(profile: Profile) -> bool:
-    return any(row.name == "JF_CALL" for row in profile.rows)
 
 
 def _ran_to_the_end(profile: Profile) -> bool:
     """Whether every instruction must have left an event."""
-    return bool(_calls(profile)) and not _branches(profile) and not profile.runs.failed.all()
+    return bool(_calls(profile)) and not profile.branches and not profile.runs.failed.all()
 
 
 def _heavy_events(profile: Profile) -> dict[int, list[str]]:
     """The convolutions and matrix multiplies that each XNNPACK partition reported, as kinds."""
     kinds: dict[int, list[str]] = {}
     for row in profile.rows:
-        if row.kind == "kernel" and xnnpack_event(row.name):
+        if row.xnnpack:
             found = kinds.setdefault(row.instruction_id, [])
-            if (kind := event_kind(row.name)) in HEAVY:
-                found.append(kind)
+            if row.kind in HEAVY:
+                found.append(row.kind)
     return kinds
 
 
@@ -123,14 +112,14 @@ def _model_fault(profile: Profile, method: program.Method) -> str | None:
         if not 0 <= index < len(steps):
             return f"the trace ran instruction {index}, and this has {len(steps)} instructions"
         step = steps[index]
-        if row.kind == "delegate":
+        if row.role == "delegate":
             agrees = step.call == "delegate"
         else:
-            agrees = step.call == "kernel" and operator_kind(step.name) == event_kind(row.name)
+            agrees = step.call == "kernel" and operator_kind(step.name) == row.kind
         if not agrees:
             return f"instruction {index} is {row.name} there and {step.name or step.call} here"
     if _ran_to_the_end(profile):
-        ran = {row.instruction_id for row in profile.rows if row.kind != "run"}
+        ran = {row.instruction_id for row in profile.rows if row.role != "run"}
         for index, step in enumerate(steps):
             if step.name and index not in ran:
                 return f"the trace never ran instruction {index}, {step.name}"
@@ -159,12 +148,12 @@ def _heavy_fault(partition: int, events: int, kinds: list[str]) -> str | None:
 def _record_fault(profile: Profile, method: record.Method) -> str | None:
     """Compare a record with the trace alone."""
     calls = _calls(profile)
-    ran = {index: event_kind(row.name) for index, row in calls.items() if row.kind != "delegate"}
-    if fault := _call_fault(method, ran, set(calls) - set(ran), _branches(profile)):
+    ran = {index: row.kind for index, row in calls.items() if row.role != "delegate"}
+    if fault := _call_fault(method, ran, set(calls) - set(ran), profile.branches):
         return fault
     if not _ran_to_the_end(profile):
         return None
-    seen = {row.instruction_id for row in profile.rows if row.kind != "run"}
+    seen = {row.instruction_id for row in profile.rows if row.role != "run"}
     if absent := sorted(set(method.handles) - seen):
         return f"the trace never ran instruction {absent[0]}"
     for index, events in _heavy_events(profile).items():

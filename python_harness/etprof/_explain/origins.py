@@ -9,7 +9,7 @@ from math import prod
 from etprof._analysis.profile import Profile, Row
 from etprof._explain import pairing
 from etprof._explain.results import Origin
-from etprof._kinds import HEAVY, event_kind, operator_kind
+from etprof._kinds import HEAVY, operator_kind
 from etprof._model import program, record, xnnpack_graph
 
 #: Beyond any CPU. A pairing that implies more has given a large node to a small event.
@@ -19,16 +19,16 @@ IMPOSSIBLE_GFLOPS = 50_000
 def find_origins(
     profile: Profile, model: program.Method | None, export: record.Method | None
 ) -> list[Origin]:
-    origins = [Origin(event_kind(row.name)) for row in profile.rows]
+    origins = [Origin(row.kind) for row in profile.rows]
     by_instruction = defaultdict(list)
     for row in profile.rows:
-        if row.kind != "run":
+        if row.role != "run":
             by_instruction[row.instruction_id].append(row)
     steps = dict(enumerate(model.instructions)) if model else {}
     for index, rows in by_instruction.items():
         step = steps.get(index)
         inside = [row for row in rows if row.partition is not None]
-        outside = [row for row in rows if row.kind in ("operator", "wrapper")]
+        outside = [row for row in rows if row.role in ("operator", "wrapper")]
         found = _of_partition(inside, step, export) if inside else _of_kernel(outside, step, export)
         for row, origin in zip(inside or outside, found, strict=True):
             if profile.time_unit != "ns":
@@ -43,8 +43,8 @@ def _of_kernel(
     """A kernel's wrapper shares its layer, so that a layer's time includes the dispatch."""
     origins = []
     for row in rows:
-        origin = Origin(event_kind(row.name))
-        if step and row.kind == "operator":
+        origin = Origin(row.kind)
+        if step and row.role == "operator":
             rate = _rate(_kernel_flops(step), row)
             origin = Origin(
                 operator_kind(step.name), step.name, None, step.inputs, step.outputs, gflops=rate
@@ -64,7 +64,7 @@ def _of_partition(
     index = rows[0].instruction_id
     partition = export.partitions.get(index) if export else None
     backend = step.name if step else partition.backend if partition else None
-    kernels = [row for row in rows if row.kind == "kernel"]
+    kernels = [row for row in rows if row.role == "kernel"]
     handles = export.handles.get(index, ()) if export else ()
     graph = step.graph if step else None
     if graph and export:
@@ -76,9 +76,9 @@ def _of_partition(
 
     origins = []
     for row in rows:
-        origin = Origin(event_kind(row.name), backend=backend)
+        origin = Origin(row.kind, backend=backend)
         nodes = one_layer
-        if row.kind == "delegate":
+        if row.role == "delegate":
             if step:
                 origin = replace(origin, inputs=step.inputs, outputs=step.outputs)
             # Beside its kernels, a call's own time is overhead of the layer that holds them all.
@@ -99,12 +99,12 @@ def _pair(rows: list[Row], graph: xnnpack_graph.Graph) -> dict[Row, xnnpack_grap
     nodes = pairing.pair([row.name for row in rows], graph)
     paired = {row: node for row, node in zip(rows, nodes, strict=True) if node}
     doubted = {
-        event_kind(row.name)
+        row.kind
         for row, node in paired.items()
         # XNNPACK rounds down to whole microseconds.
         if (pairing.flops(node) or 0) > IMPOSSIBLE_GFLOPS * (row.time.max + 1000)
     }
-    return {row: node for row, node in paired.items() if event_kind(row.name) not in doubted}
+    return {row: node for row, node in paired.items() if row.kind not in doubted}
 
 
 def _of_node(row: Row, node: xnnpack_graph.Node) -> Origin:

@@ -78,7 +78,7 @@ def flops(node: Node) -> int | None:
 
 def _plain_name(event_name: str) -> str:
     parts = xnnpack_event(event_name)
-    return _EVENT_NAMES.get(parts[0], parts[0]) if parts else event_name
+    return _EVENT_NAMES.get(parts.operator, parts.operator) if parts else event_name
 
 
 def _expected(graph: Graph, pointwise_as_matmul: bool) -> _Expected:

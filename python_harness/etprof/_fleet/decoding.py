@@ -1,7 +1,6 @@
 """One trace file to rows. Local processes and Spark's executors both run this."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +11,6 @@ from etprof._analysis.analyse import analyse
 from etprof._analysis.profile import Profile
 from etprof._errors import EtprofError
 from etprof._fleet.schema import LABELS
-from etprof._kinds import event_kind
 from etprof._trace import Capture
 from etprof._trace.container import Container
 from etprof._trace.reader import opened, read_container
@@ -78,7 +76,7 @@ def _context(identity: str, profile: Profile, capture: Capture) -> dict[str, Any
         "method": (method and method.method) or None,
         "threads": (method and method.threads) or None,
         **{label: capture.labels.get(label) or None for label in LABELS},
-        "level": "operators" if any(row.kind != "run" for row in profile.rows) else "runs",
+        "level": "operators" if any(row.role != "run" for row in profile.rows) else "runs",
         "sample_rate": capture.sample_rate,
         "slower_than_ns": capture.slower_than_ns,
     }
@@ -106,13 +104,7 @@ def _runs(profile: Profile, capture: Capture) -> Columns:
 
 def _events(profile: Profile) -> Columns:
     rows, line = profile.rows, profile.timeline
-    instructions = [-1 if row.kind == "run" else row.instruction_id for row in rows]
-    kinds = [event_kind(row.name) for row in rows]
-    seen: Counter[tuple[int, str]] = Counter()
-    ordinals = []
-    for key in zip(instructions, kinds, strict=True):
-        seen[key] += 1
-        ordinals.append(seen[key])
+    instructions = [-1 if row.role == "run" else row.instruction_id for row in rows]
 
     def per_event(values: Sequence[Any], dtype: type) -> Any:
         return np.array(values, dtype)[line.row]
@@ -122,9 +114,9 @@ def _events(profile: Profile) -> Columns:
         "failed": profile.runs.failed[line.run],
         "instruction_id": per_event(instructions, np.int64),
         "name": per_event([row.name for row in rows], object),
-        "role": per_event([row.kind for row in rows], object),
-        "kind": per_event(kinds, object),
-        "ordinal": per_event(ordinals, np.int64),
+        "role": per_event([row.role for row in rows], object),
+        "kind": per_event([row.kind for row in rows], object),
+        "ordinal": per_event([row.ordinal for row in rows], np.int64),
         "start_ns": line.start_ns,
         "duration_ns": line.duration_ns,
         "self_ns": line.self_ns,

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import NamedTuple
 
+from etprof._analysis.events import readable_name
 from etprof._fleet.results import Fleet, Operator, Section
-from etprof._kinds import KERNEL_PREFIX
 from etprof._render import page, terminal
 from etprof._render.numbers import duration, percent, plural
 from etprof._render.page import Cell
@@ -88,7 +88,7 @@ def _text_table(content: _Table) -> list[str]:
 
 
 def _operator(operator: Operator) -> Cell:
-    name = operator.name.removeprefix(KERNEL_PREFIX)
+    name = readable_name(operator.name)
     return Cell(name if operator.instruction_id is None else f"{name} @{operator.instruction_id}")
 
 

@@ -57,7 +57,7 @@ class Section:
 
     @property
     def has_operators(self) -> bool:
-        return any(row.kind != "run" for row in self.profile.rows)
+        return any(row.role != "run" for row in self.profile.rows)
 
     @property
     def placed(self) -> str | None:

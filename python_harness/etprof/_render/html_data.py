@@ -175,7 +175,7 @@ def _longest(events: Array, duration: Array, limit: int) -> Array:
 def _slice(section: Section, row: Row) -> list[object]:
     origin = section.explanation.origins[row.index]
     facts = [
-        "" if row.kind == "run" else f"instruction {row.instruction_id}",
+        "" if row.role == "run" else f"instruction {row.instruction_id}",
         clip(ranking.layer_text(origin)),
         clip(origin.source),
     ]

@@ -106,7 +106,7 @@ class _File:
         origin = section.explanation.origins[row.index]
         event = self._proto.TrackEvent(name=row.name, categories=[ranking.place(row)])
         event.type = event.TYPE_SLICE_BEGIN
-        if row.kind == "run":
+        if row.role == "run":
             event.debug_annotations.add(name="model", string_value=section.title)
             return event
         event.debug_annotations.add(name="instruction_id", int_value=row.instruction_id)

@@ -40,7 +40,7 @@ def event_lines(section: Section, join_calls: bool = False) -> list[Line]:
         section.profile, lambda row: place(row) if place(row) in joined else row.index
     ):
         row = group.rows[0]
-        label = f"{row.name} (unexplained)" if row.kind == "delegate" else row.name
+        label = f"{row.name} (unexplained)" if row.role == "delegate" else row.name
         if group.key == "framework":
             lines.append(Line(rollups.FRAMEWORK, "framework", group))
         elif group.key == "unexplained":
@@ -73,8 +73,8 @@ def partition_lines(section: Section) -> list[Line]:
 
 def place(row: Row) -> Place:
     if row.partition is not None:
-        return "unexplained" if row.kind == "delegate" else "delegate"
-    return "framework" if row.kind in ("run", "wrapper") else "portable"
+        return "unexplained" if row.role == "delegate" else "delegate"
+    return "framework" if row.role in ("run", "wrapper") else "portable"
 
 
 def layer_text(origin: Origin | None) -> str:

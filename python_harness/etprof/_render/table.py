@@ -26,7 +26,7 @@ def render(report: Report, top: int = DEFAULT_TOP, details: bool = False) -> str
 def _section(section: Section, top: int, details: bool) -> list[list[str]]:
     blocks = [_summary(section), _findings(section)]
     if section.has_operators:
-        calls = sum(row.kind == "delegate" for row in section.profile.rows)
+        calls = sum(row.role == "delegate" for row in section.profile.rows)
         events = ranking.event_lines(section, join_calls=bool(top) and calls > _FEW_CALLS)
         blocks.append(_events(section, events, top, details))
         if details:
@@ -185,7 +185,7 @@ def _partitions(section: Section, top: int) -> list[str]:
             *_spread(section, line),
             str(line.instruction_id),
             line.label,
-            str(sum(row.kind == "kernel" for row in line.group.rows)),
+            str(sum(row.role == "kernel" for row in line.group.rows)),
             section.per_run(line.group.unexplained_ns),
         ]
         entries.append((line.self_ns, False, cells))

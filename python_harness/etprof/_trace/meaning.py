@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from etprof._kinds import XnnpackEvent, xnnpack_event
 from etprof._trace import limits
 from etprof._trace.arrays import Array, factorize, first_of_each
 from etprof._trace.columns import Columns, Events
@@ -19,7 +20,6 @@ DELEGATE_CALL = "DELEGATE_CALL"
 OPERATOR_PREFIX = "native_call_"
 LOAD_STEPS = ("Program::load_method", "Method::init", "Program::load")
 
-_XNNPACK_NAME = re.compile(r" #\d+$")
 _UNIT_SUFFIX = re.compile(r"\((us|bytes|count|cycles)\)$")
 _WRAP = np.uint64(1 << 32)
 
@@ -38,8 +38,8 @@ class Signature:
     own_unit: str | None
 
     @property
-    def from_xnnpack(self) -> bool:
-        return self.from_delegate and _XNNPACK_NAME.search(self.name) is not None
+    def xnnpack(self) -> XnnpackEvent | None:
+        return xnnpack_event(self.name) if self.from_delegate else None
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def interpret(trace: Columns) -> Meaning:
     call[events.instruction_id[call] != events.instruction_id[reported]] = -1
     outer = np.append(roots, -1)[inference[reported]]
     outer = np.where(outer >= 0, outer, _next_in_run(events, reported, loads))
-    xnnpack = np.array([_XNNPACK_NAME.search(name) is not None for name in names], np.bool_)
+    xnnpack = np.array([xnnpack_event(name) is not None for name in names], np.bool_)
     # XNNPACK's starts are made up, and may run a little past the call.
     window = np.where((call >= 0) & ~(xnnpack[signature[reported]] & (outer >= 0)), call, outer)
     start = events.start_time[reported]

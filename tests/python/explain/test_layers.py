@@ -174,7 +174,7 @@ def test_one_model_does_the_same_arithmetic_on_either_backend(explained):
 )
 def test_a_pairing_in_doubt_is_left_out(origins, events, layers):
     rows = origins(layers_trace(*events), "layers_xnnpack").values()
-    assert [origin.layer for row, origin in rows if row.kind == "kernel"] == layers
+    assert [origin.layer for row, origin in rows if row.role == "kernel"] == layers
 
 
 def test_a_pairing_that_no_cpu_could_achieve_is_left_out(origins, monkeypatch):

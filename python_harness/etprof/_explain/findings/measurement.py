@@ -1,10 +1,8 @@
 """Time that the model did not cause."""
 
-import numpy as np
-
-from etprof._explain.findings.subject import Subject, median, millis
+from etprof._analysis.stats import median
+from etprof._explain.findings.subject import Subject, millis
 from etprof._explain.results import Finding
-from etprof._kinds import xnnpack_event
 
 PREEMPTED, COLD = "preempted", "cold-first-run"
 
@@ -19,7 +17,7 @@ def preempted(subject: Subject) -> Finding | None:
     cpu_ms = _cpu_ms(subject)
     if cpu_ms is not None:
         work_ms, witness = cpu_ms, "its thread was on a core for"
-    elif subject.usual.sum() >= _ENOUGH_RUNS and _does_the_same_work(subject):
+    elif subject.usual.sum() >= _ENOUGH_RUNS and not subject.profile.branches:
         work_ms, witness = _sum_of_medians_ms(subject), "its operators' medians add up to"
     else:
         return None
@@ -43,9 +41,9 @@ def cold_first_run(subject: Subject) -> Finding | None:
         return None
     first_ms = median(firsts) / 1e6
     # A first run that lies among the other slow runs shows noise, not a cold start.
-    slow_ms = float(np.sort(rest)[int(0.9 * len(rest))]) / 1e6
+    is_common = (rest >= median(firsts)).mean() >= 0.1
     extra = first_ms - subject.run_ms
-    if extra < _WARM_UP_MS or first_ms < _WELL_ABOVE * subject.run_ms or first_ms <= slow_ms:
+    if extra < _WARM_UP_MS or first_ms < _WELL_ABOVE * subject.run_ms or is_common:
         return None
     if preempted(subject):  # then any run may be the slowest by chance
         return None
@@ -65,13 +63,9 @@ def _cpu_ms(subject: Subject) -> float | None:
     cpu = profile.runs.cpu_ns[subject.usual]
     if profile.method is None or profile.method.threads != 1 or (cpu < 0).any():
         return None
-    on_cpu = {s.row.partition for s in subject.steps if s.delegated and xnnpack_event(s.row.name)}
+    on_cpu = {s.row.partition for s in subject.steps if s.row.xnnpack}
     # Any other delegate may be waiting for an accelerator, as may a run with no operators shown.
     return median(cpu) / 1e6 if subject.steps and len(on_cpu) == subject.partitions else None
-
-
-def _does_the_same_work(subject: Subject) -> bool:
-    return all(row.name != "JF_CALL" for row in subject.profile.rows)
 
 
 def _sum_of_medians_ms(subject: Subject) -> float:

@@ -2,7 +2,7 @@
 
 from etprof._explain.findings.subject import Step, Subject, counted, slowest_place
 from etprof._explain.results import Finding
-from etprof._kinds import HEAVY, xnnpack_event
+from etprof._kinds import HEAVY
 
 #: Quantising risks accuracy, which is not worth it for less.
 _WORTH_QUANTISING_MS = 1.0
@@ -45,8 +45,8 @@ def _weighted_layers(subject: Subject) -> tuple[list[Step], list[Step]]:
     floats: list[Step] = []
     quantised: list[Step] = []
     for step in subject.steps:
-        event = xnnpack_event(step.row.name) if step.kind in HEAVY else None
+        event = step.row.xnnpack if step.kind in HEAVY else None
         # A batch matrix multiply has no weights, so the quantiser leaves it in float.
-        if event and event[0] != "Batch Matrix Multiply":
-            (quantised if any("Q" in word for word in event[1]) else floats).append(step)
+        if event and event.operator != "Batch Matrix Multiply":
+            (quantised if any("Q" in word for word in event.types) else floats).append(step)
     return floats, quantised

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
 from etprof._analysis.profile import Profile, Row
+from etprof._analysis.stats import median
 from etprof._explain.results import Origin
-from etprof._trace.arrays import Array
 
 if TYPE_CHECKING:
     from etprof._model.program import Method
@@ -30,23 +28,18 @@ class Step(NamedTuple):
 
     @property
     def delegated(self) -> bool:
-        return self.row.kind == "kernel"
+        return self.row.role == "kernel"
 
 
 class Subject:
     def __init__(self, profile: Profile, origins: Sequence[Origin], model: Method | None) -> None:
         self.profile, self.model = profile, model
         runs = profile.runs
-        #: Which runs to judge by: the steady ones if there are any.
-        self.usual = runs.steady if runs.steady.any() else ~runs.failed
+        self.usual = runs.usual
         self.run_ms = median(runs.duration_ns[self.usual]) / 1e6
         #: In the order they ran.
-        self.steps = [
-            Step(row, origins[row.index])
-            for row in profile.rows
-            if row.kind in ("operator", "kernel")
-        ]
-        self.partitions = sum(row.kind == "delegate" for row in profile.rows)
+        self.steps = [Step(row, origins[row.index]) for row in profile.rows if row.does_work]
+        self.partitions = sum(row.role == "delegate" for row in profile.rows)
 
     def ms(self, steps: Iterable[Step]) -> float:
         """The time of these steps together, in the median run."""
@@ -57,12 +50,6 @@ class Subject:
 
     def cost(self, ms: float) -> str:
         return f"{millis(ms)} of the run's {millis(self.run_ms)} ({ms / self.run_ms:.0%})"
-
-
-def median(values: Array) -> float:
-    """`np.median` imports `numpy.ma`, which would slow the start of every report."""
-    ordered = np.sort(values)
-    return (float(ordered[len(ordered) // 2]) + float(ordered[(len(ordered) - 1) // 2])) / 2
 
 
 def millis(ms: float) -> str:

@@ -1,0 +1,103 @@
+"""What each event of a run is. Reports, comparisons, fleets and findings all ask here."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from etprof._kinds import DELEGATE, FRAMEWORK, UNNAMED, operator_kind
+from etprof._trace.meaning import DELEGATE_CALL, OPERATOR_CALL, OPERATOR_PREFIX, RUN, Signature
+
+#: run: `Method::execute`. operator: one of ExecuTorch's kernels or a custom one; an
+#: `OPERATOR_CALL` that wraps nothing stands for its kernel. wrapper: any other `OPERATOR_CALL`.
+#: delegate: `DELEGATE_CALL`, whose self time is what no event explains. kernel: an event inside a
+#: delegate. other: control flow, and names we do not know.
+Role = Literal["run", "operator", "wrapper", "delegate", "kernel", "other"]
+
+#: The instruction that decides a branch.
+JUMP = "JF_CALL"
+
+#: ExecuTorch's own kernels have OPERATOR_PREFIX; a custom one reports "llama::custom_sdpa.out".
+_CUSTOM_OPERATOR = re.compile(r"\w+::\w+(\.\w+)?")
+_VULKAN_PHASE = "ETVK_"
+
+
+class EventClass(NamedTuple):
+    role: Role
+    type: str
+    kind: str
+    label: str
+
+
+def classify(signatures: Sequence[Signature]) -> list[EventClass]:
+    """Takes all the events of a method, since a role can depend on the instruction's others."""
+    partitions = {
+        s.instruction_id for s in signatures if s.from_delegate or s.name == DELEGATE_CALL
+    }
+    built_in = {s.instruction_id for s in signatures if s.name.startswith(OPERATOR_PREFIX)}
+    taken = partitions | built_in
+    custom = {s for s in signatures if s.instruction_id not in taken and _could_be_custom(s)}
+    wrapped = built_in | {s.instruction_id for s in custom}
+
+    def role_of(signature: Signature) -> Role:
+        name, instruction = signature.name, signature.instruction_id
+        if signature.from_delegate:
+            return "kernel"
+        if name == RUN:
+            return "run"
+        if name == DELEGATE_CALL:
+            return "delegate"
+        if name == OPERATOR_CALL:
+            return "wrapper" if instruction in wrapped else "operator"
+        if name.startswith(OPERATOR_PREFIX) or signature in custom:
+            return "operator"
+        # Ethos-U reports under plain names, with the instruction of its call.
+        return "kernel" if instruction in partitions and not signature.from_framework else "other"
+
+    return [_describe(signature, role_of(signature)) for signature in signatures]
+
+
+def readable_name(name: str) -> str:
+    """What to show for a stored name, such as "add.out" or "relu (clamp_float)"."""
+    if name.startswith(OPERATOR_PREFIX):
+        return name.removeprefix(OPERATOR_PREFIX)
+    if name.startswith(_VULKAN_PHASE):
+        return "Vulkan: " + name.removeprefix(_VULKAN_PHASE).replace("_", " ").lower()
+    if name.startswith("{"):
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            return _vulkan_shader(name)
+    if name.isascii() and name.isdigit():  # a backend that numbers its events
+        return f"event {name}"
+    return name
+
+
+def _vulkan_shader(name: str) -> str:
+    event = json.loads(name)
+    shader = f"{event['kernel_name']}"
+    if "operator" in event:
+        operator = f"{event['operator']['name']}".removeprefix("aten.").removesuffix(".default")
+        shader = f"{operator} ({shader})"
+    return f"{shader} #{event['dispatch_id']}" if "dispatch_id" in event else shader
+
+
+def _could_be_custom(signature: Signature) -> bool:
+    name = signature.name
+    own = signature.from_framework or name.startswith(("Method::", "Program::"))
+    return not own and _CUSTOM_OPERATOR.fullmatch(name) is not None
+
+
+def _describe(signature: Signature, role: Role) -> EventClass:
+    name = signature.name
+    if role == "operator" and name == OPERATOR_CALL:
+        return EventClass(role, name, UNNAMED, "(unnamed operator)")
+    label = readable_name(name)
+    if role == "operator":
+        return EventClass(role, label.partition(".")[0], operator_kind(label), label)
+    if xnnpack := signature.xnnpack:
+        return EventClass(role, xnnpack.operator, operator_kind(xnnpack.operator), label)
+    if role == "delegate":
+        return EventClass(role, name, DELEGATE, label)
+    is_ours = role != "kernel" and name.endswith("_CALL")
+    is_ours |= name.startswith(("Method::", "Program::"))
+    return EventClass(role, name, FRAMEWORK if is_ours else name, label)
