@@ -123,9 +123,9 @@ def with_setup(command: Callable[..., None]) -> Callable[..., None]:
     shared = inspect.signature(_setup).parameters
 
     @functools.wraps(command)
-    def run(**options: Any) -> None:
-        setup = _setup(**{name: options.pop(name) for name in shared})
-        command(**options, setup=setup)
+    def run(*arguments: Any, **options: Any) -> None:
+        setup = _setup(**{name: options.pop(name) for name in shared if name in options})
+        command(*arguments, **options, setup=setup)
 
     parameters = [p for p in (*own.values(), *shared.values()) if p.name != "setup"]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
