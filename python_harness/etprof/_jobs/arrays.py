@@ -5,16 +5,20 @@ import tokenize
 import zipfile
 import zlib
 from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from etprof._console import note
 from etprof._errors import EtprofError
 
 #: A Java array holds just under 2 GiB.
 MAX_BYTES = (2 << 30) - 16
+MAX_SAMPLES = 10_000
 
 Array = NDArray[Any]
 
@@ -23,6 +27,7 @@ _DAMAGE = (
     *(ValueError, TypeError, EOFError, MemoryError, OverflowError, RuntimeError),
     *(SyntaxError, tokenize.TokenError, zipfile.BadZipFile, zlib.error),
 )
+_ROLES = ("input", "output")
 _HOW_TO_SAVE = "Save it with numpy.savez(path, {role}0=first, {role}1=second)."
 
 
@@ -81,12 +86,16 @@ def read_arrays(path: Path, role: str) -> dict[int, Array]:
 
 
 def _pick(path: Path, archive: Any, role: str) -> dict[int, Array]:
-    pattern = re.compile(rf"(?:{role}|arr)_?([0-9]{{1,9}})", re.IGNORECASE)
     names: dict[int, str] = {}
+    unused = []
     for name in archive.files:
-        match = pattern.fullmatch(name)
-        if match and (first := names.setdefault(int(match[1]), name)) != name:
-            raise EtprofError(f"{path}: {first} and {name} are the same {role}. Keep one.")
+        match = re.fullmatch(r"(input|output|arr)_?([0-9]{1,9})", name, re.IGNORECASE)
+        if not match:
+            _refuse_near_miss(path, name, role)
+            unused.append(name)
+        elif match[1].lower() in (role, "arr"):
+            if (first := names.setdefault(int(match[2]), name)) != name:
+                raise EtprofError(f"{path}: {first} and {name} are the same {role}. Keep one.")
     if not names:
         held = ", ".join(archive.files[:8]) or "nothing"
         raise EtprofError(
@@ -94,4 +103,38 @@ def _pick(path: Path, archive: Any, role: str) -> dict[int, Array]:
         )
     if sum(member.file_size for member in archive.zip.infolist()) > MAX_BYTES:
         raise EtprofError(f"{path}: its arrays are over the limit of 2 GiB. Use smaller ones.")
+    if unused:
+        _point_out(path.absolute().parent, ", ".join(unused[:8]))
     return {index: archive[name] for index, name in sorted(names.items())}
+
+
+def _refuse_near_miss(path: Path, name: str, role: str) -> None:
+    """A mistyped output would go unchecked, and its test would pass."""
+    match = re.fullmatch(r"([a-z]{1,9})[\W_]*([0-9]{1,9})\W*", name.strip().lower())
+    if match and get_close_matches(match[1], _ROLES, n=1, cutoff=0.66) == [role]:
+        raise EtprofError(f"{path}: holds {name!r}, which looks like {role}{match[2]}. Rename it.")
+
+
+@cache  # a file is read for its inputs and again for its outputs, and samples share their names
+def _point_out(folder: Path, names: str) -> None:
+    note(f"Note: arrays that are not named inputN or outputN are not used: {names} in {folder}")
+
+
+def list_samples(path: Path) -> list[Path]:
+    """A folder's files of arrays, in order of name; or else the path itself."""
+    try:
+        entries = sorted(path.iterdir())
+    except OSError:
+        return [path]  # if it is no file either, reading it says why
+    samples = [
+        entry
+        for entry in entries
+        if entry.suffix.lower() in (".npz", ".npy") and not entry.name.startswith(".")
+    ]
+    if not samples:
+        raise EtprofError(
+            f"{path}: holds no .npz or .npy file. Give the folder that the samples are directly in."
+        )
+    if len(samples) > MAX_SAMPLES:
+        raise EtprofError(f"{path}: holds more than {MAX_SAMPLES:,} samples. Give fewer.")
+    return samples

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from etprof._errors import EtprofError
-from etprof._jobs.arrays import TensorData, read_arrays
+from etprof._jobs.arrays import TensorData, list_samples, read_arrays
 from etprof._jobs.workload import load_workload
 from etprof._suites.outputs import Expectation
 from support.paths import MODELS
@@ -32,6 +32,31 @@ def test_arrays_reach_the_model_in_its_own_dtype_and_order(array):
 def test_names_give_the_order_and_other_arrays_are_ignored():
     first, second = inputs_of("add", Input_1=2 * SQUARE, input0=SQUARE, output0=np.zeros(9))
     assert (first.values[1, 1], second.values[1, 1]) == (3, 6)
+
+
+@pytest.mark.parametrize("name", ["ouput1", "outputs1", "Otuput_1", "output 1", "out1", "output1 "])
+def test_a_near_miss_of_a_name_is_refused(name):
+    np.savez("near.npz", input0=SQUARE, output0=SQUARE, **{name: SQUARE})
+    with pytest.raises(EtprofError, match=f"near.npz: holds '{name}', which looks like output1"):
+        read_arrays(Path("near.npz"), "output")
+    assert list(read_arrays(Path("near.npz"), "input")) == [0]
+
+
+def test_other_names_get_one_note(capsys):
+    np.savez("more.npz", input0=SQUARE, output0=SQUARE, input_ids=SQUARE, label1=SQUARE)
+    for role in ("input", "output"):
+        assert list(read_arrays(Path("more.npz"), role)) == [0]
+    [line] = capsys.readouterr().err.splitlines()
+    assert "not used: input_ids, label1" in line
+
+
+def test_a_folder_of_samples():
+    with pytest.raises(EtprofError, match=r"holds no \.npz"):
+        list_samples(Path())
+    for name in ("b.NPZ", "a.npy", "._a.npy", "notes.txt"):
+        Path(name).touch()
+    assert list_samples(Path()) == [Path("a.npy"), Path("b.NPZ")]
+    assert list_samples(Path("a.npy")) == [Path("a.npy")]
 
 
 def test_a_dynamic_input_may_be_smaller_and_defaults_to_its_largest():
