@@ -5,9 +5,30 @@ from typing import TYPE_CHECKING
 from etprof._errors import EtprofError
 
 if TYPE_CHECKING:
-    from etprof._trace import Allocations, Capture, Events, Method, Runs, Trace, read
+    from etprof._trace import (
+        Allocations,
+        Capture,
+        Context,
+        Events,
+        Generation,
+        Method,
+        Runs,
+        Trace,
+        read,
+    )
 
-__all__ = ["Allocations", "Capture", "EtprofError", "Events", "Method", "Runs", "Trace", "read"]
+__all__ = [
+    "Allocations",
+    "Capture",
+    "Context",
+    "EtprofError",
+    "Events",
+    "Generation",
+    "Method",
+    "Runs",
+    "Trace",
+    "read",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+    from etprof._trace.facts import Capture, Runs
 
 Layout = Literal["current", "0.1", "legacy"]
 
@@ -37,27 +38,6 @@ class Events:
 
 
 @dataclass(frozen=True, eq=False)
-class Runs:
-    """Loads and inferences in stored order. A file that etprof did not write has only `name`."""
-
-    #: An index into `Trace.strings`, or -1. "Default" is a load and "Execute" an inference.
-    name: NDArray[np.int32]
-    #: An index into `Capture.methods`, or -1.
-    method: NDArray[np.int64]
-    #: The system's id of the calling thread, or 0.
-    thread: NDArray[np.int64]
-    #: That thread's CPU time, or -1.
-    cpu_ns: NDArray[np.int64]
-    #: ExecuTorch's error code; 0 is success.
-    error: NDArray[np.int64]
-    #: 0 for a method's first inference since it was loaded; -1 for a load or if unknown.
-    sequence: NDArray[np.int64]
-
-    def __len__(self) -> int:
-        return len(self.name)
-
-
-@dataclass(frozen=True, eq=False)
 class Allocations:
     """Allocation events in stored order."""
 
@@ -69,30 +49,6 @@ class Allocations:
 
     def __len__(self) -> int:
         return len(self.run)
-
-
-@dataclass(frozen=True)
-class Method:
-    """One method of one model, as it was loaded."""
-
-    model: str
-    fingerprint: str
-    method: str
-    threads: int
-
-
-@dataclass(frozen=True)
-class Capture:
-    """What etprof's trailer says about the whole file."""
-
-    capture_id: str = ""
-    wall_clock_ns: int = 0
-    level: str = "operators"
-    sample_rate: float = 1.0
-    slower_than_ns: int = 0
-    dropped_runs: int = 0
-    labels: Mapping[str, str] = field(default_factory=dict)
-    methods: tuple[Method, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,21 +2,26 @@
 
 import json
 import struct
+from collections.abc import Callable
+from dataclasses import fields
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
 
-from etprof._trace import limits
+from etprof._trace import histogram, limits
 from etprof._trace.arrays import Array
-from etprof._trace.columns import Capture, Method, Runs
 from etprof._trace.container import TRAILER_MAGIC
+from etprof._trace.facts import UNKNOWN, VERSION, Capture, Context, Generation, Method, Runs, Shapes
 from etprof._trace.limits import Refused
 
-VERSION = 1
 _HEADER = struct.Struct("<4sII")
-_UNKNOWN = {"method": -1, "thread": 0, "cpu_ns": -1, "error": 0, "sequence": -1}
+#: No capture counts as many runs, and sums of such counts cannot overflow.
+_MOST_RUNS = 1 << 48
 
 T = TypeVar("T")
+#: Checks the JSON value of a key, and gives it as its field holds it.
+_Read = Callable[[str, Any], Any]
 
 
 def load_trailer(rest: memoryview) -> dict[str, Any] | None:
@@ -46,75 +51,109 @@ def load_trailer(rest: memoryview) -> dict[str, Any] | None:
 
 
 def read_capture(trailer: dict[str, Any]) -> Capture:
-    if _get(trailer, "time_unit", "ns") != "ns":
+    if trailer.get("time_unit", "ns") != "ns":
         raise _damaged("time_unit is not ns")
-    rate = trailer.get("sample_rate", 1.0)
-    if not isinstance(rate, int | float) or not 0 <= rate <= 1:
-        raise _damaged("sample_rate is not from 0 to 1")
-    labels: dict[str, Any] = _get(trailer, "labels", {})
-    methods: list[Any] = _get(trailer, "methods", [])
-    return Capture(
-        capture_id=_text(trailer, "capture_id"),
-        wall_clock_ns=_integer(trailer, "wall_clock_ns"),
-        level=_text(trailer, "level") or "operators",
-        sample_rate=float(rate),
-        slower_than_ns=_integer(trailer, "slower_than_ns"),
-        dropped_runs=_integer(trailer, "dropped_runs"),
-        labels={_whole(key): _text(labels, key) for key in labels},
-        methods=tuple(
-            Method(
-                _text(m, "model"),
-                _text(m, "fingerprint"),
-                _text(m, "method"),
-                _integer(m, "threads"),
-            )
-            for m in methods
-        ),
-    )
+    capture = _object(Capture, "trailer", trailer)
+    named = [each.method for each in capture.contexts] + [g.method for g in capture.generations]
+    if not all(-1 <= method < len(capture.methods) for method in named):
+        raise _damaged("a context or a generation names a method that is not listed")
+    if not all(map(_has_sound_counts, capture.contexts)):
+        raise _damaged("a context's counts are impossible")
+    return capture
 
 
 def read_runs(trailer: dict[str, Any], names: Array) -> Runs:
     """Join the runs' names with what the trailer, which may be empty, says about them."""
-    stored: dict[str, Any] = _get(trailer, "runs", {})
+    stored = _typed(dict, "runs", trailer.get("runs", {}))
     columns: dict[str, Array] = {}
-    for key, unknown in _UNKNOWN.items():
+    for key in UNKNOWN:
         if key not in stored:
-            columns[key] = np.full(len(names), unknown, np.int64)
             continue
-        values: list[Any] = _get(stored, key, [])
+        values = _typed(list, key, stored[key])
         if len(values) != len(names) or not set(map(type, values)) <= {int}:
             raise _damaged(f"runs.{key} is not one integer for each run")
         try:
             columns[key] = np.array(values, np.int64)
         except OverflowError:
             raise _damaged(f"runs.{key} is out of range") from None
-    methods = len(trailer.get("methods", ()))
-    if ((columns["method"] < -1) | (columns["method"] >= methods)).any():
-        raise _damaged("a run names a method that is not listed")
+    for key, listed in (("method", "methods"), ("context", "contexts")):
+        indexes = columns.get(key, names[:0])
+        if ((indexes < -1) | (indexes >= len(trailer.get(listed, ())))).any():
+            raise _damaged(f"a run names a {key} that is not listed")
     return Runs(name=names, **columns)
 
 
-def _get(holder: object, key: str, default: T) -> T:
-    value = holder.get(key, default) if isinstance(holder, dict) else None
-    if not isinstance(value, type(default)):
+def _has_sound_counts(context: Context) -> bool:
+    buckets = context.buckets
+    counts = (*context.counts, context.first_runs, context.failed, context.dropped)
+    return (
+        len(buckets) == len(context.counts)
+        and all(map(int.__lt__, (-1, *buckets), (*buckets, histogram.LAST_BUCKET + 1)))
+        and 0 <= min(counts) <= sum(counts) < _MOST_RUNS
+        and 0 <= context.min_ns <= context.max_ns
+    )
+
+
+def _object(kind: type[T], key: str, value: object) -> T:
+    stored, readers = _typed(dict, key, value), _readers(kind)  # type: ignore[arg-type]
+    return kind(**{name: readers[name](name, stored[name]) for name in stored if name in readers})
+
+
+@cache
+def _readers(kind: Any) -> dict[str, _Read]:
+    by_annotation: dict[object, _Read] = {
+        "str": _text,
+        "int": _integer,
+        "float": _share,
+        "bool": lambda key, value: _typed(bool, key, value),
+        "tuple[int, ...]": _integers,
+        "Shapes | None": _shapes,
+        "Mapping[str, str]": _labels,
+        **{f"tuple[{k.__name__}, ...]": _list_of(k) for k in (Method, Context, Generation)},
+    }
+    return {field.name: by_annotation[field.type] for field in fields(kind)}
+
+
+def _list_of(kind: type[object]) -> _Read:
+    return lambda key, value: tuple(_object(kind, key, each) for each in _typed(list, key, value))
+
+
+def _typed(kind: type[T], key: str, value: object) -> T:
+    if not isinstance(value, kind):
         raise _damaged(f"{key[:40]!r} has the wrong type")
     return value
 
 
-def _integer(holder: object, key: str) -> int:
-    value = _get(holder, key, 0)
-    if abs(value) >= 1 << 63:
+def _integer(key: str, value: object) -> int:
+    number = int(_typed(int, key, value))
+    if abs(number) >= 1 << 63:
         raise _damaged(f"{key} is out of range")
-    return int(value)
+    return number
 
 
-def _text(holder: object, key: str) -> str:
-    return _whole(_get(holder, key, ""))
+def _integers(key: str, value: object) -> tuple[int, ...]:
+    return tuple(_integer(key, each) for each in _typed(list, key, value))
 
 
-def _whole(text: str) -> str:
-    """JSON can hold half of a surrogate pair, which no output could encode."""
-    return text.encode(errors="replace").decode()
+def _share(key: str, value: object) -> float:
+    if not isinstance(value, int | float) or not 0 <= value <= 1:
+        raise _damaged(f"{key} is not from 0 to 1")
+    return float(value)
+
+
+def _shapes(key: str, value: object) -> Shapes | None:
+    if value is None:
+        return None
+    return tuple(None if s is None else _integers(key, s) for s in _typed(list, key, value))
+
+
+def _labels(key: str, value: object) -> dict[str, str]:
+    return {_text(key, name): _text(name, text) for name, text in _typed(dict, key, value).items()}
+
+
+def _text(key: str, value: object) -> str:
+    # JSON can hold half of a surrogate pair, which no output could encode.
+    return _typed(str, key, value).encode(errors="replace").decode()
 
 
 def _damaged(cause: str) -> Refused:

@@ -3,15 +3,19 @@
 trace_bytes(
     load(),
     *[run(op("add", 500), delegate(kernel("Convolution (NHWC, F32) IGEMM #1", 3000)))] * 5,
+    run(overhead=9000, tag="prompt", shapes=((1, 100),)),
+    run(overhead=700, fate="counted"),
     labels={"device": "Pixel 8"},
 )
 """
 
 import json
 import struct
+from collections import Counter
 from dataclasses import dataclass
 
 from etprof._flatbuffer import Buffer
+from etprof._trace import facts, histogram
 from etprof.schema import current, serialize
 from etprof.schema.current import ProfileEvent
 from support.paths import TRACES
@@ -39,6 +43,14 @@ class Run:
     error: int = 0
     sequence: int | None = None  # counted from the method's load, unless given
     start: int | None = None  # after the previous run, unless given
+    tag: str = ""
+    shapes: tuple | None = None  # ((1, 16), None) is a tensor and a number
+    thermal_status: str = ""
+    battery_saver: str = ""
+    overflow: bool = False
+    position: int = -1
+    clock_shift_ms: int = 0
+    fate: str = "kept"  # or only in the counts: "dropped", or "counted" as under slower_than_ns
 
 
 def op(name, ns, overhead=0, instruction=None):
@@ -66,15 +78,28 @@ def load(ns=1_000_000, **facts):
     return Run(overhead=ns, is_load=True, **facts)
 
 
-def trace_bytes(*runs, trailer=True, **trailer_keys):
-    """A trace as etprof writes it, or with `trailer=False` as ExecuTorch does."""
+def trace_bytes(*runs, trailer=True, first_release=False, **trailer_keys):
+    """A trace as etprof writes it, or with `trailer=False` as ExecuTorch does.
+
+    `first_release` leaves out the keys that came later. `process_id` and `recording_id` are the
+    `capture_id` unless given.
+    """
     blocks, now = [], 1000
     for each in runs:
-        events = _events(each, now if each.start is None else each.start)
-        now = events[-1].end_time + 1000
-        blocks.append(block(*events, name="Default" if each.is_load else "Execute"))
+        if each.fate == "kept":
+            events = _events(each, now if each.start is None else each.start)
+            now = events[-1].end_time + 1000
+            blocks.append(block(*events, name="Default" if each.is_load else "Execute"))
     data = dump_bytes(*blocks)
-    return data + trailer_bytes({**_trailer(runs), **trailer_keys}) if trailer else data
+    if not trailer:
+        return data
+    content = _trailer(runs, trailer_keys.get("capture_id", "0" * 32))
+    if first_release:
+        for key in ("recording_id", "process_id", "contexts"):
+            del content[key]
+        for key in ("context", "position", "clock_shift_ms"):
+            del content["runs"][key]
+    return data + trailer_bytes({**content, **trailer_keys})
 
 
 def write_trace(path, *runs, **options):
@@ -152,28 +177,65 @@ def _events(run, start):
     return events + [event(name, start, now + run.overhead, chain_index=-1) for name in names]
 
 
-def _trailer(runs):
-    methods, counts = [], {}
-    columns = {"method": [], "thread": [], "cpu_ns": [], "error": [], "sequence": []}
+def _trailer(runs, capture_id):
+    methods, contexts, counts = {}, {}, {}
+    columns = {key: [] for key in facts.UNKNOWN}
     for each in runs:
-        method = {key: getattr(each, key) for key in ("model", "fingerprint", "method", "threads")}
-        if method not in methods:
-            methods.append(method)
-        index = methods.index(method)
-        counts[index] = -1 if each.is_load else counts.get(index, -1) + 1
-        sequence = counts[index] if each.sequence is None else each.sequence
-        facts = {**vars(each), "method": index, "sequence": sequence}
-        for key, column in columns.items():
-            column.append(facts[key])
+        method = _index(methods, _pick(each, "model", "fingerprint", "method", "threads"))
+        counts[method] = -1 if each.is_load else counts.get(method, -1) + 1
+        sequence = counts[method] if each.sequence is None else each.sequence
+        context = -1
+        if not each.is_load:
+            keys = _pick(each, "tag", "shapes", "thermal_status", "battery_saver", "overflow")
+            context = _index(contexts, {"method": method, **keys}, (each, sequence))
+        row = {**vars(each), "method": method, "sequence": sequence, "context": context}
+        if each.fate == "kept":
+            for key, column in columns.items():
+                column.append(row[key])
     return {
         "time_unit": "ns",
         "wall_clock_ns": 1_790_000_000_000_000_000,
-        "capture_id": "0" * 32,
+        **dict.fromkeys(("capture_id", "recording_id", "process_id"), capture_id),
         "level": "operators",
         "sample_rate": 1,
         "slower_than_ns": 0,
-        "dropped_runs": 0,
+        "dropped_runs": sum(each.fate == "dropped" and not each.is_load for each in runs),
         "labels": {},
-        "methods": methods,
+        "methods": [keys for _, keys, _ in methods.values()],
+        "contexts": [{**keys, **_counts(members)} for _, keys, members in contexts.values()],
         "runs": columns,
     }
+
+
+def _pick(run, *keys):
+    return {key: getattr(run, key) for key in keys}
+
+
+def _index(table, keys, member=None):
+    index, _, members = table.setdefault(json.dumps(keys), (len(table), keys, []))
+    members.append(member)
+    return index
+
+
+def _counts(members):
+    good = [(_duration(run), sequence) for run, sequence in members if not run.error]
+    firsts = [ns for ns, sequence in good if sequence == 0]
+    times = [ns for ns, sequence in good if sequence != 0]
+    buckets = Counter(map(histogram.bucket_of, sorted(times)))
+    return {
+        "buckets": list(buckets),
+        "counts": list(buckets.values()),
+        "total_ns": sum(times),
+        "min_ns": min(times, default=0),
+        "max_ns": max(times, default=0),
+        "first_runs": len(firsts),
+        "first_total_ns": sum(firsts),
+        "failed": len(members) - len(good),
+        "dropped": sum(run.fate == "dropped" for run, _ in members),
+    }
+
+
+def _duration(run):
+    inner = (each for step in run.steps for each in step.inner)
+    timed = sum(each[1] for each in inner if not isinstance(each, ProfileEvent))
+    return int(run.overhead + sum(step.overhead for step in run.steps) + timed)
