@@ -10,3 +10,7 @@ tests:
     inputs: split_xnnpack.npz
     expected: split_xnnpack.npz
     budget_ms: 100
+  - model: tanh_gelu_16.pte # an XNNPACK node that is new in ExecuTorch 1.6
+    inputs: tanh_gelu_16.npz
+    expected: tanh_gelu_16.npz
+    budget_ms: 100

@@ -4,9 +4,11 @@ import platform
 from pathlib import Path
 
 from etprof._errors import EtprofError
+from etprof._project import SOURCES
 from etprof._toolchain.packages import Wheel
 
-VERSION = "1.6.0"
+#: Gradle reads the same file.
+VERSION = (SOURCES / "cmake" / "executorch.version").read_text().strip()
 
 _PLATFORMS = {
     ("Linux", "x86_64"): "manylinux_2_28_x86_64",

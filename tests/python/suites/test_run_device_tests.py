@@ -41,14 +41,14 @@ def test_the_bundled_suite_passes_and_leaves_traces_a_summary_and_junit_xml():
     result = etprof("run-device-tests", "--junit-xml", "reports/junit.xml")
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stderr.startswith("No phone is attached, so this runs on the host.")
-    assert result.stdout.endswith("2 passed, 0 failed, 0 errors\n")
+    assert result.stdout.endswith("3 passed, 0 failed, 0 errors\n")
 
     summary = json.loads((RESULTS / "summary.json").read_bytes())
     stored = json.loads((ROOT / "tests/formats/suite/summary-v1.json").read_bytes())
     assert keys_in(summary) == keys_in(stored)
     assert (summary["version"], summary["name"]) == (1, "host")
     assert summary["info"] == vars(HostDevice().describe())
-    assert [test["outputs_checked"] for test in summary["tests"]] == [2, 1]
+    assert [test["outputs_checked"] for test in summary["tests"]] == [2, 1, 1]
     for test in summary["tests"]:
         timing = test["timing"]
         assert 0 < timing["min_ns"] <= timing["p50_ns"] <= timing["p90_ns"] <= timing["max_ns"]
@@ -63,10 +63,11 @@ def test_the_bundled_suite_passes_and_leaves_traces_a_summary_and_junit_xml():
 
     assert Path("reports/junit.xml").read_bytes() == (RESULTS / "junit.xml").read_bytes()
     suite = ElementTree.parse("reports/junit.xml").find("testsuite[@name='host']")
-    assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["2", "0", "0"]
+    assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["3", "0", "0"]
     assert [case.get("name") for case in suite.iter("testcase")] == [
         "mixed_xnnpack",
         "split_xnnpack",
+        "tanh_gelu_16",
     ]
 
 
