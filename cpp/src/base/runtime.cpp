@@ -3,6 +3,13 @@
 #include <executorch/runtime/backend/interface.h>
 #include <executorch/runtime/kernel/operator_registry.h>
 
+// An install prefix states its version here, and the wheel in its CMake package.
+#if __has_include(<executorch/runtime/core/version.h>)
+#include <executorch/runtime/core/version.h>
+#else
+#define ET_VERSION ETPROF_EXECUTORCH_VERSION
+#endif
+
 #include <set>
 
 #include "base/log.h"
@@ -11,7 +18,7 @@
 namespace etprof {
 
 const char* library_version() { return ETPROF_VERSION; }
-const char* executorch_version() { return ETPROF_EXECUTORCH_VERSION; }
+const char* executorch_version() { return ET_VERSION; }
 
 std::vector<std::string> registered_operators() {
   internal::start_executorch();

@@ -8,8 +8,7 @@ from pathlib import Path
 from etprof._build import android_sdk
 from etprof._build.elf import MACHINES, check_library
 from etprof._build.native import build_native
-from etprof._build.prefix import prefix_faults, same_runtime_headers
-from etprof._console import note
+from etprof._build.prefix import needs_spare_headers, prefix_faults
 from etprof._errors import EtprofError
 from etprof._toolchain import executorch
 from etprof._toolchain.process import run_tool
@@ -61,6 +60,12 @@ class NativeInputs:
         return [ndk_fault, *faults] if ndk_fault else faults
 
 
+def buildable_abis() -> tuple[str, ...]:
+    """The ABIs for which the environment names all that an AAR needs. Builds nothing."""
+    inputs = NativeInputs.find(None, {})
+    return () if inputs.absent() or inputs.faults() else tuple(inputs.prefixes)
+
+
 def build_abis(ndk: Path, prefixes: Mapping[str, Path], min_sdk: int, folder: Path) -> None:
     """Leave checked, stripped jni/ABI/libetprof.so and bin/ABI/executor_runner in `folder`."""
     shutil.rmtree(folder, ignore_errors=True)
@@ -72,24 +77,13 @@ def build_abis(ndk: Path, prefixes: Mapping[str, Path], min_sdk: int, folder: Pa
             "ANDROID_STL": "c++_static",
             # The NDK's toolchain lets CMake look for packages only below these roots.
             "CMAKE_FIND_ROOT_PATH": prefix,
-            **_spare_headers(prefix),
         }
+        if needs_spare_headers(prefix):
+            defines["ETPROF_SPARE_HEADERS"] = executorch.sdk("aarch64") / "include"
         built = build_native(f"android-{abi}", ["etprof", "executor_runner"], defines, sdk=prefix)
         library = built / "classpath" / "etprof-native" / "libetprof.so"
         check_library(_strip(ndk, library, folder / "jni" / abi), abi, min_sdk)
         _strip(ndk, built / "bin" / "executor_runner", folder / "bin" / abi)
-
-
-def _spare_headers(prefix: Path) -> dict[str, Path]:
-    """ExecuTorch's `install` leaves out some public headers, which its wheel has."""
-    spare = executorch.sdk("aarch64") / "include"
-    if same_runtime_headers(prefix / "include", spare):
-        return {"ETPROF_SPARE_HEADERS": spare}
-    note(
-        f"{prefix} is not ExecuTorch {executorch.VERSION}, the version that etprof is tested with. "
-        "Use that one if the build fails."
-    )
-    return {}
 
 
 def _strip(ndk: Path, binary: Path, folder: Path) -> Path:

@@ -1,5 +1,6 @@
 """Checking an ExecuTorch install prefix for Android, before any time is spent compiling."""
 
+import re
 from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
@@ -9,8 +10,11 @@ from elftools.elf.elffile import ELFFile
 
 from etprof._build.elf import MACHINES, can_trace
 from etprof._files import read_bytes
+from etprof._toolchain import executorch
 
 _LARGEST_ARCHIVE = 1 << 30
+_HEADER_LEFT_OUT = "include/executorch/extension/flat_tensor/flat_tensor_data_map.h"
+_VERSION_HEADER = "include/executorch/runtime/core/version.h"
 
 _OPTION_OF_LIBRARY = {
     "extension_flat_tensor": "EXECUTORCH_BUILD_EXTENSION_FLAT_TENSOR",
@@ -23,17 +27,9 @@ def prefix_faults(prefix: Path, abi: str) -> list[str]:
     return [f"{prefix}: the ExecuTorch prefix for {abi} {fault}" for fault in _faults(prefix, abi)]
 
 
-def same_runtime_headers(include: Path, other: Path) -> bool:
-    """Whether two include folders are of one version, which a prefix does not state."""
-    pairs = [
-        (header, other / header.relative_to(include))
-        for header in include.glob("executorch/runtime/**/*.h")
-    ]
-    shared = [(ours, theirs) for ours, theirs in pairs if theirs.is_file()]
-    return bool(shared) and all(
-        ours.read_bytes().splitlines() == theirs.read_bytes().splitlines()
-        for ours, theirs in shared
-    )
+def needs_spare_headers(prefix: Path) -> bool:
+    """ExecuTorch's `install` leaves out some public headers, which its wheel has."""
+    return not (prefix / _HEADER_LEFT_OUT).is_file()
 
 
 def _faults(prefix: Path, abi: str) -> Iterator[str]:
@@ -59,6 +55,21 @@ def _faults(prefix: Path, abi: str) -> Iterator[str]:
             )
         for lack, option in _lacks(code, libraries):
             yield f"lacks {lack}. Build it with -D{option}=ON."
+        if needs_spare_headers(prefix):
+            yield from _version_faults(prefix)
+
+
+def _version_faults(prefix: Path) -> Iterator[str]:
+    """The wheel's headers fit any build of the same release, whatever its patch number."""
+    header = prefix / _VERSION_HEADER
+    text = header.read_text(errors="replace") if header.is_file() else ""
+    stated = re.search(r'#define ET_VERSION "(\d+\.\d+)\.\d+"', text)
+    if not stated or not executorch.VERSION.startswith(f"{stated[1]}."):
+        yield (
+            f"is of {f'ExecuTorch {stated[1]}' if stated else 'no stated version'} and lacks "
+            f"{_HEADER_LEFT_OUT}, which etprof has for {executorch.VERSION} only. Build ExecuTorch "
+            f"v{executorch.VERSION}, or copy the headers of your checkout into include/executorch."
+        )
 
 
 def _target_faults(archive: bytes, abi: str) -> Iterator[str]:

@@ -5,7 +5,6 @@ import pytest
 from etprof import EtprofError
 from etprof._build.android import AndroidOptions, build_android, find_missing
 from etprof._build.android_sdk import default_ndk, sdk_properties
-from etprof._build.prefix import same_runtime_headers
 from etprof._files import write_atomically
 from etprof._toolchain import executorch
 from support.android_tools import make_archive, make_ndk, make_prefix
@@ -86,14 +85,19 @@ def test_other_folders_are_told_from_a_prefix(ndk, tmp_path):
     assert "CMAKE_INSTALL_PREFIX" in only_fault(ndk, tmp_path)
 
 
-def test_headers_of_another_version_are_not_mixed_with_the_wheels(tmp_path):
-    wheel = executorch.sdk() / "include"
-    assert not same_runtime_headers(tmp_path, wheel)
-    name = "executorch/runtime/executor/method.h"
-    write_atomically(tmp_path / name, (wheel / name).read_bytes().replace(b"\n", b"\r\n"))
-    assert same_runtime_headers(tmp_path, wheel)
-    write_atomically(tmp_path / name, (wheel / name).read_text().replace("init_state_", "state_"))
-    assert not same_runtime_headers(tmp_path, wheel)
+def test_headers_of_another_release_are_not_mixed_with_the_wheels(ndk, tmp_path):
+    def faults(prefix):
+        return find_missing(AndroidOptions(ndk, {"arm64-v8a": prefix}))  # as `doctor` asks
+
+    release = executorch.VERSION.rpartition(".")[0]
+    assert not faults(make_prefix(tmp_path / "patched", version=f"{release}.9"))
+    older = make_prefix(tmp_path / "older", version="1.4.0")
+    [fault] = faults(older)
+    assert "is of ExecuTorch 1.4 and lacks" in fault and f"v{executorch.VERSION}" in fault
+    (older / "include/executorch/runtime/core/version.h").unlink()
+    assert "no stated version" in only_fault(ndk, older)
+    write_atomically(older / "include/executorch/extension/flat_tensor/flat_tensor_data_map.h", "")
+    assert not faults(older)
 
 
 def test_a_wrong_ndk_is_refused(tmp_path):

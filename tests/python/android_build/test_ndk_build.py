@@ -34,6 +34,7 @@ from support.checkout import copy_checkout
 from support.debian import debian_packages
 from support.tools import missing, need_program
 
+PATCHED_VERSION = f"{executorch.VERSION.rpartition('.')[0]}.77"
 GLIBC = Path("/usr/aarch64-linux-gnu/include")
 ANDROID_HEADERS = {
     "jni.h": Path("/usr/include/android/nativehelper/jni.h"),
@@ -118,10 +119,12 @@ def sdk_from_debian(folder):
 
 def test_an_sdk_with_an_ndk_and_a_prefix_give_a_release(tmp_path):
     sources = copy_checkout(tmp_path / "the sources")
-    prefix = make_prefix(tmp_path / "the prefix")
+    prefix = make_prefix(tmp_path / "the prefix", version=PATCHED_VERSION)
     for installed in ("core", "executor", "kernel", "platform"):  # the least that a prefix has
         headers = f"include/executorch/runtime/{installed}"
-        shutil.copytree(executorch.sdk() / headers, prefix / headers)
+        shutil.copytree(executorch.sdk() / headers, prefix / headers, dirs_exist_ok=True)
+    with (prefix / "include/executorch/runtime/executor/method.h").open("a") as header:
+        header.write("// A comment that the wheel's copy lacks.\n")
     environment = {
         **os.environ,
         "PYTHONPATH": str(sources / "python_harness"),
@@ -141,6 +144,7 @@ def test_an_sdk_with_an_ndk_and_a_prefix_give_a_release(tmp_path):
     assert apk["lib/arm64-v8a/libetprof.so"] == library
     assert "assets/etprof-java-only" not in apk
     assert b".symtab" not in library
+    assert f"{PATCHED_VERSION}\0".encode() in library, "executorch_version is the prefix's"
 
     runner = Path(build["executor_runners"]["arm64-v8a"])
     assert os.access(runner, os.X_OK)

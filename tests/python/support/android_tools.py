@@ -9,6 +9,8 @@ import zipfile
 from pathlib import Path
 
 from etprof._build.gradle import gradle_environment, run_gradle
+from etprof._files import write_atomically
+from etprof._toolchain import executorch
 from etprof._toolchain.java import gradle, jdk_home
 from etprof._toolchain.process import run_tool
 from support.debian import debian_packages
@@ -98,11 +100,13 @@ def make_archive(source, archive, abi):
     member.unlink()
 
 
-def make_prefix(folder, abi="arm64-v8a", without=()):
+def make_prefix(folder, abi="arm64-v8a", without=(), version=executorch.VERSION):
     """The layout of an ExecuTorch install prefix. Each library only registers its own name."""
     package = folder / "lib" / "cmake" / "ExecuTorch"
     package.mkdir(parents=True)
     (package / "ExecuTorchTargets-release.cmake").touch()
+    header = folder / "include/executorch/runtime/core/version.h"
+    write_atomically(header, f'#define ET_VERSION "{version}"\n')
     texts = {name: text for name, text in CORE_TEXTS.items() if name not in without}
     core = "".join(f'const char core_{name}[] = "{text}";' for name, text in texts.items())
     make_archive(core, folder / "lib" / "libexecutorch_core.a", abi)
