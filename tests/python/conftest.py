@@ -9,6 +9,15 @@ settings.register_profile("etprof", derandomize=True, deadline=None, database=No
 settings.load_profile("etprof")
 
 
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the whole session: while it is open, its event loop keeps others from running."""
+    from support.browser import chromium
+
+    with chromium() as started:
+        yield started
+
+
 @pytest.fixture(scope="session", autouse=True)
 def no_real_phones(tmp_path_factory):
     """Keep every test away from the user's phones, adb keys and adb server.

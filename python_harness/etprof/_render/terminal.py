@@ -4,12 +4,86 @@ import textwrap
 from collections.abc import Sequence
 
 from etprof._console import printable
+from etprof._render import blocks
+from etprof._render.blocks import Block, Document
 
 WIDTH = 100
 #: How many rows a ranked list shows, unless told otherwise.
 DEFAULT_TOP = 10
 _GAP = "  "
 _MAX_NAME = 160
+_BELOW = " " * 8
+_SENTENCES = (blocks.Heading, blocks.Paragraph, blocks.Note, blocks.Figures)
+
+
+def render(document: Document) -> str:
+    return "\n".join(_stack(document.blocks, spaced=True)) + "\n"
+
+
+def _stack(content: Sequence[Block], spaced: bool) -> list[str]:
+    """Sentences follow each other closely. So does all in a panel, but for its second table."""
+    lines: list[str] = []
+    before: Block | None = None
+    for block in content:
+        if not (own := _lines(block)):
+            continue
+        if spaced:
+            close = isinstance(before, _SENTENCES) and isinstance(block, _SENTENCES[1:])
+        else:
+            close = not isinstance(block, blocks.Panel | blocks.Choice)
+            close &= not (isinstance(before, blocks.Table) and isinstance(block, blocks.Table))
+        lines += own if close or not lines else ["", *own]
+        before = block
+    return lines
+
+
+def _lines(block: Block) -> list[str]:
+    match block:
+        case blocks.Heading(text) | blocks.Paragraph(text):
+            return paragraph(text, rest="  ")
+        case blocks.Note(text):
+            return paragraph(f"Note: {text}", rest="  ")
+        case blocks.Verdict(text, _, details):
+            return [line for each in (text, *details) for line in paragraph(each, rest="  ")]
+        case blocks.Figures(items):
+            texts = (f"{i.label}: {', '.join(filter(None, [i.value, i.detail]))}" for i in items)
+            return [line for text in texts for line in paragraph(text, rest="  ")]
+        case blocks.Findings(items):
+            return [line for n, item in enumerate(items, 1) for line in _advice(n, item)]
+        case blocks.Table():
+            return _table(block) if block.rows else []
+        case blocks.Panel(title, content):
+            inner = _stack(content, spaced=False)
+            return inner and [*paragraph(title, rest="  "), *inner]
+        case blocks.Choice(options=options):
+            return _stack([blocks.Panel(o.title, o.blocks) for o in options], spaced=True)
+        case blocks.Beside(content) | blocks.Linked(content):
+            return _stack(content, spaced=True)
+        case blocks.Chart() | blocks.Timeline():
+            return []
+
+
+def _advice(number: int, advice: blocks.Advice) -> list[str]:
+    return [
+        *paragraph(f"{advice.stake}: {advice.sentence}", f"{number:2}. ", "    "),
+        *paragraph(advice.evidence, "    ", "    "),
+        *paragraph(advice.change, "    Try: ", "    "),
+    ]
+
+
+def _table(block: blocks.Table) -> list[str]:
+    columns, cells = block.filled()
+    main = next((n for n, column in enumerate(columns) if column.text), 0)
+    texts = [[cell.text for cell in row] for row in cells]
+    for row, each in zip(block.rows, texts, strict=True):
+        each[main] = "  " * row.depth + each[main]
+    heading, *rows = table([c.title for c in columns], texts, [c.title for c in columns if c.text])
+    lines = [heading]
+    for row, line in zip(block.rows, rows, strict=True):
+        joined = _GAP.join(row.below)
+        below = [joined] if len(_BELOW + joined) <= WIDTH else row.below
+        lines += [line, *(shorten(_BELOW + text) for text in below if text)]
+    return lines
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]], text: Sequence[str]) -> list[str]:

@@ -13,6 +13,11 @@ def chromium():
         yield playwright.chromium.launch(executable_path=need_program("chromium"))
 
 
+def wait_until_shown(page):
+    """A large page unpacks itself after it has loaded."""
+    page.locator("main[aria-busy=true]").wait_for(state="detached")
+
+
 @contextmanager
 def opened(browser, path, **options):
     """The page at `path`. Leaving the block asserts no error, dialog or request for anything."""
@@ -25,5 +30,6 @@ def opened(browser, path, **options):
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on("request", lambda asked: asked.url == path.as_uri() or faults.append(asked.url))
         page.goto(path.as_uri())
+        wait_until_shown(page)
         yield page
     assert faults == []

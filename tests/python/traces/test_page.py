@@ -3,18 +3,12 @@ import re
 import pytest
 
 from etprof import read
-from support.browser import chromium, opened
+from support.browser import opened
 from support.paths import TRACES
 from support.sample_traces import LAYERS, LAYERS_FILES, MINILM, hostile_trace
 from support.traces import op, repeated, run, trace_bytes
 
 ROWS = "article:not([hidden]) .lists tbody tr"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
 
 
 @pytest.fixture
