@@ -1,5 +1,8 @@
 """The one analysis of a trace, on which every report is built."""
 
+from collections.abc import Sequence
+from typing import TypeVar
+
 import numpy as np
 
 from etprof._analysis.memory import memory_by_allocator
@@ -7,26 +10,42 @@ from etprof._analysis.methods import group_runs
 from etprof._analysis.profile import Inferences, Measure, Profile
 from etprof._analysis.rows import make_rows
 from etprof._analysis.stats import summarize_groups
-from etprof._trace import Method, Trace, limits
+from etprof._trace import Capture, Method, Trace, limits
 from etprof._trace.arrays import Array, factorize, group_order
+from etprof._trace.facts import Context, Generation
 from etprof._trace.meaning import DELEGATE_CALL, LOAD_STEPS, OPERATOR_CALL, interpret
 
 #: Sums below this are exact in a double. In nanoseconds it is over a hundred days.
 _MAX_TIME = 1 << 53
 
+_Fact = TypeVar("_Fact", Context, Generation)
+
 
 def analyse(trace: Trace) -> list[Profile]:
     """One profile for each method of each model, in order of first appearance.
 
-    A trace with no runs gives one empty profile. Raises EtprofError on impossible times.
+    Methods that were only counted come last. A trace with none gives one empty profile.
+    Raises EtprofError on impossible times.
     """
     with limits.blaming(trace.source):
         return _Analysis(trace).profiles()
 
 
+def _by_method(capture: Capture, facts: Sequence[_Fact]) -> dict[Method | None, list[_Fact]]:
+    """Those past the trace's limit of methods belong to none."""
+    found: dict[Method | None, list[_Fact]] = {}
+    for fact in facts:
+        if fact.method >= 0:
+            found.setdefault(capture.methods[fact.method], []).append(fact)
+    return found
+
+
 class _Analysis:
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
+        capture = trace.capture or Capture()
+        self._contexts = _by_method(capture, capture.contexts)
+        self._generations = _by_method(capture, capture.generations)
         self._meaning = meaning = interpret(trace)
         signatures, run_of = meaning.signatures, trace.events.run
         is_value = np.array([s.own_unit is not None for s in signatures], np.bool_)
@@ -55,7 +74,10 @@ class _Analysis:
     def profiles(self) -> list[Profile]:
         trace, roots = self._trace, self._meaning.roots
         methods, group = group_runs(trace, self._meaning)
-        methods = methods or [None]
+        counted = dict.fromkeys([*self._contexts, *self._generations])
+        for method in methods:
+            counted.pop(method, None)
+        methods = [*methods, *counted] or [None]
 
         def split(indexes: Array, run_of: Array = trace.events.run) -> list[Array]:
             if len(methods) == 1:
@@ -95,6 +117,8 @@ class _Analysis:
             method=method,
             time_unit=meaning.time_unit,
             runs=runs,
+            contexts=tuple(self._contexts.get(method, ())),
+            generations=tuple(self._generations.get(method, ())),
             unfinished_runs=unfinished,
             rows=rows,
             timeline=timeline,
@@ -114,6 +138,7 @@ class _Analysis:
         else:
             first = np.diff(np.searchsorted(load_steps, roots), prepend=-1) > 0
         return Inferences(
+            number=np.arange(1, len(run) + 1),
             trace_run=run,
             start_ns=events.start_time[roots],
             duration_ns=self._meaning.elapsed[roots].astype(np.int64),
@@ -121,6 +146,7 @@ class _Analysis:
             cpu_ns=stored.cpu_ns[run],
             failed=stored.error[run] != 0,
             first=first,
+            context=stored.context[run],
         )
 
     def _load_times(self, steps: Array) -> list[int]:

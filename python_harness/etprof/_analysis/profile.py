@@ -11,6 +11,7 @@ from etprof._analysis.events import JUMP, Role
 from etprof._kinds import XnnpackEvent
 from etprof._trace import Capture, Method
 from etprof._trace.arrays import Array
+from etprof._trace.facts import Context, Generation, Shapes
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Stats:
 class Inferences:
     """One entry for each run that has a `Method::execute`, in stored order."""
 
+    #: What reports call it: its place among all the method's runs in the trace, from 1.
+    number: Array
     #: The index into `Trace.runs`.
     trace_run: Array
     start_ns: Array
@@ -39,6 +42,8 @@ class Inferences:
     failed: Array
     #: The method's first run since it was loaded. Without a trailer: the first after a load.
     first: Array
+    #: The index into `Capture.contexts`, or -1.
+    context: Array
 
     def __len__(self) -> int:
         return len(self.duration_ns)
@@ -148,6 +153,9 @@ class Profile:
     #: "ns"; or "cycles" for a microcontroller's trace, in which every `_ns` here counts cycles.
     time_unit: str
     runs: Inferences
+    #: What the capture counted of the runs that it timed, and a language model's replies.
+    contexts: tuple[Context, ...]
+    generations: tuple[Generation, ...]
     #: Runs that broke off before `Method::execute` ended. They are in nothing else.
     unfinished_runs: int
     rows: Sequence[Row]
@@ -181,6 +189,12 @@ class Profile:
     def branches(self) -> bool:
         """It has control flow, so its runs need not do the same work."""
         return any(row.name == JUMP for row in self.rows)
+
+    @property
+    def shapes(self) -> Shapes | None:
+        """The shapes of the inputs, if they are known and every run had the same."""
+        distinct = {context.shapes for context in self.contexts}
+        return distinct.pop() if len(distinct) == 1 else None
 
     def self_by_run(self, *rows: Row) -> Array:
         """The summed self time of these rows in each run: an int64 for each of `runs`."""

@@ -1,6 +1,6 @@
 """Percentiles, and summaries of many groups of measurements at once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -8,11 +8,21 @@ from etprof._analysis.profile import Stats
 from etprof._trace.arrays import Array
 
 
-def percentile(values: Array | Sequence[float], percent: float) -> float:
-    """Interpolated linearly: the 90th of 1 to 10 is 9.1. There must be a value."""
+def percentile(
+    values: Array | Sequence[float], percent: float, counts: Array | None = None
+) -> float:
+    """Interpolated linearly: the 90th of 1 to 10 is 9.1. There must be a value.
+
+    With `counts`, the values are a histogram's: they rise, and each occurred that many times.
+    """
     # Not `np.percentile`, whose imports would slow the start of every report.
     ordered = np.sort(values)
-    return float(_interpolate(ordered, np.array([0]), np.array([len(ordered)]), percent)[0])
+    if counts is None:
+        return float(_interpolate(ordered.take, np.array(len(ordered)), percent))
+    ends = np.cumsum(counts)
+    return float(
+        _interpolate(lambda at: ordered[ends.searchsorted(at, "right")], ends[-1], percent)
+    )
 
 
 def median(values: Array | Sequence[float]) -> float:
@@ -33,7 +43,8 @@ def summarize_groups(values: Array, bounds: Array) -> list[Stats]:
         values[start:end].sort()
 
     def rounded(percent: float) -> list[float]:
-        return list(np.round(_interpolate(values, starts, ends, percent), 3).tolist())
+        each = _interpolate(lambda rank: values[starts + rank], ends - starts, percent)
+        return list(np.round(each, 3).tolist())
 
     # A backend's counters can be large enough for their sum to overflow 64 bits.
     exact = values.astype(object) if int(values.max()) * len(values) >= 1 << 63 else values
@@ -48,10 +59,10 @@ def summarize_groups(values: Array, bounds: Array) -> list[Stats]:
     return [Stats(*summary) for summary in zip(*columns, strict=True)]
 
 
-def _interpolate(values: Array, starts: Array, ends: Array, percent: float) -> Array:
-    """The percentile of each sorted `values[start:end]`."""
-    place = (ends - starts - 1) * (percent / 100)
-    below = starts + place.astype(np.int64)
-    low, high = values[below], values[np.minimum(below + 1, ends - 1)]
+def _interpolate(ranked: Callable[[Array], Array], count: Array, percent: float) -> Array:
+    """`ranked` gives the value at each rank from 0 up to `count`."""
+    place = (count - 1) * (percent / 100)
+    below = place.astype(np.int64)
+    low, high = ranked(below), ranked(np.minimum(below + 1, count - 1))
     between: Array = low + (high - low) * (place % 1)
     return between
