@@ -22,10 +22,12 @@ add_library(etprof_core STATIC
   src/model/data_files.cpp
   src/model/file_index.cpp
   src/model/inputs.cpp
+  src/model/load_failure.cpp
   src/model/loaded_method.cpp
   src/model/loaded_program.cpp
   src/model/method_memory.cpp
   src/model/model.cpp
+  src/model/shared_state.cpp
   src/model/source_loader.cpp
   src/model/thread_pool.cpp
   src/model/value.cpp)

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -58,6 +59,9 @@ struct LoadOptions {
   // The pool is resized only while no model is loaded: see Model::thread_count().
   int32_t threads = 0;
   std::vector<BackendOption> backend_options;
+  // Whether the methods share their second memory pool, where share_mutable_buffers puts buffers.
+  // Unset, the file decides, and the log says so where it leaves a doubt.
+  std::optional<bool> share_state;
 };
 
 struct DataFileInfo {
@@ -73,6 +77,7 @@ struct ModelState;
 // Every member may be called from any thread. Only the destructor must not overlap another call.
 class Model {
  public:
+  // `program` is a .pte, or a bundled program (.bpte), whose test cases are left unread.
   // Also loads `forward`, if there is one, so that missing weights or operators fail here.
   explicit Model(const Source& program, const LoadOptions& options = {});
   ~Model();

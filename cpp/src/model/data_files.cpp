@@ -3,17 +3,21 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "model/file_index.h"
+#include "model/load_failure.h"
 
 namespace etprof::internal {
 namespace {
 
-[[noreturn]] void bad_data_file(const SourceLoader& loader, const char* cause,
+[[noreturn]] void bad_data_file(const SourceLoader& loader, const std::string& cause,
                                 const std::string& reason = {}) {
   throw Error(ErrorCode::kInvalidExternalData,
-              format("Cannot load the data file '%s' (%zu bytes): %s. Give the whole .ptd file "
-                     "that was exported with the model.",
-                     loader.name().c_str(), loader.length(), cause),
+              format("Cannot load the data file '%s' (%zu bytes): %s.", loader.name().c_str(),
+                     loader.length(), cause.c_str()),
               reason);
+}
+
+std::string not_whole_data(const std::string& cause) {
+  return cause + ". Give the whole .ptd file that was exported with the model";
 }
 
 std::vector<DataEntry> read_entries(const SourceLoader& loader) {
@@ -21,7 +25,7 @@ std::vector<DataEntry> read_entries(const SourceLoader& loader) {
     const auto header = read_data_header(bytes_of(loader.read(0, kHeadBytes)), loader.length());
     return read_data_index(bytes_of(loader.read(0, header.index_size)), header);
   } catch (const Malformed& malformed) {
-    bad_data_file(loader, malformed.cause);
+    bad_data_file(loader, other_release(malformed).value_or(not_whole_data(malformed.cause)));
   }
 }
 
@@ -35,7 +39,10 @@ void DataFiles::add(std::unique_ptr<SourceLoader> loader) {
   const std::vector<DataEntry> entries = read_entries(*loader);
   const LogMark mark;
   auto map = executorch::extension::FlatTensorDataMap::load(loader.get());
-  if (!map.ok()) bad_data_file(*loader, "it is damaged or too new", mark.reason());
+  if (!map.ok()) {
+    const std::string reason = mark.reason();
+    bad_data_file(*loader, cause_in_log(reason).value_or(not_whole_data("it is damaged")), reason);
+  }
   files_.push_back(std::unique_ptr<File>(new File{std::move(loader), std::move(*map)}));
   const File& file = *files_.back();
   infos_.push_back({valid_utf8(file.loader->name()), entries.size()});

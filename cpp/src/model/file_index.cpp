@@ -8,20 +8,28 @@
 namespace etprof::internal {
 namespace {
 
-// Slots of ExecuTorch's program.fbs and flat_tensor.fbs.
+// Slots of ExecuTorch's program.fbs, flat_tensor.fbs and bundled_program_schema.fbs.
 namespace slot {
 constexpr int kProgramPlans = 1, kProgramSegments = 4, kProgramNamedData = 7;
 constexpr int kPlanName = 0, kPlanValues = 2, kPlanInputs = 3, kPlanOutputs = 4, kPlanDelegates = 7;
+constexpr int kPlanPoolSizes = 8, kPlanPoolDevices = 9;
+constexpr int kDevicePool = 0, kDeviceType = 1;
 constexpr int kValueKind = 0, kValue = 1;
 constexpr int kDType = 0, kTensorSizes = 2, kTensorDimOrder = 3, kTensorDynamism = 8;
+constexpr int kTensorData = 5, kTensorPlace = 6, kTensorExtra = 9;
+constexpr int kPlacePool = 0, kPlaceLow = 1, kPlaceHigh = 2;
+constexpr int kExtraName = 1, kExtraLocation = 2;
 constexpr int kDelegateId = 0;
 constexpr int kSegmentOffset = 0, kSegmentSize = 1;
 constexpr int kDataSegments = 1, kDataEntries = 2;
 constexpr int kEntryKey = 0, kEntrySegment = 1, kEntryLayout = 2;
 constexpr int kLayoutSizes = 1, kLayoutDimOrder = 2;
+constexpr int kBundleProgram = 2;
 }  // namespace slot
 
 constexpr size_t kMaxBackendsInMethod = 64;
+constexpr uint8_t kTensorCode = 5;
+constexpr uint32_t kSecondPool = 2;
 constexpr Malformed kCut{"it is cut short"};
 
 bool has_tag(std::string_view head, size_t at, std::string_view tag) {
@@ -30,6 +38,17 @@ bool has_tag(std::string_view head, size_t at, std::string_view tag) {
 
 bool is_program(std::string_view head) { return has_tag(head, 4, "ET12"); }
 bool is_data(std::string_view head) { return has_tag(head, 4, "FT01") && has_tag(head, 8, "FH01"); }
+
+// A format's identifier is two letters, and a number that grows when old readers cannot follow.
+void check_age(std::string_view head, std::string_view known) {
+  const auto is_digit = [&](size_t at) { return head[at] >= '0' && head[at] <= '9'; };
+  if (head.size() < 8 || !has_tag(head, 4, known.substr(0, 2)) || !is_digit(6) || !is_digit(7)) {
+    return;
+  }
+  if (const int order = head.substr(4, 4).compare(known); order != 0) {
+    throw Malformed{"", order < 0 ? Malformed::kTooOld : Malformed::kTooNew};
+  }
+}
 
 FileHeader fit_header(uint64_t index_size, uint64_t base, uint64_t claimed, uint64_t file_size) {
   if (index_size > file_size) throw kCut;
@@ -110,6 +129,37 @@ MethodInfo read_method(const FlatTable& plan) {
   return method;
 }
 
+SecondPool read_second_pool(const FlatTable& plan) {
+  SecondPool pool;
+  const FlatVector sizes = plan.vector_or_empty(slot::kPlanPoolSizes);
+  if (sizes.size() <= kSecondPool) return pool;
+  const FlatVector devices = plan.vector_or_empty(slot::kPlanPoolDevices);
+  for (uint32_t i = 0; i < devices.size(); ++i) {
+    const FlatTable device = devices.table(i);
+    const bool is_cpu = device.scalar<int8_t>(slot::kDeviceType) == 0;
+    if (!is_cpu && device.scalar<uint32_t>(slot::kDevicePool) == kSecondPool) return pool;
+  }
+  pool.size = sizes.scalar<uint64_t>(kSecondPool);
+  pool.is_last = sizes.size() == kSecondPool + 1;
+  const FlatVector values = plan.vector(slot::kPlanValues);
+  for (uint32_t i = 0; i < values.size(); ++i) {
+    if (values.table(i).scalar<uint8_t>(slot::kValueKind) != kTensorCode) continue;
+    const FlatTable tensor = values.table(i).table(slot::kValue);
+    if (!tensor.has(slot::kTensorPlace)) continue;
+    const FlatTable place = tensor.table(slot::kTensorPlace);
+    if (place.scalar<uint32_t>(slot::kPlacePool) != kSecondPool) continue;
+    pool.has_initial_values |= tensor.scalar<uint32_t>(slot::kTensorData) != 0;
+    if (!tensor.has(slot::kTensorExtra)) continue;
+    const FlatTable extra = tensor.table(slot::kTensorExtra);
+    pool.has_initial_values |= extra.scalar<int8_t>(slot::kExtraLocation) != 0;  // in a .ptd
+    if (!extra.has(slot::kExtraName)) continue;
+    const uint64_t offset = uint64_t{place.scalar<uint32_t>(slot::kPlaceHigh)} << 32 |
+                            place.scalar<uint32_t>(slot::kPlaceLow);
+    pool.names.emplace(offset, extra.string(slot::kExtraName));
+  }
+  return pool;
+}
+
 // Checks what the named data of both formats share, and gives the size of the entry's segment.
 uint64_t entry_size(const FlatTable& entry, const FlatVector& segments) {
   if (entry.string(slot::kEntryKey).empty()) throw Malformed{"a key in its index is empty"};
@@ -122,6 +172,7 @@ uint64_t entry_size(const FlatTable& entry, const FlatVector& segments) {
 FileHeader read_program_header(std::string_view head, uint64_t file_size) {
   if (head.empty()) throw Malformed{"it is empty"};
   if (is_data(head)) throw Malformed{"it is a .ptd data file, so the arguments may be swapped"};
+  check_age(head, "ET12");
   if (!is_program(head)) throw Malformed{"it does not start like a .pte file"};
   if (head.size() < kHeadBytes) throw kCut;
   if (!has_tag(head, 8, "eh00")) return {file_size, 0, 0};
@@ -134,6 +185,7 @@ FileHeader read_program_header(std::string_view head, uint64_t file_size) {
 FileHeader read_data_header(std::string_view head, uint64_t file_size) {
   if (head.empty()) throw Malformed{"it is empty"};
   if (is_program(head)) throw Malformed{"it is a .pte program, so the arguments may be swapped"};
+  check_age(head, "FT01");
   if (!is_data(head)) throw Malformed{"it does not start like a .ptd file"};
   if (head.size() < kHeadBytes) throw kCut;
   FlatBuffer fields(head);
@@ -142,7 +194,14 @@ FileHeader read_data_header(std::string_view head, uint64_t file_size) {
   return fit_header(offset + size, fields.read<uint64_t>(32), fields.read<uint64_t>(40), file_size);
 }
 
-std::vector<MethodInfo> read_program_index(std::string_view index, const FileHeader& header) {
+std::optional<uint64_t> find_bundled_program(std::string_view head) {
+  check_age(head, "BP08");
+  if (!has_tag(head, 4, "BP08")) return std::nullopt;
+  FlatBuffer buffer(head);
+  return FlatTable::root(buffer).target(slot::kBundleProgram);
+}
+
+ProgramIndex read_program_index(std::string_view index, const FileHeader& header) {
   FlatBuffer buffer(index);
   const FlatTable program = FlatTable::root(buffer);
   const FlatVector segments = program.vector_or_empty(slot::kProgramSegments);
@@ -152,9 +211,12 @@ std::vector<MethodInfo> read_program_index(std::string_view index, const FileHea
 
   const FlatVector plans = program.vector(slot::kProgramPlans);
   if (plans.size() == 0) throw Malformed{"it has no method"};
-  std::vector<MethodInfo> methods;
-  for (uint32_t i = 0; i < plans.size(); ++i) methods.push_back(read_method(plans.table(i)));
-  return methods;
+  ProgramIndex read;
+  for (uint32_t i = 0; i < plans.size(); ++i) {
+    read.methods.push_back(read_method(plans.table(i)));
+    read.second_pools.push_back(read_second_pool(plans.table(i)));
+  }
+  return read;
 }
 
 std::vector<DataEntry> read_data_index(std::string_view index, const FileHeader& header) {

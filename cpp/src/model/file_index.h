@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +15,7 @@
 namespace etprof::internal {
 
 inline constexpr size_t kHeadBytes = 64;
+inline constexpr size_t kBundleHeadBytes = 1024;
 
 struct FileHeader {
   // The FlatBuffer is the first `index_size` bytes of the file.
@@ -26,7 +29,27 @@ struct FileHeader {
 FileHeader read_program_header(std::string_view head, uint64_t file_size);
 FileHeader read_data_header(std::string_view head, uint64_t file_size);
 
-std::vector<MethodInfo> read_program_index(std::string_view index, const FileHeader& header);
+// Where the length of a bundled program's .pte stands, which its bytes follow; nothing for another
+// kind of file. `head` is the file's first kBundleHeadBytes, or all of a shorter file.
+std::optional<uint64_t> find_bundled_program(std::string_view head);
+
+// How a method uses the memory pool that follows its activations' pool.
+struct SecondPool {
+  // 0 if it has none in the CPU's memory.
+  uint64_t size = 0;
+  bool is_last = false;
+  bool has_initial_values = false;
+  // Of the buffers that have one, by offset.
+  std::map<uint64_t, std::string> names;
+};
+
+// An entry of each for each method.
+struct ProgramIndex {
+  std::vector<MethodInfo> methods;
+  std::vector<SecondPool> second_pools;
+};
+
+ProgramIndex read_program_index(std::string_view index, const FileHeader& header);
 
 struct DataEntry {
   std::string key;

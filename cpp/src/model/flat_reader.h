@@ -10,6 +10,8 @@ namespace etprof::internal {
 
 struct Malformed {
   const char* cause;
+  // Set for a file that is of another release of ExecuTorch, rather than damaged.
+  enum Age { kDamaged, kTooOld, kTooNew } age = kDamaged;
 };
 
 class FlatBuffer {
@@ -106,15 +108,16 @@ class FlatTable {
     return text.substr(0, size);
   }
 
+  // Where a table, vector or string starts. Nothing is read there.
+  uint64_t target(int slot) const {
+    if (!has(slot)) throw Malformed{"a part of its index is missing"};
+    return buffer_.follow(at_ + offset(slot));
+  }
+
  private:
   uint16_t offset(int slot) const {
     const int entry = 4 + 2 * slot;
     return entry < buffer_.read<uint16_t>(vtable_) ? buffer_.read<uint16_t>(vtable_ + entry) : 0;
-  }
-
-  uint64_t target(int slot) const {
-    if (!has(slot)) throw Malformed{"a part of its index is missing"};
-    return buffer_.follow(at_ + offset(slot));
   }
 
   FlatBuffer& buffer_;

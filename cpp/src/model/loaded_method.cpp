@@ -34,7 +34,7 @@ LoadedMethod::LoadedMethod(LoadedProgram& program, const MethodInfo& info)
 }
 
 et::Error LoadedMethod::load(const et::MethodMeta& meta) {
-  et::Error error = memory_.plan(meta);
+  et::Error error = memory_.plan(meta, program_.state().pool());
   if (error != et::Error::Ok) return error;
   error = profile_.load([&](et::EventTracer* tracer) {
     auto method = program_.load_method(info_, memory_.manager(), tracer);

@@ -1,13 +1,11 @@
 #include "model/loaded_program.h"
 
-#include <executorch/runtime/backend/interface.h>
-
 #include <cstring>
 
 #include "base/log.h"
 #include "base/text.h"
-#include "etprof/runtime.h"
 #include "model/file_index.h"
+#include "model/load_failure.h"
 
 namespace etprof::internal {
 namespace {
@@ -22,29 +20,56 @@ LoadMode checked_mode(LoadMode mode) {
   return mode;
 }
 
-[[noreturn]] void bad_program(const SourceLoader& loader, const char* cause,
+[[noreturn]] void bad_program(const SourceLoader& loader, const std::string& cause,
                               const std::string& reason = {}) {
   throw Error(ErrorCode::kInvalidProgram,
-              format("Cannot load the model '%s' (%zu bytes): %s. Give a whole .pte file; copy or "
-                     "export it again.",
-                     loader.name().c_str(), loader.length(), cause),
+              format("Cannot load the model '%s' (%zu bytes): %s.", loader.name().c_str(),
+                     loader.length(), cause.c_str()),
               reason);
 }
 
 constexpr char kCutOrDamaged[] = "it is cut short or damaged";
 
-std::vector<MethodInfo> read_methods(const SourceLoader& loader) {
+std::string not_whole(const std::string& cause) {
+  return cause + ". Give a whole .pte file; copy or export it again";
+}
+
+[[noreturn]] void cut_or_damaged(const SourceLoader& loader, const Malformed& malformed) {
+  bad_program(loader, other_release(malformed).value_or(
+                          not_whole(format("%s (%s)", kCutOrDamaged, malformed.cause))));
+}
+
+// Of a bundled program, only the .pte inside it.
+std::unique_ptr<SourceLoader> open_program(const Source& source, LoadMode mode) {
+  auto loader = SourceLoader::open(source, mode);
+  try {
+    const auto at = find_bundled_program(bytes_of(loader->read(0, kBundleHeadBytes)));
+    if (!at) return loader;
+    uint32_t size = 0;
+    const uint64_t start = *at + sizeof size;
+    if (start <= loader->length()) {
+      std::memcpy(&size, loader->read(*at, sizeof size).data(), sizeof size);
+    }
+    if (start + size > loader->length()) throw Malformed{"its program ends past the file's end"};
+    loader->narrow(start, size);
+    return loader;
+  } catch (const Malformed& malformed) {
+    cut_or_damaged(*loader, malformed);
+  }
+}
+
+ProgramIndex read_index(const SourceLoader& loader) {
   FileHeader header;
   try {
     header = read_program_header(bytes_of(loader.read(0, kHeadBytes)), loader.length());
   } catch (const Malformed& malformed) {
-    bad_program(loader, malformed.cause);
+    bad_program(loader, other_release(malformed).value_or(not_whole(malformed.cause)));
   }
   try {
     return read_program_index(bytes_of(loader.read(0, header.index_size)), header);
   } catch (const Malformed& malformed) {
     // A program with no weights inside does not record its length, so a cut one shows only here.
-    bad_program(loader, format("%s (%s)", kCutOrDamaged, malformed.cause).c_str());
+    cut_or_damaged(loader, malformed);
   }
 }
 
@@ -52,7 +77,8 @@ et::Program verify_and_load(SourceLoader& loader) {
   const LogMark mark;
   auto program = et::Program::load(&loader, et::Program::Verification::InternalConsistency);
   if (program.error() == et::Error::InvalidProgram) {
-    bad_program(loader, kCutOrDamaged, mark.reason());
+    const std::string reason = mark.reason();
+    bad_program(loader, cause_in_log(reason).value_or(not_whole(kCutOrDamaged)), reason);
   }
   if (!program.ok()) {
     throw Error(static_cast<ErrorCode>(program.error()),
@@ -65,11 +91,12 @@ et::Program verify_and_load(SourceLoader& loader) {
 
 LoadedProgram::LoadedProgram(const Source& source, const LoadOptions& options)
     : backend_options_(options.backend_options),
-      loader_(SourceLoader::open(source, checked_mode(options.mode))),
-      methods_(read_methods(*loader_)),
+      loader_(open_program(source, checked_mode(options.mode))),
+      index_(read_index(*loader_)),
       program_(verify_and_load(*loader_)),
       fingerprint_(loader_->fingerprint()),
       data_(options.data, options.mode),
+      state_(index_.second_pools, options.share_state, name()),
       pool_(options.threads) {}
 
 et::Result<et::MethodMeta> LoadedProgram::method_meta(const MethodInfo& method) const {
@@ -88,11 +115,12 @@ void LoadedProgram::explain_failed_load(const MethodInfo& method, et::Error erro
                                         const std::string& reason) const {
   throw Error(static_cast<ErrorCode>(error),
               format("Cannot load the method '%s' of '%s': %s.", method.name.c_str(),
-                     name().c_str(), likely_cause(method, error).c_str()),
+                     name().c_str(), likely_cause(method, error, reason).c_str()),
               reason);
 }
 
-std::string LoadedProgram::likely_cause(const MethodInfo& method, et::Error error) const {
+std::string LoadedProgram::likely_cause(const MethodInfo& method, et::Error error,
+                                        const std::string& reason) const {
   std::string files;
   for (const DataFileInfo& file : data_files()) append_item(files, "'" + file.name + "'");
   const char* key = data_.last_miss();
@@ -102,15 +130,8 @@ std::string LoadedProgram::likely_cause(const MethodInfo& method, et::Error erro
         "was exported with this model",
         key, files.empty() ? "a data file, and none was given" : "none of ", files.c_str());
   }
-  for (const std::string& backend : method.backends) {
-    if (et::get_backend_class(backend.c_str())) continue;
-    std::string linked;
-    for (const std::string& other : registered_backends()) append_item(linked, other);
-    return format(
-        "it needs the backend %s, and this build has [%s]. Export it for one of those, "
-        "or build against an ExecuTorch that has the backend",
-        backend.c_str(), linked.c_str());
-  }
+  if (const auto cause = missing_backend(method.backends)) return *cause;
+  if (const auto cause = cause_in_log(reason)) return *cause;
   if (error == et::Error::OperatorMissing) {
     return "it needs an operator that this build lacks. Export it without that operator, or build "
            "against an ExecuTorch that has the kernel";

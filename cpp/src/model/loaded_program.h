@@ -9,6 +9,7 @@
 
 #include "model/backend_options.h"
 #include "model/data_files.h"
+#include "model/shared_state.h"
 #include "model/source_loader.h"
 #include "model/thread_pool.h"
 
@@ -21,7 +22,8 @@ class LoadedProgram {
 
   const std::string& name() const { return loader_->name(); }
   const std::string& fingerprint() const { return fingerprint_; }
-  const std::vector<MethodInfo>& methods() const { return methods_; }
+  const std::vector<MethodInfo>& methods() const { return index_.methods; }
+  const SharedState& state() const { return state_; }
   const std::vector<DataFileInfo>& data_files() const { return data_.infos(); }
   int32_t threads() const { return pool_.threads(); }
 
@@ -34,15 +36,17 @@ class LoadedProgram {
                                         const std::string& reason) const;
 
  private:
-  std::string likely_cause(const MethodInfo& method, et::Error error) const;
+  std::string likely_cause(const MethodInfo& method, et::Error error,
+                           const std::string& reason) const;
   bool program_holds(const char* key) const;
 
   BackendOptions backend_options_;
   std::unique_ptr<SourceLoader> loader_;
-  std::vector<MethodInfo> methods_;
+  ProgramIndex index_;
   et::Program program_;
   std::string fingerprint_;
   DataFiles data_;
+  SharedState state_;
   PoolLease pool_;
 };
 

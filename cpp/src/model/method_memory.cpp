@@ -3,15 +3,32 @@
 #include "base/log.h"
 
 namespace etprof::internal {
+namespace {
 
-et::Error MethodMemory::plan(const et::MethodMeta& meta) {
+constexpr size_t kLine = 64;
+
+}  // namespace
+
+// One line of slack to align with, and one because XNNPACK reads a little past a tensor's end.
+// calloc leaves the pages of a large block untouched until they are used.
+Block::Block(uint64_t size)
+    : memory_(size < SIZE_MAX / 2 ? std::calloc(size + 2 * kLine, 1) : nullptr) {
+  if (!memory_) log_line('E', "No memory for a buffer of %zu bytes", static_cast<size_t>(size));
+}
+
+uint8_t* Block::data() const {
+  auto* first = static_cast<uint8_t*>(memory_.get());
+  return first + -reinterpret_cast<uintptr_t>(first) % kLine;
+}
+
+et::Error MethodMemory::plan(const et::MethodMeta& meta, uint8_t* shared_pool) {
   for (size_t i = 0; i < meta.num_memory_planned_buffers(); ++i) {
     const auto size = meta.memory_planned_buffer_size(i);
     const auto device = meta.memory_planned_buffer_device(i);
     if (!size.ok() || !device.ok() || *size < 0) return et::Error::InvalidProgram;
     devices_.push_back(*device);
     if (device->is_cpu()) {
-      uint8_t* block = allocate(*size);
+      uint8_t* block = i == 1 && shared_pool ? shared_pool : allocate(*size);
       if (!block) return et::Error::MemoryAllocationFailed;
       spans_.emplace_back(block, static_cast<size_t>(*size));
     } else {
@@ -40,20 +57,6 @@ et::Error MethodMemory::back(const executorch::aten::Tensor& tensor) {
   if (!block) return et::Error::MemoryAllocationFailed;
   tensor.unsafeGetTensorImpl()->set_data(block);
   return et::Error::Ok;
-}
-
-uint8_t* MethodMemory::allocate(size_t size) {
-  // One line of slack to align with, and one because XNNPACK reads a little past a tensor's end.
-  constexpr size_t kLine = 64;
-  // calloc leaves the pages of a large block untouched until they are used.
-  std::unique_ptr<void, Free> block(size < SIZE_MAX / 2 ? std::calloc(size + 2 * kLine, 1)
-                                                        : nullptr);
-  if (!block) {
-    log_line('E', "No memory for a buffer of %zu bytes", size);
-    return nullptr;
-  }
-  auto* first = static_cast<uint8_t*>(blocks_.emplace_back(std::move(block)).get());
-  return first + -reinterpret_cast<uintptr_t>(first) % kLine;
 }
 
 }  // namespace etprof::internal

@@ -14,10 +14,27 @@ namespace etprof::internal {
 
 namespace et = executorch::runtime;
 
+// Zeroed memory for tensors.
+class Block {
+ public:
+  Block() = default;
+  explicit Block(uint64_t size);
+
+  // Null if there was no memory.
+  uint8_t* data() const;
+
+ private:
+  struct Free {
+    void operator()(void* block) const { std::free(block); }
+  };
+  std::unique_ptr<void, Free> memory_;
+};
+
 class MethodMemory {
  public:
   // Allocates the buffers that the method was planned with. Call once, before manager().
-  et::Error plan(const et::MethodMeta& meta);
+  // `shared_pool`, unless it is null, is large enough to stand for the second, and outlives this.
+  et::Error plan(const et::MethodMeta& meta, uint8_t* shared_pool);
   et::MemoryManager& manager() { return *manager_; }
 
   // An export may leave inputs, outputs and buffers out of its plan; kernels would then write
@@ -25,16 +42,11 @@ class MethodMemory {
   et::Error back(const executorch::aten::Tensor& tensor);
 
  private:
-  struct Free {
-    void operator()(void* block) const { std::free(block); }
-  };
-
-  // Zeroed, or null.
-  uint8_t* allocate(size_t size);
+  uint8_t* allocate(size_t size) { return blocks_.emplace_back(size).data(); }
 
   executorch::extension::MallocMemoryAllocator method_allocator_;
   executorch::extension::MallocMemoryAllocator temp_allocator_;
-  std::vector<std::unique_ptr<void, Free>> blocks_;
+  std::vector<Block> blocks_;
   std::vector<et::DeviceMemoryBuffer> device_blocks_;
   std::vector<et::Span<uint8_t>> spans_;
   std::vector<et::etensor::Device> devices_;

@@ -33,6 +33,7 @@ Model::Model(const Source& program, const LoadOptions& options) {
   state->methods = loaded.methods();
   state->data_files = loaded.data_files();
   state->threads = loaded.threads();
+  for (const size_t method : loaded.state().initialisers()) state->method(method);
   for (size_t i = 0; i < state->methods.size(); ++i) {
     if (state->methods[i].name == "forward") state->method(i);
   }

@@ -205,14 +205,14 @@ et::Result<et::FreeableBuffer> SourceLoader::load(size_t offset, size_t size,
                                                   const SegmentInfo&) const {
   if (size == 0) return et::FreeableBuffer();
   if (!contains(offset, size)) return et::Error::InvalidArgument;
-  return fetch(offset, size);
+  return fetch(base_ + offset, size);
 }
 
 et::Error SourceLoader::load_into(size_t offset, size_t size, const SegmentInfo&,
                                   void* buffer) const {
   if (size == 0) return et::Error::Ok;
   if (!buffer || !contains(offset, size)) return et::Error::InvalidArgument;
-  return fill(offset, size, buffer);
+  return fill(base_ + offset, size, buffer);
 }
 
 et::Result<et::FreeableBuffer> SourceLoader::fetch_copy(size_t offset, size_t size) const {

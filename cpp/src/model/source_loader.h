@@ -22,6 +22,12 @@ class SourceLoader : public et::DataLoader {
   const std::string& name() const { return name_; }
   size_t length() const { return length_; }
 
+  // From now on the source is only this part of what it was, which must lie inside it.
+  void narrow(size_t offset, size_t size) {
+    base_ += offset;
+    length_ = size;
+  }
+
   // Up to `size` bytes, fewer at the end of the source. Throws Error.
   et::FreeableBuffer read(size_t offset, size_t size) const;
 
@@ -44,6 +50,7 @@ class SourceLoader : public et::DataLoader {
   bool contains(size_t offset, size_t size) const;
 
   std::string name_;
+  size_t base_ = 0;
   size_t length_;
 };
 
