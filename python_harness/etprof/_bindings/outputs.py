@@ -14,6 +14,7 @@ from etprof._files import read_bytes, write_atomically
 _WIDTH = 100
 _LARGEST_OUTPUT = 16 << 20
 _LIBRARY = "android/library/src/generated"
+_CORE = "android/core/src/generated/java/dev/etprof/internal"
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ OUTPUTS = [
     _jni("jni/generated/bindings.h", "bindings.h.j2"),
     _jni("jni/generated/bindings.cpp", "bindings.cpp.j2"),
     Output(
-        f"{_LIBRARY}/java/dev/etprof/remote/RemoteKey.java",
+        f"{_CORE}/remote/RemoteKey.java",
         "remote_key.java.j2",
         remote_keys.SCHEMA,
         remote_keys.remote_keys_context,

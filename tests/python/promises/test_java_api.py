@@ -14,6 +14,11 @@ _TYPE = re.compile(
 )
 
 
+def is_api_member(member):
+    """One that names an internal type is public only for our other packages."""
+    return member != "static {}" and ".internal." not in member
+
+
 def java_facts(*class_files):
     """Independent facts, a line each, so that a compatible addition removes none."""
     listing = jdk_output_of("javap", "-protected", "-constants", *class_files)
@@ -28,7 +33,7 @@ def java_facts(*class_files):
             re.sub(r"\b(synchronized|native|volatile) ", "", line.strip(" ;"))
             for line in found["members"].splitlines()
         ]
-        yield from (f"{name}: {member}" for member in members if member != "static {}")
+        yield from (f"{name}: {member}" for member in members if is_api_member(member))
         constructible = any(f" {name}(" in member for member in members)
         if found["kind"] == "interface" or (constructible and "final" not in modifiers):
             abstract = sum(" abstract " in member for member in members)

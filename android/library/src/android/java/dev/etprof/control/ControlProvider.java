@@ -2,13 +2,13 @@ package dev.etprof.control;
 
 import android.content.ContentProvider;
 import android.content.ContentValues;
-import android.content.pm.PackageManager;
 import android.database.Cursor;
 import android.net.Uri;
-import android.os.Binder;
 import android.os.ParcelFileDescriptor;
+import dev.etprof.internal.control.Endpoint;
+import dev.etprof.internal.control.Pipes;
 import java.io.FileNotFoundException;
-import java.io.IOException;
+import org.pytorch.executorch.NativeRecorder;
 
 /**
  * Lets {@code etprof capture} profile this app over adb, in a release build too. An app opts in by
@@ -25,7 +25,7 @@ import java.io.IOException;
  * <p>It answers the adb shell alone, whatever the manifest says, and does no work until asked.
  */
 public final class ControlProvider extends ContentProvider {
-  private final Endpoint endpoint = new Endpoint();
+  private final Endpoint endpoint = new Endpoint(NativeRecorder.CAPTURE);
 
   /** Called by Android. */
   public ControlProvider() {}
@@ -38,20 +38,7 @@ public final class ControlProvider extends ContentProvider {
   /** Every request is a read: only that carries bytes, and Android guards it by the manifest. */
   @Override
   public ParcelFileDescriptor openFile(Uri uri, String mode) throws FileNotFoundException {
-    Endpoint.checkCaller(
-        Binder.getCallingUid(),
-        getContext().checkCallingPermission("android.permission.DUMP")
-            == PackageManager.PERMISSION_GRANTED);
-    ParcelFileDescriptor[] pipe;
-    try {
-      pipe = ParcelFileDescriptor.createPipe();
-    } catch (IOException e) {
-      throw new FileNotFoundException("cannot make a pipe for the reply: " + e);
-    }
-    endpoint
-        .answer(uri.toString())
-        .sendInBackground(new ParcelFileDescriptor.AutoCloseOutputStream(pipe[1]));
-    return pipe[0];
+    return Pipes.answer(endpoint, getContext(), uri);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.etprof.remote;
 
+import dev.etprof.internal.remote.Caps;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.pytorch.executorch.ProfilingOptions.Level;
@@ -9,76 +10,49 @@ import org.pytorch.executorch.ProfilingOptions.Level;
  * copy, and throws IllegalArgumentException for a value out of range. A limit of 0 allows nothing.
  */
 public final class Limits {
-  Level level = Level.OPERATORS;
-  double sampleRate = 1;
-  long runsPerDay = 1000;
-  long bytesPerDay = 8 << 20;
-  long durationMillis = TimeUnit.DAYS.toMillis(7);
-  long spoolBytes = 16 << 20;
+  final Caps caps;
 
   /** Creates the default limits. */
-  public Limits() {}
+  public Limits() {
+    this(new Caps());
+  }
+
+  private Limits(Caps caps) {
+    this.caps = caps;
+  }
 
   /** {@code RUNS} forbids recording operators, which the default allows. */
   public Limits withMaxLevel(Level level) {
-    Limits copy = copy();
-    copy.level = Objects.requireNonNull(level, "level");
-    return copy;
+    return new Limits(caps.withOperators(Objects.requireNonNull(level, "level") != Level.RUNS));
+  }
+
+  /** Whether traces may hold the shapes of inputs. By default they may not. */
+  public Limits withShapes(boolean allowed) {
+    return new Limits(caps.withShapes(allowed));
   }
 
   /** The largest share of inferences to record, from 0 to 1. The default is 1. */
   public Limits withMaxSampleRate(double rate) {
-    if (!(rate >= 0 && rate <= 1)) {
-      throw new IllegalArgumentException("rate must be from 0 to 1, not " + rate);
-    }
-    Limits copy = copy();
-    copy.sampleRate = rate;
-    return copy;
+    return new Limits(caps.withSampleRate(rate));
   }
 
   /** Inferences to keep in a day, over all requests. The default is 1,000. */
   public Limits withMaxRunsPerDay(long runs) {
-    Limits copy = copy();
-    copy.runsPerDay = atLeast(0, runs, "runs");
-    return copy;
+    return new Limits(caps.withRunsPerDay(runs));
   }
 
   /** Gzipped bytes to spool in a day, over all requests. The default is 8 MiB. */
   public Limits withMaxBytesPerDay(long bytes) {
-    Limits copy = copy();
-    copy.bytesPerDay = atLeast(0, bytes, "bytes");
-    return copy;
+    return new Limits(caps.withBytesPerDay(bytes));
   }
 
   /** How long one request may last on this device. The default is 7 days. */
   public Limits withMaxDuration(long duration, TimeUnit unit) {
-    Limits copy = copy();
-    copy.durationMillis = unit.toMillis(atLeast(0, duration, "duration"));
-    return copy;
+    return new Limits(caps.withDuration(duration, unit));
   }
 
   /** Disk space for traces that wait for upload, at least 4 KiB. The default is 16 MiB. */
   public Limits withMaxSpoolBytes(long bytes) {
-    Limits copy = copy();
-    copy.spoolBytes = atLeast(4096, bytes, "bytes");
-    return copy;
-  }
-
-  private Limits copy() {
-    Limits copy = new Limits();
-    copy.level = level;
-    copy.sampleRate = sampleRate;
-    copy.runsPerDay = runsPerDay;
-    copy.bytesPerDay = bytesPerDay;
-    copy.durationMillis = durationMillis;
-    copy.spoolBytes = spoolBytes;
-    return copy;
-  }
-
-  private static long atLeast(long least, long value, String name) {
-    if (value < least) {
-      throw new IllegalArgumentException(name + " must be " + least + " or more, not " + value);
-    }
-    return value;
+    return new Limits(caps.withSpoolBytes(bytes));
   }
 }

@@ -1,5 +1,7 @@
 package org.pytorch.executorch;
 
+import static org.pytorch.executorch.NativeRecorder.CAPTURE;
+
 import java.util.Objects;
 
 /**
@@ -36,12 +38,12 @@ public final class ETDump {
    * @return false if this build cannot profile
    */
   public static boolean enableProfiling(ProfilingOptions options) {
-    return CaptureOwner.APP.start(options) == null;
+    return CAPTURE.enable(options == null ? null : options.settings());
   }
 
   /** Stops recording. The capture stays readable until the next enable or {@link #clear}. */
   public static void disableProfiling() {
-    Capture.disable();
+    CAPTURE.disable();
   }
 
   /**
@@ -54,7 +56,7 @@ public final class ETDump {
 
   /** Calls {@link #writeETDump(String)} with the path that the capture was started with. */
   public static boolean writeETDump() {
-    return Capture.write(Capture.path());
+    return CAPTURE.write(CAPTURE.path());
   }
 
   /**
@@ -64,7 +66,7 @@ public final class ETDump {
    * @return false if the path is null or cannot be written, or if nothing was captured
    */
   public static boolean writeETDump(String path) {
-    return Capture.write(path);
+    return CAPTURE.write(path);
   }
 
   /**
@@ -73,17 +75,17 @@ public final class ETDump {
    * @return null if nothing was captured
    */
   public static byte[] getETDumpData() {
-    return Capture.read();
+    return CAPTURE.read();
   }
 
   /** Empties the capture and frees its memory. Leaves the switch as it is. */
   public static void clear() {
-    Capture.clear();
+    CAPTURE.clear();
   }
 
   /** Returns the runs kept and dropped, the bytes held and the last error. */
   public static ProfilingStatus status() {
-    return Capture.status();
+    return new ProfilingStatus(CAPTURE.status());
   }
 
   /**
@@ -95,6 +97,6 @@ public final class ETDump {
    * @param value null removes the label
    */
   public static void setLabel(String key, String value) {
-    Capture.setLabel(Objects.requireNonNull(key, "key"), value);
+    CAPTURE.setLabel(Objects.requireNonNull(key, "key"), value);
   }
 }

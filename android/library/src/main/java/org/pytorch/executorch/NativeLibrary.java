@@ -21,7 +21,7 @@ final class NativeLibrary {
   private static synchronized void loadOnce() {
     if (!loaded && failure == null) {
       try {
-        Platform.loadLibrary();
+        Linker.loadLibrary();
         requireSameBuild(NativeBindings.libraryBuild);
         loaded = true;
       } catch (UnsatisfiedLinkError e) {

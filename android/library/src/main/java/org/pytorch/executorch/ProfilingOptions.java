@@ -1,8 +1,7 @@
 package org.pytorch.executorch;
 
-import java.util.ArrayList;
+import dev.etprof.internal.Settings;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
@@ -22,20 +21,20 @@ public final class ProfilingOptions {
     OPERATORS
   }
 
-  private final Builder values;
+  private final Settings values;
 
-  private ProfilingOptions(Builder values) {
+  private ProfilingOptions(Settings values) {
     this.values = values;
   }
 
   /** Starts from the defaults. */
   public static Builder builder() {
-    return new Builder();
+    return new Builder(new Settings());
   }
 
   /** Starts from these options. */
   public Builder toBuilder() {
-    return new Builder(values);
+    return new Builder(values.copy());
   }
 
   /** Returns where {@link ETDump#writeETDump()} writes, or null. */
@@ -45,7 +44,7 @@ public final class ProfilingOptions {
 
   /** Returns how much of a run is recorded. */
   public Level getLevel() {
-    return values.level;
+    return values.operators ? Level.OPERATORS : Level.RUNS;
   }
 
   /** Returns the most bytes that the capture holds at a time. */
@@ -102,10 +101,14 @@ public final class ProfilingOptions {
         fields().toArray());
   }
 
+  Settings settings() {
+    return values;
+  }
+
   private List<Object> fields() {
     return Arrays.<Object>asList(
         values.path,
-        values.level,
+        getLevel(),
         values.captureBytes,
         values.sampleRate,
         values.maxRuns,
@@ -117,39 +120,21 @@ public final class ProfilingOptions {
 
   /** Collects options. Not thread-safe. A bad value throws {@link IllegalArgumentException}. */
   public static final class Builder {
-    private String path;
-    private Level level = Level.OPERATORS;
-    private long captureBytes = NativeBindings.DEFAULT_CAPTURE_BYTES;
-    private double sampleRate = 1;
-    private long maxRuns;
-    private long maxBytes;
-    private long durationNanos;
-    private long slowerThanNanos;
-    private List<String> models = Collections.emptyList();
+    private final Settings values;
 
-    private Builder() {}
-
-    private Builder(Builder other) {
-      path = other.path;
-      level = other.level;
-      captureBytes = other.captureBytes;
-      sampleRate = other.sampleRate;
-      maxRuns = other.maxRuns;
-      maxBytes = other.maxBytes;
-      durationNanos = other.durationNanos;
-      slowerThanNanos = other.slowerThanNanos;
-      models = other.models;
+    private Builder(Settings values) {
+      this.values = values;
     }
 
     /** Sets where {@link ETDump#writeETDump()} writes; null for nowhere. Touches no file. */
     public Builder path(String value) {
-      path = value;
+      values.path = value;
       return this;
     }
 
     /** Sets how much of a run is recorded. */
     public Builder level(Level value) {
-      level = Objects.requireNonNull(value, "level");
+      values.operators = Objects.requireNonNull(value, "level") == Level.OPERATORS;
       return this;
     }
 
@@ -158,37 +143,31 @@ public final class ProfilingOptions {
      * oldest runs and counts them, and recording goes on.
      */
     public Builder captureBytes(long bytes) {
-      if (bytes < 1 || bytes > NativeBindings.MAX_CAPTURE_BYTES) {
-        throw new IllegalArgumentException("captureBytes must be 1 to 1 GiB, not " + bytes);
-      }
-      captureBytes = bytes;
+      values.setCaptureBytes(bytes);
       return this;
     }
 
     /** Sets the chance that a run is recorded. The others cost what they do with profiling off. */
     public Builder sampleRate(double rate) {
-      if (!(rate >= 0 && rate <= 1)) {
-        throw new IllegalArgumentException("sampleRate must be 0 to 1, not " + rate);
-      }
-      sampleRate = rate;
+      values.setSampleRate(rate);
       return this;
     }
 
     /** Ends recording once this many runs were recorded; 0 for never. */
     public Builder maxRuns(long runs) {
-      maxRuns = notNegative("maxRuns", runs);
+      values.maxRuns = Settings.atLeast(0, "maxRuns", runs);
       return this;
     }
 
     /** Ends recording before the runs recorded, held or not, exceed this size; 0 for never. */
     public Builder maxBytes(long bytes) {
-      maxBytes = notNegative("maxBytes", bytes);
+      values.maxBytes = Settings.atLeast(0, "maxBytes", bytes);
       return this;
     }
 
     /** Ends recording this long after it started, counting time asleep; 0 for never. */
     public Builder duration(long time, TimeUnit unit) {
-      durationNanos = unit.toNanos(notNegative("duration", time));
+      values.durationNanos = unit.toNanos(Settings.atLeast(0, "duration", time));
       return this;
     }
 
@@ -197,7 +176,7 @@ public final class ProfilingOptions {
      * itself, which running the model again seldom does. Faster runs count towards no limit.
      */
     public Builder slowerThan(long time, TimeUnit unit) {
-      slowerThanNanos = unit.toNanos(notNegative("slowerThan", time));
+      values.slowerThanNanos = unit.toNanos(Settings.atLeast(0, "slowerThan", time));
       return this;
     }
 
@@ -206,28 +185,13 @@ public final class ProfilingOptions {
      * fingerprint that a report shows. With none, every model is recorded.
      */
     public Builder modelFilter(String... namesOrFingerprints) {
-      List<String> copy = new ArrayList<>();
-      for (String name : namesOrFingerprints) {
-        if (name.isEmpty() || name.indexOf('/') >= 0) {
-          throw new IllegalArgumentException(
-              "modelFilter takes a file's name without folders, not '" + name + "'");
-        }
-        copy.add(name);
-      }
-      models = Collections.unmodifiableList(copy);
+      values.setModels(namesOrFingerprints);
       return this;
     }
 
     /** Returns the options. */
     public ProfilingOptions build() {
-      return new ProfilingOptions(new Builder(this));
-    }
-
-    private static long notNegative(String name, long value) {
-      if (value < 0) {
-        throw new IllegalArgumentException(name + " must be 0 or more, not " + value);
-      }
-      return value;
+      return new ProfilingOptions(values.copy());
     }
   }
 }

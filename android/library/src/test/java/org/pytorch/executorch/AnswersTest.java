@@ -33,7 +33,7 @@ class AnswersTest {
       for (int i = 0; i < off.length; i++) {
         assertArrayEquals(off[i].toTensor().getRawBytes(), on[i].toTensor().getRawBytes());
       }
-      assertArrayEquals(new long[] {-1, 0}, Trace.current().sequence());
+      assertArrayEquals(new long[] {-1, 0}, Checks.trace().sequence());
     }
   }
 

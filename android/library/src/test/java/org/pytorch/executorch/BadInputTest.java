@@ -62,7 +62,7 @@ class BadInputTest {
         assertError(() -> module.forward(inputs), (Object[]) words.split("\\|"));
         Models.assertWorks(model, module);
       }
-      assertTrue(Trace.current().inferences() >= 2);
+      assertTrue(Checks.trace().inferences() >= 2);
     }
   }
 

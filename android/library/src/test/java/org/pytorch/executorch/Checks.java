@@ -4,6 +4,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.etprof.internal.Trace;
+import dev.etprof.internal.WithSubject;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -60,7 +62,10 @@ final class Checks {
     thread.start();
   }
 
-  /** The capture is the process's, so each test starts and ends without one. */
+  static Trace trace() {
+    return Trace.of(ETDump.getETDumpData());
+  }
+
   static final class NoCapture implements BeforeEachCallback, AfterEachCallback {
     @Override
     public void beforeEach(ExtensionContext context) {
@@ -69,8 +74,7 @@ final class Checks {
 
     @Override
     public void afterEach(ExtensionContext context) {
-      ETDump.enableProfiling();
-      CaptureOwner.APP.release();
+      WithSubject.forgetCapture();
     }
   }
 }

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.pytorch.executorch.Checks.assertError;
 import static org.pytorch.executorch.Checks.assertMentions;
 
+import dev.etprof.internal.Trace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -73,7 +74,7 @@ class ETDumpTest {
     assertArrayEquals(Files.readAllBytes(file), ETDump.getETDumpData());
     assertArrayEquals(Files.readAllBytes(file), ETDump.getETDumpData());
     run(1);
-    assertEquals(2, Trace.current().inferences());
+    assertEquals(2, Checks.trace().inferences());
     assertTrue(module.etdump(file.toString()));
     assertArrayEquals(Files.readAllBytes(file), ETDump.getETDumpData());
   }
@@ -106,7 +107,7 @@ class ETDumpTest {
     ETDump.enableProfiling();
     assertNull(ETDump.getETDumpData());
     run(1);
-    assertArrayEquals(new long[] {2}, Trace.current().sequence());
+    assertArrayEquals(new long[] {2}, Checks.trace().sequence());
     assertFalse(ETDump.writeETDump());
   }
 
@@ -135,8 +136,8 @@ class ETDumpTest {
       assertError(() -> lookup.forward(Models.indices(16)));
       lookup.forward(Models.indices(15));
     }
-    assertArrayEquals(new long[] {-1, 0, 1}, Trace.current().sequence());
-    assertArrayEquals(new long[] {0, 0x12, 0}, Trace.current().column("error"));
+    assertArrayEquals(new long[] {-1, 0, 1}, Checks.trace().sequence());
+    assertArrayEquals(new long[] {0, 0x12, 0}, Checks.trace().column("error"));
   }
 
   @Test
@@ -145,7 +146,7 @@ class ETDumpTest {
     ETDump.enableProfiling(folder.toString());
     ETDump.setLabel("app_version", null);
     run(1);
-    Trace trace = Trace.current();
+    Trace trace = Checks.trace();
     assertEquals(List.of("2.0 🌍"), trace.values("app_version"));
     assertEquals(List.of("host"), trace.values("device"));
     assertEquals(List.of(NativeBindings.BUILD.split("\\+")[0]), trace.values("library_version"));
@@ -154,7 +155,7 @@ class ETDumpTest {
 
     ETDump.enableProfiling();
     run(1);
-    assertEquals(List.of(), Trace.current().values("app_version"));
+    assertEquals(List.of(), Checks.trace().values("app_version"));
   }
 
   @Test
@@ -169,7 +170,7 @@ class ETDumpTest {
     ProfilingStatus status = ETDump.status();
     assertEquals(100_000, status.getRunsKept() + status.getRunsDropped());
     assertTrue(status.getRunsDropped() > 0 && status.getBytesHeld() <= 1 << 20, status::toString);
-    Trace trace = Trace.current();
+    Trace trace = Checks.trace();
     long[] newest = LongStream.range(status.getRunsDropped(), 100_000).toArray();
     assertArrayEquals(newest, trace.sequence());
     assertEquals(List.of("" + status.getRunsDropped()), trace.values("dropped_runs"));

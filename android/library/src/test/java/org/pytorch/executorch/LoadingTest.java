@@ -8,6 +8,7 @@ import static org.pytorch.executorch.Checks.assertError;
 import static org.pytorch.executorch.Checks.assertIllegal;
 import static org.pytorch.executorch.Checks.assertRefused;
 
+import dev.etprof.internal.Trace;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -101,7 +102,7 @@ class LoadingTest {
       assertEquals(0, in.getChannel().position());
     }
     assertWorks("split_xnnpack", module);
-    assertEquals(List.of("asset"), Trace.current().values("model"));
+    assertEquals(List.of("asset"), Checks.trace().values("model"));
   }
 
   @Test

@@ -31,11 +31,11 @@ class ProfilingOptionsTest {
   @Test
   void theRunsLevelHasNoOperators() {
     profile(1);
-    assertTrue(Trace.current().hasEvent("native_call_add.out"));
+    assertTrue(Checks.trace().hasEvent("native_call_add.out"));
     options.level(ProfilingOptions.Level.RUNS);
     profile(1);
-    assertTrue(Trace.current().hasEvent("Method::execute"));
-    assertFalse(Trace.current().hasEvent("native_call_add.out"));
+    assertTrue(Checks.trace().hasEvent("Method::execute"));
+    assertFalse(Checks.trace().hasEvent("native_call_add.out"));
   }
 
   @Test
@@ -88,7 +88,7 @@ class ProfilingOptionsTest {
   @Test
   void theFilterTakesNamesAndFingerprints() {
     profile(1);
-    String fingerprint = Trace.current().values("fingerprint").get(0);
+    String fingerprint = Checks.trace().values("fingerprint").get(0);
     options.modelFilter("other.pte");
     assertEquals(0, profile(2).getRunsKept());
     options.modelFilter("other.pte", "add.pte");

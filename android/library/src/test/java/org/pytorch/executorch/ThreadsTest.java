@@ -98,7 +98,7 @@ class ThreadsTest {
       Models.assertWorks("convnet_xnnpack", module);
       int used = module.getNumThreads();
       assertTrue(asked == 0 ? used >= 1 : used == asked);
-      assertEquals(List.of("" + used), Trace.current().values("threads"));
+      assertEquals(List.of("" + used), Checks.trace().values("threads"));
     }
   }
 
@@ -108,7 +108,7 @@ class ThreadsTest {
       ETDump.enableProfiling();
       try (Module second = load("layers_xnnpack", 3)) {
         assertEquals(2, second.getNumThreads());
-        assertEquals(List.of("2"), Trace.current().values("threads"));
+        assertEquals(List.of("2"), Checks.trace().values("threads"));
         assertMentions(String.join("\n", second.readLogBuffer()), "Using 2 threads, not 3");
         Models.assertWorks("layers_xnnpack", second);
       }

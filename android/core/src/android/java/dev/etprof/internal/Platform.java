@@ -1,0 +1,50 @@
+package dev.etprof.internal;
+
+import android.os.Build;
+import android.os.SystemClock;
+import android.util.Log;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** What differs between a desktop and Android. This is Android's twin. */
+public final class Platform {
+  private Platform() {}
+
+  /** Counts time asleep too. */
+  public static long uptimeMillis() {
+    return SystemClock.elapsedRealtime();
+  }
+
+  static void warn(String message) {
+    Log.w("etprof", String.valueOf(message));
+  }
+
+  /** Returns a new map of the labels that a trace starts with. */
+  static Map<String, String> labels() {
+    Map<String, String> labels = new TreeMap<>();
+    putKnown(labels, "device", Build.MODEL);
+    putKnown(labels, "manufacturer", Build.MANUFACTURER);
+    putKnown(labels, "os_version", Build.VERSION.RELEASE);
+    putKnown(labels, "abi", processAbi());
+    putKnown(labels, "app", packageName());
+    return labels;
+  }
+
+  private static String processAbi() {
+    String[] abis =
+        android.os.Process.is64Bit() ? Build.SUPPORTED_64_BIT_ABIS : Build.SUPPORTED_32_BIT_ABIS;
+    return abis.length == 0 ? null : abis[0];
+  }
+
+  /** Without a Context, the process's name tells: it is "package" or "package:process". */
+  private static String packageName() {
+    String line = Machine.firstLine("/proc/self/cmdline");
+    return line == null ? null : line.split("[:\\x00]", 2)[0];
+  }
+
+  private static void putKnown(Map<String, String> labels, String key, String value) {
+    if (value != null) {
+      labels.put(key, value);
+    }
+  }
+}

@@ -1,0 +1,28 @@
+package dev.etprof.internal;
+
+import java.util.Map;
+import java.util.TreeMap;
+
+/** What differs between a desktop and Android. This is the desktop's twin. */
+public final class Platform {
+  private Platform() {}
+
+  public static long uptimeMillis() {
+    return System.nanoTime() / 1_000_000;
+  }
+
+  static void warn(String message) {
+    System.err.println("etprof: " + message);
+  }
+
+  /** Returns a new map of the labels that a trace starts with. */
+  static Map<String, String> labels() {
+    Map<String, String> labels = new TreeMap<>();
+    labels.put("device", "host");
+    labels.put(
+        "os_version", System.getProperty("os.name") + " " + System.getProperty("os.version"));
+    String machine = System.getProperty("os.arch", "unknown");
+    labels.put("abi", machine.equals("amd64") ? "x86_64" : machine);
+    return labels;
+  }
+}

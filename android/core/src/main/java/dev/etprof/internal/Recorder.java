@@ -1,0 +1,46 @@
+package dev.etprof.internal;
+
+import java.io.IOException;
+import java.util.Map;
+
+/**
+ * All that the core knows of what times the runs. It holds one capture at a time. Any thread may
+ * call any method, and {@link Capture} turns what they throw into reasons.
+ */
+public interface Recorder {
+  /** Replaces the capture with a new, empty one that records. */
+  void start(Settings settings, Map<String, String> labels);
+
+  /** Keeps the runs. One that is under way may still join them. */
+  void stop();
+
+  /** Empties the capture, and leaves the switch as it is. */
+  void clear();
+
+  /** Returns a new object, with all but the owner filled in. */
+  Status status();
+
+  /** Returns the trace so far, or null if there is nothing to tell. */
+  byte[] read();
+
+  /** Writes that trace, whole or not at all. */
+  void write(String path) throws IOException;
+
+  /**
+   * Moves all that the capture holds into a batch, quickly, while recording goes on. Returns null,
+   * and moves nothing, if no inference was timed.
+   */
+  Batch detach();
+
+  /** Runs that have left the capture. They stay until they are freed. */
+  interface Batch {
+    long runsKept();
+
+    long runsDropped();
+
+    /** Returns a trace of at most this many runs, which counts the others as dropped. */
+    byte[] encode(long maxRuns);
+
+    void free();
+  }
+}

@@ -1,0 +1,232 @@
+package dev.etprof.internal.remote;
+
+import dev.etprof.internal.Capture;
+import dev.etprof.internal.Machine;
+import dev.etprof.internal.Owner;
+import dev.etprof.internal.Settings;
+import dev.etprof.internal.Status;
+import dev.etprof.internal.spool.Outbox;
+import dev.etprof.internal.spool.TraceFolder;
+import dev.etprof.remote.RemoteStatus;
+import dev.etprof.spool.Uploader;
+import java.io.File;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Brings the capture in line with the request, one step at a time, on one thread.
+ *
+ * <p>Each capture is started with the time and runs that are left, so the recorder ends it on time
+ * even if a step is late. No capture starts while the last one's runs wait in memory, so they are
+ * always charged to the request that recorded them.
+ */
+final class Policy {
+  static final long NEVER = -1;
+
+  /** How often a running capture is counted, and checked for room. */
+  static final long WATCH_MILLIS = 1000;
+
+  /** How often runs are spooled, and what failed is tried again. */
+  static final long STEP_MILLIS = 30_000;
+
+  /** How often a capture that has kept no run still spools its counts. */
+  static final long COUNTS_MILLIS = TimeUnit.MINUTES.toMillis(15);
+
+  private final Machine machine;
+  private final Owner owner;
+  private final Caps caps;
+  private final Ledger ledger;
+  private final Outbox outbox;
+  private final Spooler spooler;
+
+  private Request request = new Request("no values have been applied yet");
+
+  /** The request whose runs are in the capture, or set aside. */
+  private Request recording;
+
+  private long steppedAt;
+  private long setAsideAt;
+  private boolean closing;
+  private volatile boolean capturing;
+  private volatile String reason = request.refusal;
+
+  Policy(Machine machine, Capture capture, File folder, Uploader uploader, Caps caps) {
+    this.machine = machine;
+    this.caps = caps;
+    owner = new Owner(capture, Owner.Rank.REMOTE);
+    TraceFolder traces = new TraceFolder(machine, new File(folder, "traces"));
+    ledger = new Ledger(machine, folder, traces);
+    outbox = new Outbox(machine, traces, caps.spoolBytes, uploader, ledger);
+    spooler = new Spooler(owner, ledger, outbox, caps);
+  }
+
+  /** Follows new values. Each step returns the milliseconds until {@link #tick}, or NEVER. */
+  long apply(Request next) {
+    request = next;
+    return flush();
+  }
+
+  long flush() {
+    return step(true);
+  }
+
+  long tick() {
+    return step(false);
+  }
+
+  /** Any thread may call it. */
+  void stopUploads() {
+    outbox.close();
+  }
+
+  /** Spools the last runs, and leaves the folder to whoever is next. */
+  void close() {
+    closing = true;
+    apply(new Request("closed by the app"));
+    try {
+      ledger.close();
+    } catch (IOException e) {
+      outbox.report("the quotas were not saved: " + e);
+    }
+  }
+
+  /** Any thread may ask. */
+  RemoteStatus status() {
+    Status capture = owner.status();
+    boolean enabled = capturing && capture != null && capture.enabled;
+    String why = reason;
+    if (capturing && !enabled) {
+      String limit = capture == null ? null : capture.limitReached;
+      why = limit == null ? "the capture was ended" : "the capture reached its " + limit;
+    }
+    return new RemoteStatus(enabled, why, outbox.status(), ledger.account());
+  }
+
+  private long step(boolean flush) {
+    try {
+      if (!ledger.isOpen()) {
+        if (request.refusal != null && (closing || !ledger.hasHistory())) {
+          return off(request.refusal, NEVER);
+        }
+        if (!ledger.open()) {
+          return off("another process, or another RemoteProfiling, has the folder", STEP_MILLIS);
+        }
+        outbox.start();
+      }
+      long now = ledger.now();
+      long delay = WATCH_MILLIS;
+      if (flush || isStepDue(now)) {
+        steppedAt = now;
+        collect(now, flush);
+        delay = decide(now, spooler.spool(recording, now, closing));
+      }
+      spooler.note();
+      ledger.save();
+      return owner.batches.isEmpty() || delay != NEVER ? delay : STEP_MILLIS;
+    } catch (IOException | RuntimeException | LinkageError | OutOfMemoryError e) {
+      // Such as quotas that cannot be saved, and so would not survive a restart.
+      return off("stopped by " + e, STEP_MILLIS);
+    }
+  }
+
+  private boolean isStepDue(long now) {
+    Status capture = owner.status();
+    if (capture == null || capture.limitReached != null || millisLeft(recording) <= 0) {
+      return true;
+    }
+    // At half, so that there is room for the runs until the next look.
+    long full = Math.min(Settings.DEFAULT_CAPTURE_BYTES / 2, caps.spoolBytes);
+    return now - steppedAt >= STEP_MILLIS || (capture.bytes >= full && owner.batches.isEmpty());
+  }
+
+  /** Sets the runs aside, and ends the capture if it is over. */
+  private void collect(long now, boolean flush) {
+    Status capture = owner.status();
+    if (capture == null
+        || !capture.enabled
+        || !request.identity().equals(recording.identity())
+        || millisLeft(recording) <= 0) {
+      release();
+    } else if (owner.batches.isEmpty()
+        && (flush || capture.runsKept > 0 || now - setAsideAt >= COUNTS_MILLIS)) {
+      owner.setAside();
+      setAsideAt = now;
+    }
+  }
+
+  private long decide(long now, Throwable notSpooled) throws IOException {
+    if (notSpooled != null && !capturing) {
+      return off("runs wait in memory, after " + notSpooled, STEP_MILLIS);
+    }
+    if (request.refusal != null) {
+      return off(request.refusal, NEVER);
+    }
+    if (machine.wallMillis() >= request.expiresAtMillis) {
+      return off("the request has expired", NEVER);
+    }
+    ledger.follow(request);
+    Allowance left = ledger.allowance(request, caps);
+    if (left.whyOver() != null) {
+      return off(left.whyOver(), NEVER);
+    }
+    if (left.isUsedUp()) {
+      return off("the app's limit for the day is used up", STEP_MILLIS);
+    }
+    if (!capturing) {
+      ledger.save();
+      String refusal = owner.start(settings(left));
+      if (refusal != null) {
+        return off(refusal, STEP_MILLIS);
+      }
+      recording = request;
+      setAsideAt = now;
+      capturing = true;
+    }
+    reason = describe();
+    return WATCH_MILLIS;
+  }
+
+  private Settings settings(Allowance left) {
+    Settings settings = new Settings();
+    settings.operators = request.operators && caps.operators;
+    settings.shapes = caps.shapes;
+    settings.sampleRate = Math.min(request.sampleRate, caps.sampleRate);
+    settings.slowerThanNanos = request.slowerThanNanos;
+    settings.models = new ArrayList<>(request.models);
+    settings.maxRuns = left.runs();
+    settings.durationNanos = TimeUnit.MILLISECONDS.toNanos(Math.max(1, millisLeft(request)));
+    return settings;
+  }
+
+  private String describe() {
+    String text = RemoteKey.ENABLED.key + " is true";
+    if (!request.missingKeys.isEmpty()) {
+      text += "; defaults stand in for " + request.missingKeys;
+    }
+    if ((request.operators && !caps.operators)
+        || request.sampleRate > caps.sampleRate
+        || request.durationMillis > caps.durationMillis
+        || request.maxRuns > caps.runsPerDay
+        || request.maxBytes > caps.bytesPerDay) {
+      text += "; the app's limits cap the request";
+    }
+    return text;
+  }
+
+  private long millisLeft(Request followed) {
+    long untilExpiry = followed.expiresAtMillis - machine.wallMillis();
+    return Math.min(ledger.allowance(followed, caps).millis, untilExpiry);
+  }
+
+  private long off(String why, long delay) {
+    reason = why;
+    release();
+    return delay;
+  }
+
+  private void release() {
+    capturing = false;
+    owner.release();
+  }
+}

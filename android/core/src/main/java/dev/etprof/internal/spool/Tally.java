@@ -1,0 +1,10 @@
+package dev.etprof.internal.spool;
+
+/** What became of an outbox's traces since it was made. Its monitor guards it. */
+public final class Tally {
+  public long uploaded;
+  public long evicted;
+  public long lost;
+  public long failedUploads;
+  public String lastError;
+}

@@ -1,0 +1,17 @@
+package org.pytorch.executorch;
+
+/** Finds libetprof.so. This is the desktop's twin. */
+final class Linker {
+  private Linker() {}
+
+  static void loadLibrary() {
+    if (!BundledLibrary.load()) {
+      try {
+        System.loadLibrary("etprof");
+      } catch (UnsatisfiedLinkError e) {
+        throw new UnsatisfiedLinkError(
+            e.getMessage() + ". Use the class path that `etprof classpath` prints.");
+      }
+    }
+  }
+}
