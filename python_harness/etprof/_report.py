@@ -9,7 +9,8 @@ from pathlib import Path
 from etprof._analysis.analyse import analyse
 from etprof._analysis.profile import Profile
 from etprof._errors import EtprofError
-from etprof._explain.explain import ModelFiles, explain, read_model_files
+from etprof._explain.explain import explain
+from etprof._explain.export_files import FileFinder
 from etprof._render import table
 from etprof._render.content import Report, Section
 from etprof._render.terminal import DEFAULT_TOP
@@ -22,21 +23,21 @@ def make_report(
     traces: Sequence[Path], model: Path | None = None, etrecord: Path | None = None
 ) -> Report:
     """Analyse each trace. A bad one goes into `skipped`; if all are bad, this raises."""
-    files = read_model_files(model, etrecord)
+    finder = FileFinder(model, etrecord)
     sections: list[Section] = []
     skipped = []
     dropped_runs = 0
     for path, path_parts in _distinguishing_parts(traces).items():
         try:
             profiles = analyse(read(path))
-            sections += _explain_each(profiles, files, path_parts)
+            sections += _explain_each(path, profiles, finder, path_parts)
         except EtprofError as error:
             skipped.append(str(error))
         else:
             dropped_runs += capture.dropped_runs if (capture := profiles[0].capture) else 0
     if not sections:
         raise EtprofError("\nerror: ".join(skipped))
-    return Report(tuple(sections), dropped_runs, bool(model or etrecord), tuple(skipped))
+    return Report(tuple(sections), dropped_runs, finder.has_any, tuple(skipped))
 
 
 def render(
@@ -59,10 +60,13 @@ def _distinguishing_parts(paths: Sequence[Path]) -> dict[Path, int]:
     }
 
 
-def _explain_each(profiles: list[Profile], files: ModelFiles, path_parts: int) -> list[Section]:
+def _explain_each(
+    trace: Path, profiles: list[Profile], finder: FileFinder, path_parts: int
+) -> list[Section]:
     """A trace can hold several models, so the files need to fit only one of its profiles."""
     sections, refusals, fits = [], [], False
     for profile in profiles:
+        files = finder.files_for(trace, profile)
         try:
             explanation = explain(profile, files)
             # With no operator and no fingerprint to go by, any record would seem to fit.

@@ -75,6 +75,7 @@ def command(
     Example: etprof profile model.pte --data weights.ptd --inputs inputs.npz --device android
     """
     from etprof._devices.select import select_device, using
+    from etprof._explain.export_files import record_candidates
     from etprof._jobs.workload import load_workload
     from etprof._suites.profile import profile
 
@@ -82,7 +83,7 @@ def command(
         model, data=data or [], inputs=inputs, etrecord=etrecord, method=method, threads=threads
     )
     trace = output or Path(f"{model.stem}.etdump")
-    check_output(trace, [model, *workload.data, inputs, etrecord or model.with_suffix(".etrecord")])
+    check_output(trace, [model, *workload.data, inputs, etrecord, *record_candidates(model)])
     check_writable(trace)
     with using(select_device(device, setup), clean_up=clean_up) as chosen:
         report = profile(chosen, workload, thorough_plan(runs, timeout), trace, top, details)

@@ -7,8 +7,8 @@ from etprof._analysis.methods import could_be_one_method
 from etprof._compare.judge import Samples
 from etprof._compare.samples import make_sample, read_profile
 from etprof._errors import EtprofError
-from etprof._explain.export_files import export_files, files_beside
-from etprof._model.program import read_program
+from etprof._explain.export_files import FileFinder
+from etprof._filetypes import FileType, sniff_file
 
 MAX_TRACES = 1000
 
@@ -21,10 +21,8 @@ def is_model(path: Path) -> bool:
     if path.suffix.lower() == ".pte":
         return True
     try:
-        if not path.is_file():  # a pipe can be read only once
-            return False
-        with path.open("rb") as file:
-            return file.read(8)[4:] == b"ET12"
+        # A pipe can be read only once.
+        return path.is_file() and sniff_file(path) in (FileType.MODEL, FileType.BUNDLE)
     except OSError:
         return False  # reading it as a trace says why
 
@@ -38,9 +36,7 @@ def read_traces(
 ) -> Samples:
     """Each trace is one sample. Without `model`, look for the traces' model beside them."""
     traces = list_traces(path)
-    export = None
-    if model or etrecord:
-        export = export_files(read_program(model) if model else None, etrecord)
+    finder = FileFinder(model, etrecord)
     samples = []
     first = None
     for trace in traces:
@@ -52,8 +48,7 @@ def read_traces(
                 f"{path}: {names} are traces of different models or methods. "
                 "Keep one model's traces in a folder."
             )
-        export = export or files_beside(trace, profile)
-        samples.append(make_sample(profile, export))
+        samples.append(make_sample(profile, finder.files_for(trace, profile)))
     return Samples(str(path), "folder" if _is_folder(path) else "trace", samples)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from etprof._analysis.profile import Profile
@@ -14,6 +13,8 @@ if TYPE_CHECKING:
     from etprof._model.program import Program
     from etprof._model.record import Record
 
+_NO_GRAPH = "The ETRecord has no graph of this method. Before 1.2, ExecuTorch saved only forward's."
+
 
 @dataclass(frozen=True)
 class ModelFiles:
@@ -21,17 +22,6 @@ class ModelFiles:
 
     program: Program | None = None
     record: Record | None = None
-
-
-def read_model_files(model: Path | None, etrecord: Path | None) -> ModelFiles:
-    if model is None and etrecord is None:
-        return ModelFiles()
-    from etprof._model.program import read_program
-    from etprof._model.record import read_record
-
-    return ModelFiles(
-        read_program(model) if model else None, read_record(etrecord) if etrecord else None
-    )
 
 
 def explain(profile: Profile, files: ModelFiles | None = None) -> Explanation:
@@ -47,12 +37,13 @@ def explain(profile: Profile, files: ModelFiles | None = None) -> Explanation:
     origins = tuple(find_origins(profile, model, export))
     findings = find(profile, origins, model)
     if export is None:
-        return Explanation(origins, findings)
+        lacks_graph = files.record and profile.has_operators
+        return Explanation(origins, findings, notes=(_NO_GRAPH,) if lacks_graph else ())
 
     rows = list(zip(profile.rows, origins, strict=True))
     total = profile.total_ns or 1
     notes = []
-    if all(row.role == "run" for row in profile.rows):
+    if len(profile.runs) and not profile.has_operators:
         notes.append("The trace holds whole runs only. Profile operators to see layers.")
     elif model is None and any(row.role == "kernel" and o.layer is None for row, o in rows):
         notes.append("Add --model to see the layers inside XNNPACK partitions.")

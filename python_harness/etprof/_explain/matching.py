@@ -1,24 +1,21 @@
 """Refusing a model or ETRecord that is not the trace's: it would give convincing, false layers."""
 
 from collections.abc import Callable, Mapping
-from math import prod
 from pathlib import Path
 from typing import TypeVar
 
 from etprof._analysis.profile import Profile, Row
 from etprof._console import printable
 from etprof._errors import EtprofError
+from etprof._explain.placement import REWRITTEN, kernel_kinds, kernel_nodes
 from etprof._kinds import BATCH_NORM, HEAVY, UNNAMED, operator_kind
 from etprof._model import program, record
-from etprof._model.xnnpack_graph import BACKEND
+from etprof._model.record_graph import Node
 
-Method = TypeVar("Method")
-
-# Passes that run after the record's graph is saved add and replace operators of these kinds.
-_REWRITTEN = frozenset({"convert", "copy", "reshape", "scalar_tensor", "full", "select", "slice"})
+Candidate = TypeVar("Candidate")
 
 
-def model_method(profile: Profile, model: program.Program) -> program.Method:
+def model_method(profile: Profile, model: program.Program) -> program.CompiledMethod:
     """The method of `model` that the profile timed."""
     recorded = profile.method
     if recorded and recorded.fingerprint and recorded.fingerprint != model.fingerprint:
@@ -34,14 +31,21 @@ def model_method(profile: Profile, model: program.Program) -> program.Method:
 
 
 def record_method(
-    profile: Profile, source: record.Record, model: program.Method | None
-) -> record.Method:
-    """The method of the record that the profile timed, and that `model` was exported with."""
+    profile: Profile, source: record.Record, model: program.CompiledMethod | None
+) -> record.ExportedMethod | None:
+    """The method of the record that the profile timed, and that `model` was exported with.
+
+    None if the record has no graph of the method, and could not have one.
+    """
+    name = model.name if model else profile.method.method if profile.method else None
+    idle = not model.instructions if model else not profile.has_operators
+    if name in source.without_graph or (name and idle and name not in source.methods):
+        return None
     methods = source.methods
     if model:
         methods = {name: method for name, method in methods.items() if name == model.name}
 
-    def fault(method: record.Method) -> str | None:
+    def fault(method: record.ExportedMethod) -> str | None:
         return _export_fault(model, method) if model else _record_fault(profile, method)
 
     return _choose(profile, source.path, "ETRecord", methods, fault)
@@ -55,13 +59,18 @@ def check_same_export(model: program.Program, source: record.Record) -> None:
             raise _refusal(source.path, f"ETRecord of {model.path}", cause)
 
 
+def kernels_that_ran(profile: Profile) -> dict[int, str]:
+    """The kind of each kernel that reported its name, by instruction."""
+    return {index: row.kind for index, row in _calls(profile).items() if row.role != "delegate"}
+
+
 def _choose(
     profile: Profile,
     path: Path,
     what: str,
-    methods: Mapping[str, Method],
-    fault: Callable[[Method], str | None],
-) -> Method:
+    methods: Mapping[str, Candidate],
+    fault: Callable[[Candidate], str | None],
+) -> Candidate:
     """Without a trailer the trace names no method, so take the first that fits."""
     names = sorted(methods, key=lambda name: name != "forward")
     if profile.method:
@@ -106,7 +115,7 @@ def _heavy_events(profile: Profile) -> dict[int, list[str]]:
     return kinds
 
 
-def _model_fault(profile: Profile, method: program.Method) -> str | None:
+def _model_fault(profile: Profile, method: program.CompiledMethod) -> str | None:
     calls, steps = _calls(profile), method.instructions
     for index, row in calls.items():
         if not 0 <= index < len(steps):
@@ -125,13 +134,14 @@ def _model_fault(profile: Profile, method: program.Method) -> str | None:
                 return f"the trace never ran instruction {index}, {step.name}"
         for index, events in _heavy_events(profile).items():
             graph = steps[index].graph if index in calls else None
-            kinds = [operator_kind(node.name) for node in graph.nodes] if graph else None
-            if kinds is not None and (fault := _heavy_fault(index, len(events), kinds)):
-                return fault
+            if graph and not graph.unknown_nodes:
+                kinds = [operator_kind(node.name) for node in graph.nodes]
+                if fault := _heavy_fault(index, len(events), kinds):
+                    return fault
     return None
 
 
-def _can_be_heavy(node: record.Node) -> bool:
+def _can_be_heavy(node: Node) -> bool:
     return node.kind in HEAVY or node.kind == BATCH_NORM
 
 
@@ -145,11 +155,10 @@ def _heavy_fault(partition: int, events: int, kinds: list[str]) -> str | None:
     )
 
 
-def _record_fault(profile: Profile, method: record.Method) -> str | None:
+def _record_fault(profile: Profile, method: record.ExportedMethod) -> str | None:
     """Compare a record with the trace alone."""
-    calls = _calls(profile)
-    ran = {index: row.kind for index, row in calls.items() if row.role != "delegate"}
-    if fault := _call_fault(method, ran, set(calls) - set(ran), profile.branches):
+    ran = kernels_that_ran(profile)
+    if fault := _call_fault(method, ran, set(_calls(profile)) - set(ran), profile.branches):
         return fault
     if not _ran_to_the_end(profile):
         return None
@@ -162,7 +171,7 @@ def _record_fault(profile: Profile, method: record.Method) -> str | None:
     return None
 
 
-def _members_fault(method: record.Method, partition: int, heavy: list[str]) -> str | None:
+def _members_fault(method: record.ExportedMethod, partition: int, heavy: list[str]) -> str | None:
     handles = method.handles.get(partition, ())
     # The parts of a decomposed operator share a handle and may lie in several partitions.
     if any(len(method.nodes.get(handle, ())) != 1 for handle in handles):
@@ -174,31 +183,28 @@ def _members_fault(method: record.Method, partition: int, heavy: list[str]) -> s
 
 
 def _call_fault(
-    method: record.Method, kernels: dict[int, str], delegates: set[int], branches: bool
+    method: record.ExportedMethod, kernels: dict[int, str], delegates: set[int], branches: bool
 ) -> str | None:
     if branches:  # the exporter maps no instruction inside control flow
         kernels = {index: kind for index, kind in kernels.items() if index in method.handles}
         delegates = delegates & set(method.handles)
     if strays := sorted(delegates - set(method.partitions) | set(kernels) & set(method.partitions)):
         return f"instruction {strays[0]} is a delegate in only one of them"
-    checked = {index: kind for index, kind in kernels.items() if kind not in _REWRITTEN}
-    unlike = [
-        index
-        for index, kind in checked.items()
-        if all(node.kind != kind for node in method.nodes_of(method.handles.get(index, ())))
-    ]
-    # A user's own late pass may swap a few operators; those rows just get no layer.
+    checked = [index for index, kind in kernels.items() if kind not in REWRITTEN]
+    nodes = kernel_nodes(method, kernels)
+    unlike = [index for index in checked if index not in nodes]
+    # A user's own late pass may swap a few operators; those rows just go with their neighbours.
     if len(unlike) > len(checked) // 4:
         return f"instruction {unlike[0]} is {kernels[unlike[0]]}, which the record does not have"
     return None
 
 
-def _export_fault(model: program.Method, method: record.Method) -> str | None:
+def _export_fault(model: program.CompiledMethod, method: record.ExportedMethod) -> str | None:
     """Compare a record with the model, which also gives the shapes."""
     steps = dict(enumerate(model.instructions))
     if absent := sorted(index for index in method.handles if index not in steps):
         return f"it has an instruction {absent[0]}, which the model lacks"
-    kernels = {i: operator_kind(step.name) for i, step in steps.items() if step.call == "kernel"}
+    kernels = kernel_kinds(model)
     delegates = {index for index, step in steps.items() if step.call == "delegate"}
     branches = any(step.call == "jump" for step in steps.values())
     if fault := _call_fault(method, kernels, delegates, branches):
@@ -210,21 +216,19 @@ def _export_fault(model: program.Method, method: record.Method) -> str | None:
         if index in method.partitions and method.partitions[index].backend != step.name:
             return f"instruction {index} goes to another backend than the model's {step.name}"
         results = [(kernels[index], handles, out) for out in step.outputs[:1] if index in kernels]
-        if step.name == BACKEND and step.graph:
+        if step.graph:
             members = set(handles)
             heavy = [node for node in step.graph.nodes if operator_kind(node.name) in HEAVY]
-            if fault := _members_fault(method, index, [operator_kind(n.name) for n in heavy]):
+            kinds = [operator_kind(node.name) for node in heavy]
+            if not step.graph.unknown_nodes and (fault := _members_fault(method, index, kinds)):
                 return fault
-            for node in heavy:
+            for node, kind in zip(heavy, kinds, strict=True):
                 if node.handle is not None and (parts := method.nodes.get(node.handle)):
                     if node.handle not in members or not any(map(_can_be_heavy, parts)):
                         return f"partition {index} holds other layers than the model's"
-                    results.append((operator_kind(node.name), (node.handle,), node.output))
+                    results += [(kind, (node.handle,), output) for output in node.outputs]
         for kind, made_by, output in results:
-            shapes = [node.shape for node in method.nodes_of(made_by) if node.kind == kind]
-            if kind in _REWRITTEN or output.dynamic or not shapes:
-                continue
-            # Sizes, since a backend may order the dimensions its own way.
-            if all(shape is not None and prod(shape) != prod(output.shape) for shape in shapes):
+            makers = [node for node in method.nodes_of(made_by) if node.kind == kind]
+            if kind not in REWRITTEN and makers and not any(n.could_make(output) for n in makers):
                 return f"a {kind} of instruction {index} gives {output} in the model, not here"
     return None

@@ -1,23 +1,24 @@
 """Each row's operator, shapes, layer and source line."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
 from math import prod
 
 from etprof._analysis.profile import Profile, Row
 from etprof._explain import pairing
+from etprof._explain.matching import kernels_that_ran
+from etprof._explain.placement import Place, kernel_kinds, place_kernels, place_of
 from etprof._explain.results import Origin
 from etprof._kinds import HEAVY, operator_kind
 from etprof._model import program, record, xnnpack_graph
+from etprof._model.instructions import Instruction
 
 #: Beyond any CPU. A pairing that implies more has given a large node to a small event.
 IMPOSSIBLE_GFLOPS = 50_000
 
 
 def find_origins(
-    profile: Profile, model: program.Method | None, export: record.Method | None
+    profile: Profile, model: program.CompiledMethod | None, export: record.ExportedMethod | None
 ) -> list[Origin]:
     origins = [Origin(row.kind) for row in profile.rows]
     by_instruction = defaultdict(list)
@@ -25,41 +26,32 @@ def find_origins(
         if row.role != "run":
             by_instruction[row.instruction_id].append(row)
     steps = dict(enumerate(model.instructions)) if model else {}
+    kinds = kernel_kinds(model) if model else kernels_that_ran(profile)
+    places = place_kernels(export, kinds, model) if export else {}
     for index, rows in by_instruction.items():
         step = steps.get(index)
-        inside = [row for row in rows if row.partition is not None]
-        outside = [row for row in rows if row.role in ("operator", "wrapper")]
-        found = _of_partition(inside, step, export) if inside else _of_kernel(outside, step, export)
-        for row, origin in zip(inside or outside, found, strict=True):
-            if profile.time_unit != "ns":
-                origin = replace(origin, gflops=None)
-            origins[row.index] = origin
+        if inside := [row for row in rows if row.partition is not None]:
+            found = dict(zip(inside, _of_partition(inside, step, export), strict=True))
+        else:
+            # A kernel's wrapper shares its layer, so that a layer's time includes the dispatch.
+            place = places.get(index, Place())
+            outside = [row for row in rows if row.role in ("operator", "wrapper")]
+            found = {row: _placed(_of_kernel(row, step), place) for row in outside}
+        for row, origin in found.items():
+            in_seconds = profile.time_unit == "ns"
+            origins[row.index] = origin if in_seconds else replace(origin, gflops=None)
     return origins
 
 
-def _of_kernel(
-    rows: list[Row], step: program.Instruction | None, export: record.Method | None
-) -> list[Origin]:
-    """A kernel's wrapper shares its layer, so that a layer's time includes the dispatch."""
-    origins = []
-    for row in rows:
-        origin = Origin(row.kind)
-        if step and row.role == "operator":
-            rate = _rate(_kernel_flops(step), row)
-            origin = Origin(
-                operator_kind(step.name), step.name, None, step.inputs, step.outputs, gflops=rate
-            )
-        origins.append(origin)
-    if not export or not rows:
-        return origins
-    kinds = {origin.kind for origin in origins}
-    nodes = export.nodes_of(export.handles.get(rows[0].instruction_id, ()))
-    node = next((node for node in nodes if node.kind in kinds), None)
-    return [_placed(origin, [node]) for origin in origins] if node else origins
+def _of_kernel(row: Row, step: Instruction | None) -> Origin:
+    if step is None or row.role != "operator":
+        return Origin(row.kind)
+    rate = _rate(_kernel_flops(step), row)
+    return Origin(operator_kind(step.name), step.name, None, step.inputs, step.outputs, gflops=rate)
 
 
 def _of_partition(
-    rows: list[Row], step: program.Instruction | None, export: record.Method | None
+    rows: list[Row], step: Instruction | None, export: record.ExportedMethod | None
 ) -> list[Origin]:
     index = rows[0].instruction_id
     partition = export.partitions.get(index) if export else None
@@ -82,7 +74,7 @@ def _of_partition(
             if step:
                 origin = replace(origin, inputs=step.inputs, outputs=step.outputs)
             # Beside its kernels, a call's own time is overhead of the layer that holds them all.
-            if kernels and _shared_layer(members):
+            if kernels and place_of(members).layer:
                 nodes = members
         elif node := paired.get(row):
             origin = _of_node(row, node)
@@ -91,7 +83,7 @@ def _of_partition(
                 nodes = [part for part in parts if part.kind == origin.kind][:1] or parts or nodes
         elif export and partition and row.name in partition.handles_by_event:
             nodes = export.nodes_of(partition.handles_by_event[row.name])
-        origins.append(_placed(origin, nodes))
+        origins.append(_placed(origin, place_of(nodes)))
     return origins
 
 
@@ -113,30 +105,22 @@ def _of_node(row: Row, node: xnnpack_graph.Node) -> Origin:
         node.name,
         xnnpack_graph.BACKEND,
         node.inputs,
-        (node.output,),
+        node.outputs,
         inferred=True,
         gflops=_rate(pairing.flops(node), row),
     )
 
 
-def _placed(origin: Origin, nodes: Sequence[record.Node]) -> Origin:
-    sources = {node.source for node in nodes}
-    source = sources.pop() if len(sources) == 1 else None
-    return replace(origin, layer=_shared_layer(nodes), source=source)
-
-
-def _shared_layer(nodes: Sequence[record.Node]) -> str | None:
-    """The innermost layer that holds all the nodes."""
-    paths = [node.layer.split(".") for node in nodes if node.layer is not None]
-    shared = takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False))
-    return ".".join(names[0] for names in shared) if paths else None
+def _placed(origin: Origin, place: Place) -> Origin:
+    inferred = origin.inferred or place.inferred
+    return replace(origin, layer=place.layer, source=place.source, inferred=inferred)
 
 
 def _rate(flops: int | None, row: Row) -> float | None:
     return flops / row.time.p50 if flops and row.time.p50 > 0 else None
 
 
-def _kernel_flops(step: program.Instruction) -> int | None:
+def _kernel_flops(step: Instruction) -> int | None:
     kind = operator_kind(step.name)
     if kind not in HEAVY or len(step.inputs) < 2 or not step.outputs or step.outputs[0].dynamic:
         return None

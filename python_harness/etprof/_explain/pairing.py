@@ -12,7 +12,7 @@ from math import prod
 
 from etprof._kinds import BATCH_NORM, HEAVY, operator_kind, xnnpack_event
 from etprof._model import record
-from etprof._model.xnnpack_graph import Graph, Node
+from etprof._model.xnnpack_graph import UNKNOWN, Graph, Node
 
 _EVENT_NAMES = {
     "ApproxGELU": "GELU",
@@ -32,10 +32,14 @@ def pair(event_names: Sequence[str], graph: Graph) -> list[Node | None]:
     # Whether a 1x1 convolution runs as a matrix multiply depends on the build and the data type.
     # Counts cannot agree both ways, so the reading that pairs more is the right one.
     readings = [_pair(events, _expected(graph, as_matmul)) for as_matmul in (True, False)]
-    return max(readings, key=lambda nodes: sum(node is not None for node in nodes))
+    if graph.unknown_nodes:  # their events may have the name of another node's, and spoil its count
+        for name in dict.fromkeys(name for name, _ in _expected(graph, True)):
+            readings += [_pair(events, _expected(graph, flag, name)) for flag in (True, False)]
+    known = [[n if n and n.name != UNKNOWN else None for n in nodes] for nodes in readings]
+    return max(known, key=lambda nodes: sum(node is not None for node in nodes))
 
 
-def with_lost_handles(graph: Graph, export: record.Method, handles: Sequence[int]) -> Graph:
+def with_lost_handles(graph: Graph, export: record.ExportedMethod, handles: Sequence[int]) -> Graph:
     """Restore the handles of heavy nodes that the backend rewrote, such as addmm to linear.
 
     They are the partition's heavy operators that no node names, if counts and sizes agree.
@@ -55,7 +59,7 @@ def with_lost_handles(graph: Graph, export: record.Method, handles: Sequence[int
         return graph
     nodes = list(graph.nodes)
     for at, (handle, part) in zip(lost, unnamed, strict=True):
-        if part.shape is None or prod(part.shape) != prod(nodes[at].output.shape):
+        if part.shape is None or not all(map(part.could_make, nodes[at].outputs)):
             return graph
         nodes[at] = replace(nodes[at], handle=handle)
     return replace(graph, nodes=tuple(nodes))
@@ -63,10 +67,10 @@ def with_lost_handles(graph: Graph, export: record.Method, handles: Sequence[int
 
 def flops(node: Node) -> int | None:
     """Two for each multiply-add of a convolution or matrix multiply of fixed size."""
-    if operator_kind(node.name) not in HEAVY or node.output.dynamic:
+    if operator_kind(node.name) not in HEAVY or not node.outputs or node.outputs[0].dynamic:
         return None
     data, weights = (tensor.shape for tensor in node.inputs)
-    outputs = prod(node.output.shape)
+    outputs = prod(node.outputs[0].shape)
     if node.name == "Convolution":  # weights are [out, height, width, in / groups]
         return 2 * outputs * prod(weights[1:])
     if node.name == "Depthwise Convolution":  # [1, height, width, out]
@@ -81,15 +85,15 @@ def _plain_name(event_name: str) -> str:
     return _EVENT_NAMES.get(parts.operator, parts.operator) if parts else event_name
 
 
-def _expected(graph: Graph, pointwise_as_matmul: bool) -> _Expected:
+def _expected(graph: Graph, pointwise_as_matmul: bool, unknown_as: str = UNKNOWN) -> _Expected:
     expected = []
     for node in graph.nodes:
-        name = _EVENT_NAMES.get(node.name, node.name)
+        name = unknown_as if node.name == UNKNOWN else _EVENT_NAMES.get(node.name, node.name)
         if node.pointwise and pointwise_as_matmul:
             name = "Fully Connected"
         expected.append((name, node))
         if node.clamped and name in _BINARY:  # these cannot clamp, so XNNPACK adds an operator
-            expected.append(("Clamp", replace(node, name="Clamp", inputs=(node.output,))))
+            expected.append(("Clamp", replace(node, name="Clamp", inputs=node.outputs)))
     return expected
 
 

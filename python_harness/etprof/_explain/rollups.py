@@ -10,7 +10,7 @@ from etprof._model import record
 Placed = Sequence[tuple[Row, Origin]]
 
 
-def by_layer(rows: Placed, export: record.Method) -> tuple[LayerTime, ...]:
+def by_layer(rows: Placed, export: record.ExportedMethod) -> tuple[LayerTime, ...]:
     own: dict[str | None, list[tuple[Row, Origin]]] = defaultdict(list)
     totals: Counter[str] = Counter()
     children: dict[str, set[str]] = defaultdict(set)
@@ -43,7 +43,7 @@ def by_layer(rows: Placed, export: record.Method) -> tuple[LayerTime, ...]:
     return (*walk("", 0), LayerTime(UNPLACED, None, unplaced, unplaced, 0, None, 0))
 
 
-def by_source(rows: Placed, export: record.Method) -> tuple[SourceTime, ...]:
+def by_source(rows: Placed, export: record.ExportedMethod) -> tuple[SourceTime, ...]:
     times: Counter[str | None] = Counter()
     for row, origin in rows:
         times[origin.source] += row.self_ns

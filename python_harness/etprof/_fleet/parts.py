@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from etprof._errors import EtprofError
+from etprof._filetypes import FileType, sniff_file
 from etprof._fleet import schema
 from etprof._fleet.decoding import Decoded, decode, trace_id
 
@@ -62,11 +63,9 @@ def _could_be_a_trace(path: str) -> bool:
     if path.lower().endswith(_TRACE_SUFFIXES):
         return True
     try:
-        with Path(path).open("rb") as file:
-            head = file.read(12)
+        return sniff_file(Path(path)) in (FileType.TRACE, FileType.GZIP)
     except OSError:
         return True  # so that the reader says why it cannot be read
-    return head.startswith(b"\x1f\x8b") or b"ED00" in (head[4:8], head[8:12])
 
 
 def write_part(staging: Path, sources: Sequence[Source]) -> Part:

@@ -11,8 +11,10 @@ from etprof._errors import EtprofError
 from etprof._explain.explain import ModelFiles
 from etprof._explain.export_files import export_files
 from etprof._jobs.arrays import MAX_BYTES, Array, TensorData, read_arrays, storage_type
-from etprof._model.program import Method, Program, Value, read_program
+from etprof._model.program import CompiledMethod, Program, read_program
+from etprof._model.storage import read_data_index
 from etprof._model.tensors import TensorInfo
+from etprof._model.values import Value
 
 Input = TensorData | bool | int | float | str | None
 
@@ -24,7 +26,7 @@ class Workload:
     model: Path
     data: tuple[Path, ...]
     files: ModelFiles
-    method: Method
+    method: CompiledMethod
     inputs: tuple[Input, ...]
     inputs_file: Path | None
     threads: int  #: 0 leaves it to the library
@@ -43,15 +45,13 @@ def load_workload(
     program = read_program(model)
     chosen = _choose_method(program, method)
     for file in data:
-        _check_data_file(file)
+        read_data_index(file)
     values = _default_inputs(model, chosen) if inputs is None else _fit_inputs(inputs, chosen)
     files = export_files(program, etrecord)
-    if not etrecord and files.record and chosen.name not in files.record.methods:
-        files = ModelFiles(program)
     return Workload(model, tuple(data), files, chosen, values, inputs, threads)
 
 
-def _choose_method(program: Program, name: str | None) -> Method:
+def _choose_method(program: Program, name: str | None) -> CompiledMethod:
     if name is None:
         name = next(iter(program.methods)) if len(program.methods) == 1 else "forward"
     if name not in program.methods:
@@ -62,19 +62,7 @@ def _choose_method(program: Program, name: str | None) -> Method:
     return program.methods[name]
 
 
-def _check_data_file(path: Path) -> None:
-    try:
-        with path.open("rb") as file:
-            identifier = file.read(8)[4:]
-    except OSError as error:
-        raise EtprofError(
-            f"{path}: cannot read the weights: {error.strerror}. Check the path."
-        ) from None
-    if identifier != b"FT01":
-        raise EtprofError(f"{path}: not a .ptd file of weights. Give the one that the export made.")
-
-
-def _default_inputs(model: Path, method: Method) -> tuple[Input, ...]:
+def _default_inputs(model: Path, method: CompiledMethod) -> tuple[Input, ...]:
     """Ones at the largest shape, and the scalars that the model was exported with."""
     inputs: list[Input] = []
     for index, value in enumerate(method.inputs):
@@ -89,7 +77,7 @@ def _default_inputs(model: Path, method: Method) -> tuple[Input, ...]:
     return tuple(inputs)
 
 
-def _fit_inputs(path: Path, method: Method) -> tuple[Input, ...]:
+def _fit_inputs(path: Path, method: CompiledMethod) -> tuple[Input, ...]:
     arrays = read_arrays(path, "input")
     if (last := max(arrays)) >= len(method.inputs):
         raise EtprofError(

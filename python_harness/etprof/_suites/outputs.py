@@ -8,7 +8,7 @@ import numpy as np
 
 from etprof._errors import EtprofError
 from etprof._jobs.arrays import Array, TensorData, read_arrays, storage_type
-from etprof._model.program import Method
+from etprof._model.program import CompiledMethod
 
 #: (rtol, atol) by the output's dtype: a few roundings' worth. Integers must be equal.
 _TOLERANCES = {
@@ -59,7 +59,7 @@ class Expectation:
 
 
 def load_expectation(
-    path: Path, method: Method, rtol: float | None, atol: float | None
+    path: Path, method: CompiledMethod, rtol: float | None, atol: float | None
 ) -> Expectation:
     arrays = read_arrays(path, "output")
     if (last := max(arrays)) >= len(method.outputs):

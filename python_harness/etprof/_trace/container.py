@@ -1,16 +1,21 @@
 """What surrounds the FlatBuffer: gzip, the size prefix and the trailer. And what is no trace."""
 
 import io
-import re
 import zlib
 from dataclasses import dataclass
 
+from etprof._filetypes import FileType, sniff
 from etprof._trace import limits
 from etprof._trace.limits import Refused
 
 TRAILER_MAGIC = b"ETPF"
 IDENTIFIER = b"ED00"
-_GZIP_MAGIC = b"\x1f\x8b\x08"
+_ADVICE = {
+    FileType.MODEL: "`profile` it, or give it to `report --model`.",
+    FileType.BUNDLE: "`profile` it, or give it to `report --model`.",
+    FileType.WEIGHTS: "Give the .etdump file.",
+    FileType.ZIP: "`report --etrecord` takes those.",
+}
 _COPY_AGAIN = "Copy it again as binary: use `adb pull` or `adb exec-out`, not `adb shell cat`."
 
 
@@ -23,7 +28,7 @@ class Container:
 
 
 def unwrap(data: bytes) -> Container:
-    if data.startswith(_GZIP_MAGIC) and not _is_trace(data):
+    if sniff(data) is FileType.GZIP:
         data = _gunzip(data)
     if not _is_trace(data):
         raise Refused(_what_it_is(data))
@@ -45,7 +50,7 @@ def unwrap(data: bytes) -> Container:
 
 
 def _is_trace(head: bytes) -> bool:
-    return IDENTIFIER in (head[4:8], head[8:12])
+    return sniff(head) is FileType.TRACE
 
 
 def _check_line_ends(data: bytes, suspicious: bool) -> None:
@@ -81,13 +86,9 @@ def _what_it_is(data: bytes) -> str:
     head = data[:256]
     if not head:
         return "the file is empty. Check that profiling was on and that the trace was written."
-    if re.fullmatch(rb"ET\d\d", head[4:8]):
-        return "this is a model (.pte), not a trace. `profile` it, or give it to `report --model`."
-    if re.fullmatch(rb"FT\d\d", head[4:8]):
-        return "this is a weights file (.ptd), not a trace. Give the .etdump file."
-    if head.startswith(b"PK\x03\x04"):
-        return "this is a zip, such as an ETRecord, not a trace. `report --etrecord` takes those."
-    if head.startswith(_GZIP_MAGIC):
+    if (found := sniff(head)) in _ADVICE:
+        return f"this is {found.value}, not a trace. {_ADVICE[found]}"
+    if found is FileType.GZIP:
         return "it was gzipped twice. Unpack it once with gunzip."
     if head.startswith((b"\xff\xfe", b"\xfe\xff")):
         return "it was saved as UTF-16 text, which PowerShell's `>` does. Copy it with `adb pull`."

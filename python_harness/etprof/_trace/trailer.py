@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from etprof._filetypes import HEAD_BYTES, FileType, sniff
 from etprof._trace import histogram, limits
 from etprof._trace.arrays import Array
 from etprof._trace.container import TRAILER_MAGIC
@@ -38,7 +39,7 @@ def load_trailer(rest: memoryview) -> dict[str, Any] | None:
         )
     if len(rest) < _HEADER.size + size:
         raise _damaged("it is cut short")
-    if len(rest) > _HEADER.size + size and b"ED00" in bytes(rest[_HEADER.size + size :][:12]):
+    if sniff(bytes(rest[_HEADER.size + size :][:HEAD_BYTES])) is FileType.TRACE:
         raise Refused("holds several traces, one after another. Give each as a file of its own.")
     limits.check_count(size, limits.MAX_TRAILER_BYTES, "bytes of trailer")
     try:

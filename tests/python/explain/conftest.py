@@ -1,6 +1,8 @@
 import pytest
 
-from etprof._explain.explain import explain, read_model_files
+from etprof._explain.explain import ModelFiles, explain
+from etprof._model.program import read_program
+from etprof._model.record import read_record
 from support.explaining import profile_of
 from support.paths import MODELS
 
@@ -11,8 +13,9 @@ def explained():
 
     def run(trace, model=None, record=None):
         profile = profile_of(trace)
-        files = read_model_files(
-            model and MODELS / f"{model}.pte", record and MODELS / f"{record}.etrecord"
+        files = ModelFiles(
+            model and read_program(MODELS / f"{model}.pte"),
+            record and read_record(MODELS / f"{record}.etrecord"),
         )
         return profile, explain(profile, files)
 

@@ -141,7 +141,7 @@ def test_kernels_get_operators_shapes_and_rates(origins):
     assert origin.gflops * row.time.p50 == pytest.approx(2 * 4 * 4 * 2 * 3 * 2 * 2)
     row, origin = rows["native_call_addmm.out"]
     assert origin.gflops * row.time.p50 == pytest.approx(2 * 24 * 8 * 4)
-    assert origin.layer is None  # the exporter maps nothing inside a branch
+    assert (origin.layer, origin.source, origin.inferred) == ("yes", "model.py:61", True)
 
 
 def test_a_dynamic_shape_gives_no_rate(explained):

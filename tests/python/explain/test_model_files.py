@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from etprof import EtprofError
 from etprof._explain.explain import ModelFiles, explain
-from etprof._model import program, record
+from etprof._model import record, storage
 from etprof._model.program import read_program
 from etprof._model.record import read_record
 from support.explaining import GRAPH, MEMBERS, assert_explains, json_members, zipped
@@ -44,7 +44,7 @@ def test_inputs_and_outputs_are_those_of_pytorch(name):
 
 
 def test_weights_are_not_read(monkeypatch):
-    monkeypatch.setattr(program, "MAX_STRUCTURE_BYTES", 20_000)
+    monkeypatch.setattr(storage, "MAX_STRUCTURE_BYTES", 20_000)
     assert read_program(MODELS / "convnet_xnnpack.pte").methods  # of 288,000 bytes
     with pytest.raises(EtprofError):
         read_program(MODELS / "chain400.pte")

@@ -16,6 +16,7 @@ from support.paths import MODELS, TRACES
 RECORDED = [
     "layers_xnnpack", "mixed_xnnpack", "encoder_xnnpack", "two_linears",
     "variety_xnnpack", "choice", "decoder_faulty", "decoder_mended", "norm_first",
+    "llama_custom", "llama_plain",
 ]  # fmt: skip
 GRAPH = "edge_dialect_exported_program/forward"
 MEMBERS = ("debug_handle_map", "delegate_map", GRAPH)

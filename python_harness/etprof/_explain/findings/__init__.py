@@ -1,4 +1,4 @@
-"""The rules that turn a profile into advice. Each is a function from a Subject to a Finding."""
+"""The rules that turn a profile into advice. Each is a function from a StepTimings to a Finding."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from etprof._analysis.profile import Profile
 from etprof._explain.findings import measurement, operators, precision
-from etprof._explain.findings.subject import Subject
+from etprof._explain.findings.timings import StepTimings
 from etprof._explain.results import Finding, Origin
 
 if TYPE_CHECKING:
-    from etprof._model.program import Method
+    from etprof._model.program import CompiledMethod
 
 RULES = (
     operators.no_delegate,
@@ -28,10 +28,12 @@ RULES = (
 _PLACE = {measurement.PREEMPTED: -1, measurement.COLD: 1}
 
 
-def find(profile: Profile, origins: Sequence[Origin], model: Method | None) -> tuple[Finding, ...]:
+def find(
+    profile: Profile, origins: Sequence[Origin], model: CompiledMethod | None
+) -> tuple[Finding, ...]:
     # Cycles are not milliseconds, and a run that failed did only part of the work.
     if profile.time_unit != "ns" or profile.runs.failed.all():
         return ()
-    subject = Subject(profile, origins, model)
-    findings = filter(None, (rule(subject) for rule in RULES))
+    timings = StepTimings(profile, origins, model)
+    findings = filter(None, (rule(timings) for rule in RULES))
     return tuple(sorted(findings, key=lambda f: (_PLACE.get(f.rule, 0), -f.at_stake_ms)))

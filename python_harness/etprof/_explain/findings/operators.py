@@ -1,6 +1,6 @@
 """Work that another export would delegate, fuse or leave out."""
 
-from etprof._explain.findings.subject import Step, Subject, counted, slowest_place
+from etprof._explain.findings.timings import Step, StepTimings, counted, slowest_place
 from etprof._explain.results import Finding
 from etprof._kinds import HEAVY
 
@@ -14,17 +14,17 @@ _NEAR = 12
 _SURELY_A_VOCABULARY = 20_000
 
 
-def no_delegate(subject: Subject) -> Finding | None:
-    heavy = [step for step in subject.steps if step.kind in HEAVY]
-    if subject.partitions or not heavy:
+def no_delegate(timings: StepTimings) -> Finding | None:
+    heavy = [step for step in timings.steps if step.kind in HEAVY]
+    if timings.partitions or not heavy:
         return None
-    ms = subject.ms(heavy)
-    if ms < _WORTH_DELEGATING_MS or not subject.matters(ms, 0.2):
+    ms = timings.ms(heavy)
+    if ms < _WORTH_DELEGATING_MS or not timings.matters(ms, 0.2):
         return None
     return Finding(
         "no-delegate",
         "The model uses no delegate, so its heavy arithmetic runs on ExecuTorch's own kernels.",
-        f"Convolutions and matrix multiplies ({len(heavy)}) take {subject.cost(ms)}."
+        f"Convolutions and matrix multiplies ({len(heavy)}) take {timings.cost(ms)}."
         + slowest_place(heavy),
         ms,
         "Export with a partitioner: "
@@ -32,9 +32,9 @@ def no_delegate(subject: Subject) -> Finding | None:
     )
 
 
-def decomposed_attention(subject: Subject) -> Finding | None:
+def decomposed_attention(timings: StepTimings) -> Finding | None:
     """The exporter guards attention's softmax against rows that are all masked."""
-    kernels = [step for step in subject.steps if not step.delegated]
+    kernels = [step for step in timings.steps if not step.delegated]
     guards: dict[Step, None] = {}
     blocks = 0
     for index, step in enumerate(kernels):
@@ -43,57 +43,57 @@ def decomposed_attention(subject: Subject) -> Finding | None:
             if {other.kind for other in near} >= _SAFE_SOFTMAX:
                 guards |= {other: None for other in near if other.kind in _SAFE_SOFTMAX}
                 blocks += 1
-    if not (subject.partitions and guards and subject.matters(ms := subject.ms(guards), 0.02)):
+    if not (timings.partitions and guards and timings.matters(ms := timings.ms(guards), 0.02)):
         return None
     return Finding(
         "decomposed-attention",
         "Attention was decomposed into masking operators that run outside the delegate.",
-        f"where, eq, logical_not and any take {subject.cost(ms)}, in {counted(blocks, 'place')} "
-        f"between {counted(subject.partitions, 'partition')}." + slowest_place(list(guards)),
+        f"where, eq, logical_not and any take {timings.cost(ms)}, in {counted(blocks, 'place')} "
+        f"between {counted(timings.partitions, 'partition')}." + slowest_place(list(guards)),
         ms,
         'Export with eager attention (attn_implementation="eager" in transformers; otherwise '
         "matmul, softmax, matmul) or with a fused attention operator.",
     )
 
 
-def decomposed_gelu(subject: Subject) -> Finding | None:
+def decomposed_gelu(timings: StepTimings) -> Finding | None:
     powers = []
-    for index, step in enumerate(subject.steps):
+    for index, step in enumerate(timings.steps):
         if step.kind == "pow" and not step.delegated:
-            following = subject.steps[index + 1 : index + _NEAR]
+            following = timings.steps[index + 1 : index + _NEAR]
             end = next((other for other in following if other.kind not in _GELU_PARTS), None)
             if end and end.kind == "tanh":
                 layers = {step.origin.layer, end.origin.layer} - {None}
                 powers += [step] if len(layers) < 2 else []
-    if not (powers and subject.matters(ms := subject.ms(powers), 0.02)):
+    if not (powers and timings.matters(ms := timings.ms(powers), 0.02)):
         return None
     return Finding(
         "decomposed-gelu",
         "GELU is spelled out with pow and tanh, and its pow runs on a slow general kernel.",
-        f"pow before tanh takes {subject.cost(ms)}, in {counted(len(powers), 'place')}."
+        f"pow before tanh takes {timings.cost(ms)}, in {counted(len(powers), 'place')}."
         + slowest_place(powers),
         ms,
         'Use one operator, nn.GELU(approximate="tanh"), which XNNPACK takes whole.',
     )
 
 
-def needless_expand(subject: Subject) -> Finding | None:
+def needless_expand(timings: StepTimings) -> Finding | None:
     copies = [
         step
-        for step in subject.steps
+        for step in timings.steps
         if step.kind == "expand"
         and step.origin.outputs
         and step.origin.inputs == step.origin.outputs
         and not step.origin.outputs[0].dynamic  # equal bounds need not mean equal shapes
     ]
-    if not (copies and subject.matters(ms := subject.ms(copies), 0.01)):
+    if not (copies and timings.matters(ms := timings.ms(copies), 0.01)):
         return None
-    splits = f" They help split the model into {subject.partitions} partitions."
+    splits = f" They help split the model into {timings.partitions} partitions."
     return Finding(
         "needless-expand",
         "expand_copy copies tensors without changing their shape.",
-        f"These copies ({len(copies)}) take {subject.cost(ms)}."
-        + (splits if subject.partitions > 1 else "")
+        f"These copies ({len(copies)}) take {timings.cost(ms)}."
+        + (splits if timings.partitions > 1 else "")
         + slowest_place(copies),
         ms,
         "Remove them before partitioning, with a transform pass that replaces such an "
@@ -101,9 +101,9 @@ def needless_expand(subject: Subject) -> Finding | None:
     )
 
 
-def logits_for_every_position(subject: Subject) -> Finding | None:
-    outputs = [value.tensor for value in subject.model.outputs] if subject.model else []
-    tables = [s.origin.inputs[0].shape for s in subject.steps if _is_embedding(s)]
+def logits_for_every_position(timings: StepTimings) -> Finding | None:
+    outputs = [value.tensor for value in timings.model.outputs] if timings.model else []
+    tables = [s.origin.inputs[0].shape for s in timings.steps if _is_embedding(s)]
     vocabulary = max((rows for rows, width in tables if rows > width), default=None)
     for output in outputs:
         # With a dynamic length the file holds only a bound, and a run may have had one token.
@@ -114,15 +114,15 @@ def logits_for_every_position(subject: Subject) -> Finding | None:
             continue
         heads = [
             step
-            for step in subject.steps
+            for step in timings.steps
             if step.kind == "matmul" and any(o.shape[-1:] == (width,) for o in step.origin.outputs)
         ][-1:]
-        if heads and subject.matters(ms := subject.ms(heads), 0.05):
+        if heads and timings.matters(ms := timings.ms(heads), 0.05):
             return Finding(
                 "all-logits",
                 f"The model computes logits for all {positions} positions.",
                 f"It returns {output}, and the matrix multiply that makes it takes "
-                f"{subject.cost(ms)}." + slowest_place(heads),
+                f"{timings.cost(ms)}." + slowest_place(heads),
                 ms * (positions - 1) / positions,
                 "If you only need the next token, keep the last position before the head "
                 "(logits_to_keep=1 in transformers).",

@@ -1,6 +1,6 @@
 """Arithmetic that is done in floating point and need not be."""
 
-from etprof._explain.findings.subject import Step, Subject, counted, slowest_place
+from etprof._explain.findings.timings import Step, StepTimings, counted, slowest_place
 from etprof._explain.results import Finding
 from etprof._kinds import HEAVY
 
@@ -8,43 +8,43 @@ from etprof._kinds import HEAVY
 _WORTH_QUANTISING_MS = 1.0
 
 
-def float_arithmetic(subject: Subject) -> Finding | None:
-    floats, quantised = _weighted_layers(subject)
+def float_arithmetic(timings: StepTimings) -> Finding | None:
+    floats, quantised = _weighted_layers(timings)
     if quantised or not floats:
         return None
-    ms = subject.ms(floats)
-    if ms < _WORTH_QUANTISING_MS or not subject.matters(ms, 0.4):
+    ms = timings.ms(floats)
+    if ms < _WORTH_QUANTISING_MS or not timings.matters(ms, 0.4):
         return None
     return Finding(
         "float-arithmetic",
         "Floating-point convolutions and matrix multiplies dominate the run.",
-        f"Float layers ({len(floats)}) take {subject.cost(ms)}." + slowest_place(floats),
+        f"Float layers ({len(floats)}) take {timings.cost(ms)}." + slowest_place(floats),
         ms,
         "Quantise to int8 with XNNPACKQuantizer (dynamic for transformers, static for "
         "convolutions), then check the model's accuracy.",
     )
 
 
-def skipped_by_quantiser(subject: Subject) -> Finding | None:
-    floats, quantised = _weighted_layers(subject)
-    if not (floats and quantised and subject.matters(ms := subject.ms(floats), 0.1)):
+def skipped_by_quantiser(timings: StepTimings) -> Finding | None:
+    floats, quantised = _weighted_layers(timings)
+    if not (floats and quantised and timings.matters(ms := timings.ms(floats), 0.1)):
         return None
     layers = counted(len(floats) + len(quantised), "layer")
     return Finding(
         "skipped-by-quantiser",
         f"The model is quantised, but {len(floats)} of its {layers} with weights stayed in float.",
-        f"The float ones take {subject.cost(ms)}." + slowest_place(floats),
+        f"The float ones take {timings.cost(ms)}." + slowest_place(floats),
         ms,
         "Unless that was meant, write them as nn.Linear or nn.Conv2d, which the quantiser knows "
         "(it skips the Conv1D of transformers), and check its configuration.",
     )
 
 
-def _weighted_layers(subject: Subject) -> tuple[list[Step], list[Step]]:
+def _weighted_layers(timings: StepTimings) -> tuple[list[Step], list[Step]]:
     """XNNPACK's float layers and its quantised ones. Events name their types, such as QC8W."""
     floats: list[Step] = []
     quantised: list[Step] = []
-    for step in subject.steps:
+    for step in timings.steps:
         event = step.row.xnnpack if step.kind in HEAVY else None
         # A batch matrix multiply has no weights, so the quantiser leaves it in float.
         if event and event.operator != "Batch Matrix Multiply":

@@ -10,7 +10,7 @@ from etprof._analysis.stats import median
 from etprof._explain.results import Origin
 
 if TYPE_CHECKING:
-    from etprof._model.program import Method
+    from etprof._model.program import CompiledMethod
 
 #: A fault that costs less than this in a run is not worth anyone's time.
 FLOOR_MS = 0.01
@@ -31,8 +31,10 @@ class Step(NamedTuple):
         return self.row.role == "kernel"
 
 
-class Subject:
-    def __init__(self, profile: Profile, origins: Sequence[Origin], model: Method | None) -> None:
+class StepTimings:
+    def __init__(
+        self, profile: Profile, origins: Sequence[Origin], model: CompiledMethod | None
+    ) -> None:
         self.profile, self.model = profile, model
         runs = profile.runs
         self.usual = runs.usual
