@@ -49,10 +49,13 @@ target_link_libraries(etprof_internal INTERFACE etprof_core etprof_executorch)
 add_library(etprof_runner_parts STATIC
   executor_runner/flags.cpp
   executor_runner/input_data.cpp
+  executor_runner/library.cpp
   executor_runner/tensor_text.cpp)
 target_include_directories(etprof_runner_parts PUBLIC executor_runner)
-target_link_libraries(etprof_runner_parts PUBLIC etprof_internal)
+target_link_libraries(etprof_runner_parts PUBLIC etprof_internal PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(etprof_runner_parts PROPERTIES UNITY_BUILD ON)
 
 add_executable(executor_runner executor_runner/main.cpp)
 target_link_libraries(executor_runner PRIVATE etprof_runner_parts)
+
+add_subdirectory(job)

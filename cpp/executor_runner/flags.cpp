@@ -16,6 +16,7 @@ Usage: executor_runner --model_path FILE [FLAGS]
 
   --model_path FILE     The .pte program (default: model.pte)
   --data_path FILE      A .ptd file with weights; repeat it for several. Also --ptd_path
+  --library FILE        A shared library with your own kernels or backend; repeatable
   --method_name NAME    The method to run (default: forward, or else the first)
   --inputs FILE,...     One file of raw bytes for each input (default: tensors of ones)
   --num_executions N    How many times to run it (default: 1)
@@ -70,6 +71,8 @@ void set_flag(Flags& flags, const std::string& name, GetValue value) {
   } else if (name == "data_path" || name == "ptd_path") {
     // Scripts pass an empty one for "none".
     if (std::string path = value(); !path.empty()) flags.data_paths.push_back(std::move(path));
+  } else if (name == "library") {
+    flags.libraries.push_back(value());
   } else if (name == "method_name") {
     flags.method_name = value();
   } else if (name == "inputs") {

@@ -13,6 +13,7 @@ struct Flags {
   bool help = false;
   std::string model_path = "model.pte";
   std::vector<std::string> data_paths;
+  std::vector<std::string> libraries;
   std::string method_name;
   std::vector<std::string> inputs;
   int64_t num_executions = 1;

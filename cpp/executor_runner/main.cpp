@@ -11,6 +11,7 @@
 #include "etprof/runtime.h"
 #include "flags.h"
 #include "input_data.h"
+#include "library.h"
 #include "tensor_text.h"
 
 namespace etprof::runner {
@@ -69,6 +70,7 @@ void write_trace(const std::string& path) {
 }
 
 void run(const Flags& flags) {
+  for (const std::string& path : flags.libraries) load_library(path);
   if (!flags.etdump_path.empty()) {
     profiler::Options options;
     options.max_bytes = int64_t{256} << 20;  // Unlike an app, this process is here to profile.

@@ -5,7 +5,7 @@ set(models "${PROJECT_SOURCE_DIR}/tests/models")
 set(suites concurrency)
 if(NOT ETPROF_SANITIZE STREQUAL "thread")  # The others give it nothing to find.
   list(APPEND suites atomic_file backend_events capture files inputs lifetime out_of_memory
-                     sampling text thread_pool tracer_swap values)
+                     pacing sampling text thread_pool tracer_swap values)
 endif()
 list(TRANSFORM suites APPEND _test.cpp OUTPUT_VARIABLE sources)
 
@@ -13,7 +13,7 @@ add_executable(etprof_tests ${sources} support/main.cpp support/models.cpp
                             support/scripted_backend.cpp support/trace.cpp)
 target_include_directories(etprof_tests SYSTEM PRIVATE "${DOCTEST_INCLUDE_DIR}")
 target_include_directories(etprof_tests PRIVATE .)
-target_link_libraries(etprof_tests PRIVATE etprof_runner_parts)
+target_link_libraries(etprof_tests PRIVATE etprof_job_parts)
 target_compile_definitions(etprof_tests PRIVATE ETPROF_MODELS="${models}"
                            ETPROF_SANITIZE="${ETPROF_SANITIZE}"
                            DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_USE_STD_HEADERS)

@@ -43,6 +43,8 @@ TEST("the default leaves out the slow cores") {
   using internal::count_fast_cores;
   CHECK(count_fast_cores({300, 300, 300, 300, 800, 800, 800, 1024}, 8) == 4);
   CHECK(count_fast_cores({300, 300, 300, 300, 300, 300, 1024, 1024}, 8) == 2);
+  CHECK(count_fast_cores({790, 790, 790, 790, 790, 790, 1024, 1024}, 8) == 4);
+  CHECK(count_fast_cores({3532, 3532, 3532, 3532, 3532, 3532, 4320, 4320}, 8) == 4);
   CHECK(count_fast_cores({1024, 1024, 1024, 1024}, 4) == 2);
   CHECK(count_fast_cores({}, 6) == 3);
   CHECK(count_fast_cores({}, 0) == 1);

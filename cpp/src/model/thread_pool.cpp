@@ -110,7 +110,9 @@ int32_t count_fast_cores(const std::vector<long>& speeds, int32_t cores) {
   const long slowest = speeds.empty() ? 0 : *std::min_element(speeds.begin(), speeds.end());
   const auto faster = static_cast<int32_t>(
       std::count_if(speeds.begin(), speeds.end(), [&](long speed) { return speed > slowest; }));
-  return std::clamp(faster > 0 ? std::min(faster, cores) : cores / 2, 1, kMaxThreads);
+  // Beside two prime cores, the slowest may be six performance cores and no little ones.
+  const bool little = faster > 0 && slowest < 0.6 * *std::max_element(speeds.begin(), speeds.end());
+  return std::clamp(std::min(little ? faster : std::max(faster, cores / 2), cores), 1, kMaxThreads);
 }
 
 }  // namespace internal
@@ -118,7 +120,7 @@ int32_t count_fast_cores(const std::vector<long>& speeds, int32_t cores) {
 int32_t default_thread_count() {
   static const int32_t count = [] {
     std::vector<long> speeds = internal::read_core_speeds("cpu_capacity");
-#if defined(__ANDROID__)
+#if defined(__ANDROID__) || defined(__aarch64__)  // The native runtime is not built for Android.
     // Not on desktops, where equal cores differ a little in their top frequency.
     if (speeds.empty()) speeds = internal::read_core_speeds("cpufreq/cpuinfo_max_freq");
 #endif

@@ -44,6 +44,15 @@ def build_host() -> HostBuild:
     return built
 
 
+def build_programs() -> Path:
+    """The folder of executor_runner and etprof_job. They need no JDK and no Gradle."""
+    if current := current_host_build():
+        return current.executor_runner.parent
+    from etprof._build.native import build_native
+
+    return build_native("programs", defines={"ETPROF_JNI": "OFF"}) / "bin"
+
+
 def current_host_build() -> HostBuild | None:
     """The last build, if no source changed since."""
     return _load(describe_sources())

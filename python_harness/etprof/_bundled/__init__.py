@@ -6,4 +6,6 @@ _FOLDER = Path(__file__).parent
 
 DEMO_MODEL = _FOLDER / "encoder_xnnpack.pte"
 DEMO_INPUTS = _FOLDER / "encoder_xnnpack.npz"
+#: What a job runs first, to start the runtime.
+PRIMER = _FOLDER / "add.pte"
 DEFAULT_SUITE = _FOLDER / "suite.yaml"

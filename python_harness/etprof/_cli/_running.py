@@ -12,9 +12,9 @@ from typing import Annotated, Any
 
 import typer
 
-from etprof._devices.setup import Runtime, Setup
+from etprof._devices.setup import DEFAULT_COOL_DOWN_S, Runtime, Setup
 from etprof._errors import EtprofError
-from etprof._jobs.plan import MAX_THREADS
+from etprof._jobs.plan import MAX_THREADS, MAX_TIMEOUT_S
 
 _MAX_CORES = 1024
 _SETUP_PANEL = "How it runs"
@@ -99,9 +99,20 @@ def _setup(
             rich_help_panel=_SETUP_PANEL,
         ),
     ] = None,
+    cool_down: Annotated[
+        float,
+        typer.Option(
+            min=0,
+            max=MAX_TIMEOUT_S,
+            callback=finite,
+            metavar="SECONDS",
+            help="The longest wait for a hot phone.",
+            rich_help_panel=_SETUP_PANEL,
+        ),
+    ] = DEFAULT_COOL_DOWN_S,
 ) -> Setup:
     chosen = None if cores is None else _parse_cores(cores)
-    return Setup(runtime, chosen, tuple(dict.fromkeys(library or ())), python)
+    return Setup(runtime, chosen, tuple(dict.fromkeys(library or ())), python, cool_down)
 
 
 def _parse_cores(text: str) -> str | tuple[int, ...]:
@@ -118,7 +129,7 @@ def _parse_cores(text: str) -> str | tuple[int, ...]:
 
 
 def with_setup(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command --runtime, --cores, --library and --python, as its argument `setup`."""
+    """Give a command the options of `_setup`, as its argument `setup`."""
     own = inspect.signature(command).parameters
     shared = inspect.signature(_setup).parameters
 

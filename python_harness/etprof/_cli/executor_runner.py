@@ -20,8 +20,8 @@ def command(
     """Run the native executor_runner, with no Java.
 
     Its flags pass through: --model_path, --data_path or --ptd_path, --inputs, --method_name,
-    --num_executions, --cpu_threads, --print_output, --output_file and --etdump_path. Paths are
-    this computer's: files are sent to the device, and results are brought back.
+    --num_executions, --cpu_threads, --print_output, --output_file, --etdump_path and --library.
+    Paths are this computer's: files are sent to the device, and results are brought back.
 
     Example: etprof executor-runner --model_path model.pte --data_path weights.ptd
 

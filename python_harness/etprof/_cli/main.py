@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from etprof._cli import standard_output
+from etprof._cli.signals import interrupted_by_signals
 from etprof._console import note
 from etprof._errors import EtprofError
 from etprof._project import VERSION
@@ -63,7 +64,8 @@ def main() -> None:
     standard_output.prepare()
     try:
         try:
-            make_app(first if known else None)(prog_name="etprof")
+            with interrupted_by_signals():
+                make_app(first if known else None)(prog_name="etprof")
         finally:
             sys.stdout.flush()
     except EtprofError as error:

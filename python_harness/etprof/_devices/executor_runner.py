@@ -12,7 +12,7 @@ from etprof._errors import EtprofError
 from etprof._files import atomic_path
 
 _DEFAULT_MODEL = "model.pte"
-_READ = ("model_path", "data_path", "ptd_path", "inputs")
+_READ = ("model_path", "data_path", "ptd_path", "inputs", "library")
 #: The name that each written file, or group of files, has in the runner's working folder.
 _WRITTEN = {"etdump_path": "etprof-trace", "output_file": "etprof-output"}
 

@@ -1,4 +1,4 @@
-"""This computer as a device: a desktop JVM with the same Java, JNI and C++ as a phone runs."""
+"""This computer as a device: the same C++ as a phone runs, alone or under a desktop JVM."""
 
 import os
 import platform
@@ -8,8 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from etprof._build.host import HostBuild, build_host
+from etprof._build.host import build_host, build_programs
 from etprof._devices.interface import Device, DeviceInfo, Finished, job_died, job_overran
+from etprof._devices.setup import Runtime
 
 # A job is short and its work is native: start quickly, and keep the JVM's own threads quiet.
 _JVM_FLAGS = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
@@ -19,8 +20,15 @@ class HostDevice(Device):
     name = "host"
 
     @cached_property
-    def _build(self) -> HostBuild:
-        return build_host()
+    def _programs(self) -> Path:
+        return build_programs()
+
+    @cached_property
+    def _runner(self) -> list[str]:
+        if self.runtime is Runtime.native:
+            return [str(self._programs / "etprof_job")]
+        build = build_host()
+        return [str(build.java), *_JVM_FLAGS, "-cp", build.classpath, "dev.etprof.runner.Runner"]
 
     def describe(self) -> DeviceInfo:
         system = f"{platform.system()} {platform.release()}"
@@ -33,17 +41,16 @@ class HostDevice(Device):
         return _run(["sh", "-c", script], Path("/"), None).stdout
 
     def prepare(self) -> None:
-        _ = self._build
+        _ = self._runner
 
     def stage(self, file: Path) -> str:
         return str(file.absolute())
 
     def run_job(self, job: str, results: Path, timeout_s: float) -> None:
-        java = [str(self._build.java), *_JVM_FLAGS, "-cp", self._build.classpath]
         # A JVM that crashes leaves its log in its working folder.
         with TemporaryDirectory(prefix="etprof-") as folder:
             Path(folder, "job").write_text(job, encoding="ascii")
-            command = [*java, "dev.etprof.runner.Runner", "job", str(results.absolute())]
+            command = [*self._runner, "job", str(results.absolute())]
             try:
                 finished = _run(command, Path(folder), timeout_s)
             except subprocess.TimeoutExpired:
@@ -52,7 +59,7 @@ class HostDevice(Device):
             raise job_died(finished)
 
     def run_executor_runner(self, arguments: Sequence[str], results: Path) -> Finished:
-        return _run([str(self._build.executor_runner), *arguments], results, None)
+        return _run([str(self._programs / "executor_runner"), *arguments], results, None)
 
     def clean_up(self) -> None:
         """Files are used where they lie, so nothing was put here."""

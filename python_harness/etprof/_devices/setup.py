@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
+DEFAULT_COOL_DOWN_S = 60.0
+
 
 class Runtime(str, Enum):
     #: The AAR's Java, JNI and C++: in the test app on a phone, in a JVM on the host.
@@ -18,3 +20,4 @@ class Setup:
     cores: str | tuple[int, ...] | None = None  #: "fast", "all" or their numbers; None pins nothing
     libraries: tuple[Path, ...] = ()  #: the user's kernels and backends
     python: Path | None = None  #: the environment that exported the models
+    cool_down_s: float = DEFAULT_COOL_DOWN_S  #: the longest wait for a hot device

@@ -1,183 +1,226 @@
-"""One process's measurement of workloads: the job for `dev.etprof.runner`, and its result."""
+"""Measuring workloads: which steps a process takes, and what their replies come to."""
 
 import random
-import re
-import secrets
-import struct
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import mkdtemp
 
 import numpy as np
 
-from etprof._devices.interface import Device, JobError
-from etprof._files import atomic_path
-from etprof._jobs.arrays import Array, TensorData
-from etprof._jobs.plan import Phase, Plan
+from etprof._analysis.stats import percentile
+from etprof._devices.interface import Device
+from etprof._jobs import steps
+from etprof._jobs.arrays import Array
+from etprof._jobs.conditions import Conditions
+from etprof._jobs.launcher import Launcher, Process
+from etprof._jobs.libraries import calls_of
+from etprof._jobs.memory import Memory, memory_between
+from etprof._jobs.plan import DEFAULT_TIMEOUT_S, Phase, Plan
+from etprof._jobs.script import Reply
+from etprof._jobs.values import Outputs, read_outputs
 from etprof._jobs.workload import Input, Workload
-from etprof._model.program import DTYPES
 
-_DTYPE_CODES = {name: code for code, name in DTYPES.items()}
+#: Thread counts cannot be loaded together, so each gets this many turns, with a load for each.
+_ROUNDS = 3
 
 
 @dataclass(frozen=True)
 class Measurement:
+    start_up_ns: int  #: what the process paid once, before any model: libraries and threads
     load_ns: int
     first_run_ns: int
     warm_up_runs: int
     settled: bool  #: False if the cap ended the warm-up
     threads: int  #: really used
-    times_ns: Array  #: of each timed call from Java, with profiling off
-    outputs: tuple[TensorData | None, ...]  #: of the first run; None for what is not a number
+    times_ns: Array  #: of each timed call, with profiling off
+    outputs: Outputs  #: of the first run
     trace: Path  #: of the profiled runs, in the job's scratch folder
+    memory: Memory | None  #: None beside other workloads, and where the system does not tell
 
     def percentile_ns(self, percent: float) -> float:
-        return float(np.percentile(self.times_ns, percent))
+        return float(percentile(self.times_ns, percent))
+
+
+@dataclass(frozen=True)
+class _Staged:
+    load: steps.Load
+    subject: steps.Subject
+
+
+@dataclass(frozen=True)
+class _FirstRun:
+    load: Reply
+    run: Reply
+    statuses: tuple[Reply, Reply, Reply]
+
+    def memory(self) -> Memory | None:
+        return memory_between(*(status.text("text") for status in self.statuses))
+
+
+@dataclass
+class _Asked:
+    """The replies that are to make one workload's measurement."""
+
+    first: _FirstRun
+    outputs: Reply | None
+    warm_ups: list[Reply] = field(default_factory=list)
+    times: list[tuple[Reply, int]] = field(default_factory=list)
 
 
 class Job:
-    """Workloads that are staged on a prepared device. Each `run` is a new process, in which they
-    take turns."""
+    """Workloads that are staged on a prepared device. Each call starts a new process, and raises
+    JobError, which names the model, on any failure.
 
-    def __init__(self, device: Device, workloads: Sequence[Workload], scratch: Path) -> None:
+    With `share_loads`, workloads that differ only in their inputs run on one loaded model.
+    """
+
+    def __init__(
+        self,
+        device: Device,
+        workloads: Sequence[Workload],
+        scratch: Path,
+        *,
+        share_loads: bool = False,
+    ) -> None:
         self.workloads = workloads
-        self._device = device
-        self._scratch = scratch
-        self._by_key = {f"model{index}": workload for index, workload in enumerate(workloads)}
-        self._local_paths: dict[str, Path] = {}
-        self._entries = {
-            f"{key}.{name}": value
-            for key, workload in self._by_key.items()
-            for name, value in self._stage_workload(key, workload).items()
-        }
+        calls = {w.model: calls_of(w.files.program, [w.method.name]) for w in workloads}
+        self._launcher = Launcher(device, calls, scratch)
+        self._staged = []
+        loads = [(w.model, w.data, w.method.name, w.threads) for w in workloads]
+        for index, (path, data, method, threads) in enumerate(loads):
+            model = f"model{loads.index(loads[index]) if share_loads else index}"
+            load = self._launcher.load(model, path, data, [method], threads)
+            subject = self._launcher.subject(str(index), model, method, workloads[index].inputs)
+            self._staged.append(_Staged(load, subject))
+
+    def conditions(self) -> Conditions:
+        return self._launcher.conditions()
 
     def run(self, plan: Plan, *, keep_outputs: bool = False) -> list[Measurement]:
-        """One for each workload. Raises JobError, which names the model, on any failure."""
-        token = secrets.token_hex(16)
-        entries = self._entries | _describe_plan(plan)
-        entries |= {"token": token, "keep_outputs": int(keep_outputs)}
+        """One for each workload. They take turns."""
+        groups: dict[int, list[_Staged]] = {}
         # A toss decides who goes first, so that neither memory nor heat favours one.
-        order = random.sample(list(self._by_key), len(self._by_key))
-        entries |= {f"subject.{index}": key for index, key in enumerate(order)}
-        job = "".join(f"{key}={_escape(str(value))}\n" for key, value in entries.items())
-        folder = Path(mkdtemp(dir=self._scratch))
-        try:
-            self._device.run_job(job, folder, plan.timeout_s)
-        except JobError as error:
-            raise self._failure(str(error)) from None
-        try:
-            result = _read_result(folder)
-            if result["token"] != token:
-                raise self._failure("the device returned an earlier run's result.")
-            if result["finished"] and "error" in result:
-                raise self._failure(result["error"], result.get("culprit"))
-            return [_read_measurement(folder, result, key) for key in self._by_key]
-        except (OSError, KeyError, ValueError):
-            raise self._failure(
-                "the process ended without writing its whole result. "
-                "Check the device's free space and memory."
-            ) from None
+        for staged in random.sample(self._staged, len(self._staged)):
+            groups.setdefault(staged.load.threads, []).append(staged)
+        order = list(groups.values())
+        process = self._launcher.begin(order[0][0].load.threads, plan.timeout_s)
+        for staged in self._staged:
+            process.add(staged.subject)
+        asked: dict[_Staged, _Asked] = {}
+        traces: dict[_Staged, Reply] = {}
+        shares = plan.timed.split(_ROUNDS if len(order) > 1 else 1)
+        for number, share in enumerate(shares):
+            for group in order[:: -1 if number % 2 else 1]:
+                _load_and_time(process, group, plan, share, asked, keep_outputs)
+                if number == len(shares) - 1:
+                    traces |= {staged: _profile(process, staged, plan) for staged in group}
+                for model in dict.fromkeys(staged.load.model for staged in group):
+                    process.add(steps.Unload(model))
+        with self._launcher.running(process):
+            return [self._measurement(process, asked[each], traces[each]) for each in self._staged]
 
-    def _stage_workload(self, key: str, workload: Workload) -> dict[str, object]:
-        tensors = Path(mkdtemp(dir=self._scratch), "inputs.bin")
-        with atomic_path(tensors) as temporary, temporary.open("wb") as file:
-            file.writelines(i.to_bytes() for i in workload.inputs if isinstance(i, TensorData))
-        entries: dict[str, object] = {
-            "model": self._stage(workload.model),
-            "tensors": self._stage(tensors),
-            "method": workload.method.name,
-            "threads": workload.threads,
-        }
-        for index, path in enumerate(workload.data):
-            entries[f"data.{index}"] = self._stage(path)
-        for index, value in enumerate(workload.inputs):
-            entries |= _describe_input(f"input.{index}", value)
-        return entries
+    def measure_memory(self, timeout_s: float = DEFAULT_TIMEOUT_S) -> list[Memory | None]:
+        """Each workload's, in a short process of its own."""
+        found = []
+        for staged in self._staged:
+            process = self._launcher.begin(staged.load.threads, timeout_s)
+            process.add(staged.subject)
+            first = _load_and_run(process, staged)
+            with self._launcher.running(process):
+                found.append(first.memory())
+        return found
 
-    def _stage(self, path: Path) -> str:
-        staged = self._device.stage(path)
-        self._local_paths[staged] = path
-        return staged
+    def outputs(
+        self,
+        samples: Sequence[Sequence[Sequence[Input]]],
+        timeout_s: float = DEFAULT_TIMEOUT_S,
+    ) -> list[list[Outputs]]:
+        """Untimed: `samples[workload][sample]` are inputs, and the result is indexed alike.
 
-    def _failure(self, reason: str, culprit: str | None = None) -> JobError:
-        for staged, local in self._local_paths.items():
-            reason = reason.replace(staged, str(local))
-        suspects = (w.model for key, w in self._by_key.items() if culprit in (key, None))
-        return JobError(f"{' and '.join(map(str, suspects))} on {self._device.name}: {reason}")
+        Each sample finds the model's state as a load leaves it.
+        """
+        process = self._launcher.begin(self._staged[0].load.threads, timeout_s)
+        asked: list[list[Reply]] = []
+        for workload, staged, own in zip(self.workloads, self._staged, samples, strict=True):
+            model = staged.load.model
+            asked.append([])
+            process.add(staged.load)
+            for inputs in own:
+                if asked[-1]:
+                    process.add(steps.Unload(model))
+                    process.add(staged.load)
+                process.add(self._launcher.subject("sample", model, workload.method.name, inputs))
+                process.add(steps.Run("sample"))
+                asked[-1].append(process.add(steps.Outputs("sample")))
+            process.add(steps.Unload(model))
+        with self._launcher.running(process):
+            return [list(map(read_outputs, replies)) for replies in asked]
 
-
-def _describe_input(key: str, value: Input) -> dict[str, object]:
-    if isinstance(value, TensorData):
-        shape = {f"{key}.shape.{axis}": size for axis, size in enumerate(value.values.shape)}
-        return {key: "tensor", f"{key}.dtype": _DTYPE_CODES[value.dtype], **shape}
-    if isinstance(value, float):  # as bits: Python and Java spell infinity differently
-        return {key: "double", f"{key}.value": struct.unpack("q", struct.pack("d", value))[0]}
-    if isinstance(value, int):
-        return {key: "bool" if isinstance(value, bool) else "int", f"{key}.value": int(value)}
-    return {key: "none"} if value is None else {key: "string", f"{key}.value": value}
-
-
-def _describe_plan(plan: Plan) -> dict[str, object]:
-    def describe(name: str, phase: Phase) -> dict[str, object]:
-        return {
-            f"{name}.min_runs": phase.min_runs,
-            f"{name}.max_runs": phase.max_runs,
-            f"{name}.max_ns": round(phase.max_s * 1e9),
-        }
-
-    return {
-        "warm_up.min_ns": round(plan.min_warm_up_s * 1e9),
-        "warm_up.max_ns": round(plan.max_warm_up_s * 1e9),
-        **describe("timed", plan.timed),
-        **describe("profiled", plan.profiled),
-    }
+    def _measurement(self, process: Process, asked: _Asked, trace: Reply) -> Measurement:
+        return Measurement(
+            start_up_ns=process.start_up_ns(),
+            load_ns=asked.first.load.number("ns"),
+            first_run_ns=asked.first.run.number("ns"),
+            warm_up_runs=sum(reply.number("runs") for reply in asked.warm_ups),
+            settled=all(reply.number("settled") for reply in asked.warm_ups),
+            threads=asked.first.load.number("threads"),
+            times_ns=np.concatenate([reply.times(index) for reply, index in asked.times]),
+            outputs=read_outputs(asked.outputs) if asked.outputs else (),
+            trace=trace.file("etdump"),
+            memory=asked.first.memory() if len(self._staged) == 1 else None,
+        )
 
 
-def _escape(text: str) -> str:
-    """Write a value as java.util.Properties reads it, in ASCII."""
-
-    def units(match: re.Match[str]) -> str:
-        digits = match[0].encode("utf-16-be", "surrogatepass").hex(" ", 2)
-        return "".join(f"\\u{unit}" for unit in digits.split())
-
-    return re.sub(r"[^\w./-]", units, text, flags=re.ASCII)
-
-
-def _unescape(value: bytes) -> str:
-    units = value.decode("unicode_escape")
-    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+def _load_and_run(process: Process, staged: _Staged, load: Reply | None = None) -> _FirstRun:
+    """`load` is the model's, if it is loaded. The peak is read before Java's garbage adds to it."""
+    before = process.status(reset_peak=True)
+    load = load or process.add(staged.load)
+    loaded = process.status()
+    run = process.add(steps.Run(staged.subject.name))
+    return _FirstRun(load, run, (before, loaded, process.status()))
 
 
-def _read_result(folder: Path) -> dict[str, str]:
-    lines = (folder / "result.properties").read_bytes().splitlines()
-    entries = (line.partition(b"=") for line in lines)
-    return {key.decode(): _unescape(value) for key, _, value in entries}
+def _load_and_time(
+    process: Process,
+    group: Sequence[_Staged],
+    plan: Plan,
+    phase: Phase,
+    asked: dict[_Staged, _Asked],
+    keep_outputs: bool,
+) -> None:
+    loads: dict[steps.Load, Reply] = {}
+    for staged in group:
+        name = staged.subject.name
+        first = _load_and_run(process, staged, loads.get(staged.load))
+        loads[staged.load] = first.load
+        if staged not in asked:
+            # Only the first run of a model with state has an answer that the harness can know.
+            asked[staged] = _Asked(
+                first, process.add(steps.Outputs(name)) if keep_outputs else None
+            )
+        warm_up = steps.WarmUp(name, _ns(plan.min_warm_up_s), _ns(plan.max_warm_up_s))
+        asked[staged].warm_ups.append(process.add(warm_up))
+    timed = process.add(_time(group, phase, rehearsed=True))
+    for index, staged in enumerate(group):
+        asked[staged].times.append((timed, index))
 
 
-def _read_measurement(folder: Path, result: Mapping[str, str], key: str) -> Measurement:
-    outputs = range(int(result.get(f"{key}.outputs", 0)))
-    return Measurement(
-        load_ns=int(result[f"{key}.load_ns"]),
-        first_run_ns=int(result[f"{key}.first_run_ns"]),
-        warm_up_runs=int(result[f"{key}.warm_up.runs"]),
-        settled=result[f"{key}.warm_up.settled"] == "true",
-        threads=int(result[f"{key}.threads"]),
-        times_ns=np.frombuffer((folder / f"{key}.times.bin").read_bytes(), ">i8"),
-        outputs=tuple(_read_output(folder, result, f"{key}.output.{i}") for i in outputs),
-        trace=(folder / f"{key}.etdump").resolve(strict=True),
-    )
+def _profile(process: Process, staged: _Staged, plan: Plan) -> Reply:
+    # The first profiled run sizes the recorder's buffers. A new capture discards it.
+    process.add(steps.Record())
+    process.add(steps.Rehearse(staged.subject.name))
+    process.add(steps.Record())
+    process.add(_time([staged], plan.profiled, rehearsed=False))
+    if plan.trace_a_load:  # after the runs, which would otherwise meet a cold model
+        process.add(steps.Unload(staged.load.model))
+        process.add(staged.load)
+    return process.add(steps.Trace())
 
 
-def _read_output(folder: Path, result: Mapping[str, str], key: str) -> TensorData | None:
-    if code := result.get(f"{key}.dtype"):
-        shape = tuple(map(int, result[f"{key}.shape"].split()))
-        data = (folder / f"{key}.bin").read_bytes()
-        return TensorData.from_bytes(DTYPES[int(code)], shape, data)
-    if text := result.get(f"{key}.int"):
-        return TensorData("int64", np.array(int(text)))
-    if text := result.get(f"{key}.double"):
-        return TensorData("float64", np.array(float(text)))
-    if text := result.get(f"{key}.bool"):
-        return TensorData("bool", np.array(text == "true"))
-    return None
+def _time(group: Sequence[_Staged], phase: Phase, *, rehearsed: bool) -> steps.Time:
+    names = tuple(staged.subject.name for staged in group)
+    return steps.Time(names, phase.min_runs, phase.max_runs, _ns(phase.max_s), rehearsed)
+
+
+def _ns(seconds: float) -> int:
+    return round(seconds * 1e9)

@@ -16,6 +16,14 @@ class Phase:
     max_runs: int
     max_s: float
 
+    def split(self, most: int) -> list["Phase"]:
+        """Into parts that add up to it, each of at least one run."""
+        parts = min(most, self.min_runs)
+        return [
+            Phase((self.min_runs + i) // parts, (self.max_runs + i) // parts, self.max_s / parts)
+            for i in range(parts)
+        ]
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -24,9 +32,10 @@ class Plan:
     timed: Phase
     profiled: Phase
     timeout_s: float = DEFAULT_TIMEOUT_S
+    trace_a_load: bool = False  #: costs one more load
 
 
 def thorough_plan(runs: int | None, timeout_s: float) -> Plan:
     """For a process that stands alone. Without `runs`, a slow model gets fewer."""
     phase = Phase(3, 50, 10.0) if runs is None else Phase(runs, runs, 0.0)
-    return Plan(0.2, 3.0, phase, phase, timeout_s)
+    return Plan(0.2, 3.0, phase, phase, timeout_s, trace_a_load=True)

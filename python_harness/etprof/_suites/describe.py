@@ -2,11 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
 from etprof._console import printable
+from etprof._devices.cores import to_ranges
 from etprof._devices.interface import DeviceInfo
-from etprof._render.numbers import duration, percent, plural
+from etprof._jobs.conditions import Conditions
+from etprof._jobs.memory import Memory
+from etprof._render.numbers import duration, percent, plural, size
 from etprof._render.terminal import paragraph
 from etprof._suites.results import DeviceResult, TestResult, Timing
 
@@ -14,11 +18,31 @@ _LABELS = {"passed": "PASS ", "failed": "FAIL ", "error": "ERROR"}
 _INDENT = " " * 8
 
 
-def device_line(name: str, info: DeviceInfo | None) -> str:
+def device_line(name: str, info: DeviceInfo | None, runtime: str | None = None) -> str:
     if info is None:
         return name
     thermal = f", thermal state {info.thermal_state}" if info.thermal_state else ""
-    return f"{name}: {info.model}, {info.os}, {info.abi}{thermal}"
+    return f"{name}: {info.model}, {info.os}, {info.abi}{thermal}" + (
+        f", {runtime} runtime" if runtime else ""
+    )
+
+
+def cores_line(conditions: Conditions) -> str | None:
+    """Where the runs were pinned, or could be: the cores, by their highest frequency."""
+    kinds = []
+    for khz, cores in groupby(conditions.cores, lambda core: core.max_khz):
+        speed = f" up to {khz / 1e6:.2f} GHz" if khz else ""
+        kinds.append(to_ranges(core.number for core in cores) + speed)
+    if conditions.pinned_to:
+        return f"Pinned to cores {', '.join(kinds)}"
+    return f"On any of cores {', '.join(kinds)}; see --cores" if len(kinds) > 1 else None
+
+
+def memory_line(memory: Memory) -> str:
+    return (
+        f"Memory: {size(memory.loaded_bytes)} after the load and {size(memory.peak_bytes)} at the "
+        f"peak, beside the runtime's {size(memory.runtime_bytes)}"
+    )
 
 
 def timing_line(timing: Timing) -> str:
@@ -28,7 +52,7 @@ def timing_line(timing: Timing) -> str:
     )
 
 
-def caveats(timing: Timing, thermal_state: str | None) -> list[str]:
+def caveats(timing: Timing, conditions: Conditions) -> list[str]:
     """Why these times may not be the usual ones."""
     found = []
     if not timing.warm_up_settled:
@@ -36,7 +60,9 @@ def caveats(timing: Timing, thermal_state: str | None) -> list[str]:
             f"The cap ended the warm-up after {plural(timing.warm_up_runs, 'run')}, "
             "before the times had settled."
         )
-    return [*found, *heat_caveats(thermal_state)]
+    if conditions.pinned_to and timing.threads > len(conditions.pinned_to):
+        found.append("There were more threads than cores, so they waited for each other.")
+    return [*found, *conditions.caveats()]
 
 
 def heat_caveats(thermal_state: str | None) -> list[str]:
@@ -48,7 +74,7 @@ def heat_caveats(thermal_state: str | None) -> list[str]:
 def suite_lines(devices: Sequence[DeviceResult], folders: Sequence[Path]) -> list[str]:
     lines = []
     for device, folder in zip(devices, folders, strict=True):
-        lines += paragraph(device_line(device.name, device.info), rest="  ")
+        lines += paragraph(device_line(device.name, device.info, device.runtime), rest="  ")
         for test in device.tests:
             lines += _test_lines(test, explained=device.error)
         lines += [f"  Results: {printable(str(folder))}", ""]

@@ -4,16 +4,19 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from etprof._devices.interface import DeviceInfo
+from etprof._jobs.conditions import Conditions
 from etprof._jobs.job import Measurement
+from etprof._jobs.memory import Memory
 
 SUMMARY_VERSION = 1
 
 
 @dataclass(frozen=True)
 class Timing:
-    """Calls from Java with profiling off."""
+    """Calls with profiling off."""
 
     threads: int
+    start_up_ns: int
     load_ns: int
     first_run_ns: int
     warm_up_runs: int
@@ -28,6 +31,7 @@ class Timing:
     def of(cls, measured: Measurement) -> "Timing":
         return cls(
             measured.threads,
+            measured.start_up_ns,
             measured.load_ns,
             measured.first_run_ns,
             measured.warm_up_runs,
@@ -57,6 +61,8 @@ class TestResult:
     outputs_checked: int = 0
     budget_ms: float | None = None
     timing: Timing | None = None
+    memory: Memory | None = None
+    conditions: Conditions | None = None
     thermal_state: str | None = None  #: just after the runs
     trace: str | None = None  #: a file beside the summary, as `report` is
     report: str | None = None
@@ -67,6 +73,7 @@ class TestResult:
 class DeviceResult:
     name: str
     info: DeviceInfo | None = None
+    runtime: str | None = None
     #: Why the device could not be reached or set up, or was lost.
     error: str | None = None
     tests: list[TestResult] = field(default_factory=list)

@@ -13,6 +13,7 @@ from etprof._devices.interface import Device, JobError
 from etprof._devices.select import Selection, using
 from etprof._errors import EtprofError
 from etprof._files import write_atomically
+from etprof._jobs.conditions import Conditions
 from etprof._jobs.job import Job, Measurement
 from etprof._render import ranking
 from etprof._render.content import Section
@@ -74,6 +75,7 @@ class SuiteRun:
         with using(device, clean_up=self._clean_up):
             try:
                 result.info = device.describe()
+                result.runtime = device.runtime.value
                 device.prepare()
                 for test in self._tests:
                     if self._interrupted.is_set():
@@ -99,8 +101,7 @@ class SuiteRun:
             with TemporaryDirectory(prefix="etprof-") as scratch:
                 job = Job(device, [test.workload], Path(scratch))
                 [measured] = job.run(test.plan, keep_outputs=test.expectation is not None)
-                result.thermal_state = device.describe().thermal_state
-                _judge(test, measured, result)
+                _judge(test, measured, job.conditions(), result)
                 self._keep_trace(test, measured, self.folder(device.name), result)
             if test.baseline:
                 verdict = self._check_baseline(test, device)
@@ -125,9 +126,13 @@ class SuiteRun:
             result.notes.append("The runs were preempted, so the times overstate the model's cost.")
 
 
-def _judge(test: SuiteTest, measured: Measurement, result: TestResult) -> None:
+def _judge(
+    test: SuiteTest, measured: Measurement, conditions: Conditions, result: TestResult
+) -> None:
+    result.conditions, result.thermal_state = conditions, conditions.thermal_after
+    result.memory = measured.memory
     timing = result.timing = Timing.of(measured)
-    result.notes += caveats(timing, result.thermal_state)
+    result.notes += caveats(timing, conditions)
     if test.expectation:
         result.outputs_checked = len(test.expectation.arrays)
         result.problems += test.expectation.differences(measured.outputs)

@@ -54,10 +54,11 @@ def test_each_side_has_its_own_weights_and_a_failure_names_its_side():
 def test_a_model_on_a_hot_device_against_a_trace_whose_export_lies_beside_it(compare, monkeypatch):
     hot = DeviceInfo("Pixel 8", "Android 14", "arm64-v8a", "severe")
     monkeypatch.setattr(HostDevice, "describe", lambda self: hot)
+    at_once = ["--cool-down", 0]
     for suffix in (".pte", ".etrecord"):
         shutil.copy(MODELS / f"layers_xnnpack{suffix}", ".")
-    assert run_etprof("profile", "layers_xnnpack.pte", "--runs", 5).returncode == 0
-    found = compare("layers_xnnpack.etdump", "layers_xnnpack.pte", "--time-limit", 0)
+    assert run_etprof("profile", "layers_xnnpack.pte", "--runs", 5, *at_once).returncode == 0
+    found = compare("layers_xnnpack.etdump", "layers_xnnpack.pte", "--time-limit", 0, *at_once)
     assert (found["before"]["kind"], found["after"]["kind"]) == ("trace", "model")
     assert (found["evidence"], found["matched_by"]) == ("floor", "layer and kind")
     assert "thermal state was severe" in found["notes"][-1]

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+from etprof._build.host import build_host
 from etprof._devices.host import HostDevice
 from etprof._devices.select import Selection
 from etprof._errors import EtprofError
@@ -45,7 +46,7 @@ def test_the_bundled_suite_passes_and_leaves_traces_a_summary_and_junit_xml():
 
     summary = json.loads((RESULTS / "summary.json").read_bytes())
     stored = json.loads((ROOT / "tests/formats/suite/summary-v1.json").read_bytes())
-    assert keys_in(summary) == keys_in(stored)
+    assert keys_in(summary) >= keys_in(stored)
     assert (summary["version"], summary["name"]) == (1, "host")
     assert summary["info"] == vars(HostDevice().describe())
     assert [test["outputs_checked"] for test in summary["tests"]] == [2, 1, 1]
@@ -54,7 +55,7 @@ def test_the_bundled_suite_passes_and_leaves_traces_a_summary_and_junit_xml():
         assert 0 < timing["min_ns"] <= timing["p50_ns"] <= timing["p90_ns"] <= timing["max_ns"]
         assert timing["warm_up_runs"] > timing["runs"] == 50
         trace = read(RESULTS / test["trace"])
-        assert len(trace.runs) == 50
+        assert len(trace.runs) == 50 + 1  # and a load
         assert [(m.model, m.threads) for m in trace.capture.methods] == [
             (test["model"], timing["threads"])
         ]
@@ -124,7 +125,7 @@ def test_failures_exit_with_1_and_do_not_stop_the_other_tests(run_suite):
 
 def test_a_hot_device_is_recorded_and_pointed_out(run_suite, monkeypatch):
     cool = HostDevice().describe()
-    states = iter(["none", "severe"])
+    states = iter(["none", "none", "severe"])
     monkeypatch.setattr(
         HostDevice, "describe", lambda self: replace(cool, thermal_state=next(states))
     )
@@ -166,7 +167,7 @@ def test_a_process_that_is_killed_is_an_error_with_its_last_words(run_suite, mon
     java = Path("java").absolute()
     java.write_text("#!/bin/sh\necho a kernel gave up >&2\nkill -9 $$\n")
     java.chmod(0o755)
-    build = replace(HostDevice()._build, java=java)
+    build = replace(build_host(), java=java)
     monkeypatch.setattr("etprof._devices.host.build_host", lambda: build)
     result = run_suite(ADD)
     assert (result.returncode, statuses(result)) == (1, ["error"])

@@ -4,48 +4,83 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * One model's runs in a phase: the most that the job allows, or fewer if they use up its time. Each
- * run is charged as the fastest, so that a busy device gives as many runs as an idle one.
+ * Timed runs: the most that the job allows, or fewer if they use up its time. {@code
+ * tests/jobs/pacing.txt} holds it to the C++ twin.
  */
 final class Phase {
+  /** Beside a run this long, cold caches and setting up the recorder do not show. */
+  private static final long SLOW_RUN_NANOS = 100_000_000;
+
+  /** Short enough that all subjects meet the same clock speed, heat and neighbours. */
+  private static final long TURN_NANOS = 1_000_000;
+
   private final int minRuns;
+  private final int maxRuns;
   private final long maxNanos;
-  private final long[] times;
-  private long fastestNanos = Long.MAX_VALUE;
-  private int runs;
 
   Phase(int minRuns, int maxRuns, long maxNanos) {
     this.minRuns = minRuns;
+    this.maxRuns = maxRuns;
     this.maxNanos = maxNanos;
-    times = new long[maxRuns];
   }
 
-  void add(long nanos) {
-    times[runs++] = nanos;
-    fastestNanos = Math.min(fastestNanos, nanos);
+  /** Makes a run that does not count, unless the model is too slow to need one. */
+  static void rehearse(Timed subject) {
+    if (subject.lastRunNanos() < SLOW_RUN_NANOS) {
+      subject.timeOneRun();
+    }
   }
 
-  boolean isEmpty() {
-    return runs == 0;
+  /** Returns the times of each subject's runs. */
+  long[][] timeInTurns(List<Timed> subjects, boolean rehearsed) {
+    Tally[] tallies = new Tally[subjects.size()];
+    for (int i = 0; i < tallies.length; i++) {
+      tallies[i] = new Tally();
+    }
+    while (!areOver(tallies)) {
+      for (int i = 0; i < tallies.length; i++) {
+        if (rehearsed && (tallies.length > 1 || tallies[i].runs == 0)) {
+          rehearse(subjects.get(i)); // takes the caches back from another, or from our own set-up
+        }
+        tallies[i].takeTurn(subjects.get(i));
+      }
+    }
+    long[][] times = new long[tallies.length][];
+    for (int i = 0; i < tallies.length; i++) {
+      times[i] = Arrays.copyOf(tallies[i].times, tallies[i].runs);
+    }
+    return times;
   }
 
-  boolean isOver() {
-    return runs == times.length || (runs >= minRuns && runs * fastestNanos >= maxNanos);
-  }
-
-  /** Models that take turns stop together, since runs made alone would meet other conditions. */
-  static boolean areOver(List<Phase> phases) {
+  /** Subjects stop together, since runs made alone would meet other conditions. */
+  private boolean areOver(Tally[] tallies) {
     boolean oneIsOver = false;
-    for (Phase phase : phases) {
-      if (phase.runs < phase.minRuns) {
+    for (Tally tally : tallies) {
+      if (tally.runs < minRuns) {
         return false;
       }
-      oneIsOver |= phase.isOver();
+      oneIsOver |= tally.isOver();
     }
     return oneIsOver;
   }
 
-  long[] times() {
-    return Arrays.copyOf(times, runs);
+  /** Each run is charged as the fastest, so that a busy device gives as many as an idle one. */
+  private final class Tally {
+    final long[] times = new long[maxRuns];
+    int runs;
+    private long fastestNanos = Long.MAX_VALUE;
+
+    void takeTurn(Timed subject) {
+      for (long spent = 0; spent < TURN_NANOS && !isOver(); ) {
+        long nanos = subject.timeOneRun();
+        times[runs++] = nanos;
+        fastestNanos = Math.min(fastestNanos, nanos);
+        spent += nanos;
+      }
+    }
+
+    boolean isOver() {
+      return runs == maxRuns || (runs >= minRuns && runs * fastestNanos >= maxNanos);
+    }
   }
 }

@@ -1,34 +1,38 @@
 package dev.etprof.runner;
 
+import java.io.BufferedReader;
 import java.io.File;
+import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.InputStreamReader;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Timer;
+import java.util.TimerTask;
 import org.pytorch.executorch.ETDump;
 import org.pytorch.executorch.ExecuTorchRuntime;
+import org.pytorch.executorch.LoadOptions;
+import org.pytorch.executorch.Module;
 import org.pytorch.executorch.ProfilingOptions;
 
 /**
- * Runs one of the harness's jobs: load, a first run whose outputs are kept, warm-up, timed runs
- * with profiling off, then profiled runs. The models of a job take turns at the timed runs, and
- * each gets a trace of its own. The host's JVM and the test app both call it.
+ * Takes the steps of one of the harness's jobs, which {@code _jobs/steps.py} defines. The host's
+ * JVM and the test app both call it, and {@code cpp/job} is its native twin.
  *
- * <p>The job and the result are private to one version of the harness.
+ * <p>The job and the replies are private to one version of the harness.
  */
 public final class Runner {
-  private static final long CAPTURE_BYTES = 256L << 20;
+  /** By then the harness has given up, or is gone. */
+  private static final long GRACE_SECONDS = 5;
 
-  /** Short enough that both models meet the same clock speed, heat and neighbours. */
-  private static final long TURN_NANOS = 1_000_000;
+  private final Timer watchdog = new Timer(true);
+  private final Map<String, Module> models = new HashMap<>();
+  private final Map<String, Subject> subjects = new HashMap<>();
 
-  private final Job job;
-  private final Result result;
-  private final List<Subject> subjects = new ArrayList<>();
-
-  private Runner(Job job, Result result) {
-    this.job = job;
-    this.result = result;
-  }
+  private Runner() {}
 
   /** Takes the job file and the output folder. */
   public static void main(String[] arguments) throws IOException {
@@ -36,90 +40,179 @@ public final class Runner {
   }
 
   /**
-   * Runs a job and writes its result into a folder, which is created if need be. {@code
-   * result.properties} is written last. A model that fails is reported there, not thrown.
+   * Runs a job and writes its replies into a folder, which is created if need be. The file {@code
+   * replies} is written last. A step that fails is reported there, not thrown, and ends the job.
    *
-   * @throws IOException if the job cannot be read or the result cannot be written
+   * @throws IOException if the job cannot be read or the replies cannot be written
    */
   public static void run(File jobFile, File outputFolder) throws IOException {
-    new Runner(new Job(jobFile), new Result(outputFolder)).run();
+    if (!outputFolder.isDirectory() && !outputFolder.mkdirs()) {
+      throw new IOException("Cannot create " + outputFolder);
+    }
+    Runner runner = new Runner();
+    StringBuilder replies = new StringBuilder();
+    try (BufferedReader job =
+        new BufferedReader(
+            new InputStreamReader(new FileInputStream(jobFile), StandardCharsets.US_ASCII))) {
+      int place = 0;
+      boolean going = true;
+      for (String line = job.readLine(); going && line != null; line = job.readLine()) {
+        Reply reply = new Reply(outputFolder, place++);
+        going = runner.take(new Step(line), reply);
+        replies.append(reply.line()).append('\n');
+      }
+    } finally {
+      runner.watchdog.cancel();
+      for (Module module : runner.models.values()) {
+        module.destroy();
+      }
+    }
+    replies.append("finished\n");
+    Reply.write(
+        new File(outputFolder, "replies"), replies.toString().getBytes(StandardCharsets.US_ASCII));
   }
 
-  private void run() throws IOException {
-    result.put("token", job.text("token"));
+  /** Returns false if the step failed, which its reply then says. */
+  private boolean take(Step step, Reply reply) throws IOException {
     try {
-      measure();
-    } catch (RuntimeException | LinkageError | OutOfMemoryError failure) {
+      dispatch(step, reply);
+      return true;
+    } catch (RuntimeException | IOException | LinkageError | OutOfMemoryError failure) {
       String message = failure.getMessage();
-      boolean explained = message != null && failure instanceof RuntimeException;
-      result.put("error", explained ? message : failure.toString());
-    } finally {
-      for (Subject subject : subjects) {
-        subject.destroy();
+      boolean explained = message != null && failure instanceof Exception;
+      reply.put("error", explained ? message : failure.toString());
+    }
+    for (Map.Entry<String, Subject> entry : subjects.entrySet()) {
+      if (entry.getValue().running) {
+        reply.put("culprit", entry.getKey());
       }
     }
-    result.finish();
+    return false;
   }
 
-  private void measure() throws IOException {
-    ExecuTorchRuntime.getRuntime(); // loading the native library is not a model's cost
-    for (String key : job.list("subject")) {
-      Subject subject = new Subject(job, result, key);
-      subjects.add(subject);
-      subject.loadAndWarmUp();
-    }
-    timeInTurns();
-    for (Subject subject : subjects) {
-      profile(subject);
+  private void dispatch(Step step, Reply reply) throws IOException {
+    switch (step.kind) {
+      case "begin":
+        haltAfter(step.number("timeout_s") + GRACE_SECONDS);
+        reply.put("token", step.text("token"));
+        break;
+      case "pin":
+        Linux.pin(step.list("cores"));
+        break;
+      case "start":
+        start(step, reply);
+        break;
+      case "status":
+        reply.put("text", Linux.readStatus(step.text("path"), step.number("reset_peak") != 0));
+        break;
+      case "load":
+        load(step, reply);
+        break;
+      case "unload":
+        models.remove(step.text("model")).destroy();
+        break;
+      case "subject":
+        subjects.put(step.text("name"), new Subject(step, models));
+        break;
+      case "run":
+        reply.put("ns", subject(step).timeOneRun());
+        break;
+      case "outputs":
+        subject(step).putOutputs(reply);
+        break;
+      case "rehearse":
+        Phase.rehearse(subject(step));
+        break;
+      case "warmup":
+        warmUp(step, reply);
+        break;
+      case "time":
+        time(step, reply);
+        break;
+      case "record":
+        long bytes = step.number("capture_bytes");
+        require(ETDump.enableProfiling(ProfilingOptions.builder().captureBytes(bytes).build()));
+        break;
+      case "trace":
+        ETDump.disableProfiling();
+        require(ETDump.writeETDump(reply.file("etdump").getPath()));
+        ETDump.clear();
+        break;
+      default:
+        throw Step.mismatch("There is no step " + step.kind);
     }
   }
 
-  private void timeInTurns() throws IOException {
-    List<Phase> phases = new ArrayList<>();
-    for (int i = 0; i < subjects.size(); i++) {
-      phases.add(job.phase("timed"));
-    }
-    while (!Phase.areOver(phases)) {
-      for (int i = 0; i < phases.size(); i++) {
-        takeTurn(subjects.get(i), phases.get(i));
+  private Subject subject(Step step) {
+    return subjects.get(step.text("subject"));
+  }
+
+  private void haltAfter(long seconds) {
+    TimerTask halt =
+        new TimerTask() {
+          @Override
+          public void run() {
+            Runtime.getRuntime().halt(2);
+          }
+        };
+    watchdog.schedule(halt, seconds * 1000);
+  }
+
+  private static void start(Step step, Reply reply) throws IOException {
+    long began = System.nanoTime();
+    ExecuTorchRuntime.getRuntime();
+    for (String path : step.list("libraries")) {
+      try {
+        System.load(path);
+      } catch (UnsatisfiedLinkError e) {
+        String reason = String.valueOf(e.getMessage());
+        throw new IOException("Cannot load the library " + path + ": " + reason, e);
       }
     }
-    for (int i = 0; i < phases.size(); i++) {
-      result.putTimes(subjects.get(i).key(), phases.get(i).times());
+    reply.put("ns", System.nanoTime() - began);
+    for (String label : step.list("labels")) {
+      String[] parts = label.split("=", 2);
+      ETDump.setLabel(parts[0], parts[1]);
     }
   }
 
-  private void takeTurn(Subject subject, Phase phase) {
-    if (subjects.size() > 1 || phase.isEmpty()) {
-      subject.rehearse(); // takes the caches back from the other model, or from our own set-up
+  private void load(Step step, Reply reply) throws IOException {
+    int threads = (int) step.number("threads");
+    LoadOptions options =
+        LoadOptions.builder().dataFiles(step.list("data")).numThreads(threads).build();
+    long began = System.nanoTime();
+    Module module = Module.load(step.text("path"), options);
+    models.put(step.text("model"), module);
+    for (String method : step.list("methods")) {
+      module.loadMethod(method);
     }
-    for (long spent = 0; spent < TURN_NANOS && !phase.isOver(); ) {
-      long nanos = subject.timeOneRun();
-      phase.add(nanos);
-      spent += nanos;
-    }
+    reply.put("ns", System.nanoTime() - began);
+    reply.put("threads", module.getNumThreads());
   }
 
-  private void profile(Subject subject) {
-    ProfilingOptions options = ProfilingOptions.builder().captureBytes(CAPTURE_BYTES).build();
-    try {
-      // The first profiled run sizes the recorder's buffers. Enabling again discards it.
-      require(ETDump.enableProfiling(options));
-      subject.rehearse();
-      require(ETDump.enableProfiling(options));
-      for (Phase phase = job.phase("profiled"); !phase.isOver(); ) {
-        phase.add(subject.timeOneRun());
-      }
-      require(ETDump.writeETDump(result.traceFile(subject.key()).getPath()));
-    } finally {
-      ETDump.disableProfiling();
-      ETDump.clear();
+  private void warmUp(Step step, Reply reply) throws IOException {
+    WarmUp made = WarmUp.run(subject(step), step.number("min_ns"), step.number("max_ns"));
+    reply.put("runs", made.runs);
+    reply.put("settled", made.settled ? 1 : 0);
+  }
+
+  private void time(Step step, Reply reply) throws IOException {
+    List<Timed> timed = new ArrayList<>();
+    for (String name : step.list("subjects")) {
+      timed.add(subjects.get(name));
+    }
+    Phase phase =
+        new Phase(
+            (int) step.number("min_runs"), (int) step.number("max_runs"), step.number("max_ns"));
+    long[][] times = phase.timeInTurns(timed, step.number("rehearsed") != 0);
+    for (int i = 0; i < times.length; i++) {
+      reply.writeTimes(i, times[i]);
     }
   }
 
   private static void require(boolean succeeded) {
     if (!succeeded) {
-      throw new IllegalStateException("Profiling failed: " + ETDump.status().getLastError());
+      throw new IllegalStateException(ETDump.status().getLastError());
     }
   }
 }

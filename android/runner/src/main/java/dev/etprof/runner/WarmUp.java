@@ -3,31 +3,40 @@ package dev.etprof.runner;
 import java.util.Arrays;
 
 /**
- * Decides when a model's times have settled: when the medians of three windows of runs in a row
- * agree. Medians let a preempted run pass, while a trend keeps the windows apart.
+ * Runs until the medians of three windows of runs in a row agree. Medians let a preempted run pass,
+ * while a trend keeps the windows apart. {@code tests/jobs/pacing.txt} holds it to the C++ twin.
  */
 final class WarmUp {
   private static final double TOLERANCE = 1.05;
   private static final int WINDOWS = 3;
   private static final int MAX_WINDOW_RUNS = 4096;
 
+  long runs;
+  boolean settled;
+
   private final long minNanos;
-  private final long maxNanos;
   private final long[] window = new long[MAX_WINDOW_RUNS];
   private final long[] medians = new long[WINDOWS];
   private int windowRuns;
   private long windowNanos;
   private int windowsClosed;
-  private long runs;
   private long nanos;
-  private boolean settled;
 
-  WarmUp(long minNanos, long maxNanos) {
+  private WarmUp(long minNanos) {
     this.minNanos = minNanos;
-    this.maxNanos = maxNanos;
   }
 
-  void add(long runNanos) {
+  /** The subject's last run counts as the first. */
+  static WarmUp run(Timed subject, long minNanos, long maxNanos) {
+    WarmUp warmUp = new WarmUp(minNanos);
+    warmUp.add(subject.lastRunNanos());
+    while (!warmUp.settled && warmUp.nanos < maxNanos) {
+      warmUp.add(subject.timeOneRun());
+    }
+    return warmUp;
+  }
+
+  private void add(long runNanos) {
     runs++;
     nanos += runNanos;
     window[windowRuns++] = runNanos;
@@ -35,18 +44,6 @@ final class WarmUp {
     if (windowRuns == window.length || windowNanos >= minNanos / WINDOWS) {
       closeWindow();
     }
-  }
-
-  boolean isOver() {
-    return settled || nanos >= maxNanos;
-  }
-
-  boolean hasSettled() {
-    return settled;
-  }
-
-  long runs() {
-    return runs;
   }
 
   private void closeWindow() {

@@ -1,0 +1,91 @@
+#include "pacing.h"
+
+#include <algorithm>
+#include <array>
+
+namespace etprof::job {
+namespace {
+
+// Beside a run this long, cold caches and setting up the recorder do not show.
+constexpr int64_t kSlowRunNs = 100'000'000;
+// Short enough that all subjects meet the same clock speed, heat and neighbours.
+constexpr int64_t kTurnNs = 1'000'000;
+
+constexpr double kTolerance = 1.05;
+constexpr int64_t kWindows = 3;
+constexpr size_t kMaxWindowRuns = 4096;
+
+// Each run is charged as the fastest, so that a busy device gives as many runs as an idle one.
+struct Tally {
+  std::vector<int64_t> times;
+  int64_t fastest_ns = INT64_MAX;
+
+  int64_t runs() const { return static_cast<int64_t>(times.size()); }
+  bool is_over(const Phase& phase) const {
+    return runs() == phase.max_runs ||
+           (runs() >= phase.min_runs && runs() * fastest_ns >= phase.max_ns);
+  }
+};
+
+// Subjects stop together, since runs made alone would meet other conditions.
+bool are_over(const std::vector<Tally>& tallies, const Phase& phase) {
+  bool one_is_over = false;
+  for (const Tally& tally : tallies) {
+    if (tally.runs() < phase.min_runs) return false;
+    one_is_over |= tally.is_over(phase);
+  }
+  return one_is_over;
+}
+
+}  // namespace
+
+void rehearse(Timed& subject) {
+  if (subject.last_run_ns() < kSlowRunNs) subject.time_one_run();
+}
+
+WarmUp warm_up(Timed& subject, int64_t min_ns, int64_t max_ns) {
+  WarmUp result;
+  std::vector<int64_t> window;
+  std::array<int64_t, kWindows> medians{};
+  int64_t total_ns = 0, window_ns = 0, windows_closed = 0;
+  for (int64_t ns = subject.last_run_ns();; ns = subject.time_one_run()) {
+    ++result.runs;
+    total_ns += ns;
+    window_ns += ns;
+    window.push_back(ns);
+    if (window.size() == kMaxWindowRuns || window_ns >= min_ns / kWindows) {
+      std::sort(window.begin(), window.end());
+      medians[windows_closed++ % kWindows] = window[(window.size() - 1) / 2];
+      window.clear();
+      window_ns = 0;
+      const auto [low, high] = std::minmax_element(medians.begin(), medians.end());
+      result.settled =
+          windows_closed >= kWindows && total_ns >= min_ns && *high <= *low * kTolerance;
+    }
+    if (result.settled || total_ns >= max_ns) return result;
+  }
+}
+
+std::vector<std::vector<int64_t>> time_in_turns(const std::vector<Timed*>& subjects,
+                                                const Phase& phase, bool rehearsed) {
+  std::vector<Tally> tallies(subjects.size());
+  for (Tally& tally : tallies) tally.times.reserve(phase.max_runs);
+  while (!are_over(tallies, phase)) {
+    for (size_t i = 0; i < subjects.size(); ++i) {
+      Tally& tally = tallies[i];
+      // Takes the caches back from another subject, or from our own set-up.
+      if (rehearsed && (subjects.size() > 1 || tally.times.empty())) rehearse(*subjects[i]);
+      for (int64_t spent = 0; spent < kTurnNs && !tally.is_over(phase);) {
+        const int64_t ns = subjects[i]->time_one_run();
+        tally.times.push_back(ns);
+        tally.fastest_ns = std::min(tally.fastest_ns, ns);
+        spent += ns;
+      }
+    }
+  }
+  std::vector<std::vector<int64_t>> times;
+  for (Tally& tally : tallies) times.push_back(std::move(tally.times));
+  return times;
+}
+
+}  // namespace etprof::job

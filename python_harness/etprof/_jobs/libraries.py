@@ -1,0 +1,80 @@
+"""The shared libraries that a job loads before its models: the user's, and those that they need."""
+
+import mmap
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from etprof._devices.host import HostDevice
+from etprof._devices.interface import Device
+from etprof._devices.setup import Runtime
+from etprof._errors import EtprofError
+from etprof._model.program import Program
+from etprof._toolchain.executorch import VERSION
+from etprof._torch_python import VARIABLE, find_torch_python
+
+#: By ELF's number for the processor, the names that a device may have for it.
+_PROCESSORS = {62: ("x86_64",), 183: ("arm64-v8a", "aarch64")}
+_LLM_PREFIX = "llama::"
+
+
+def calls_of(program: Program | None, methods: Iterable[str]) -> set[str]:
+    """The operators and backends that loading these methods looks for."""
+    known = program.methods if program else {}
+    loaded = known.keys() & {"forward", *methods}
+    return {instruction.name for name in loaded for instruction in known[name].instructions}
+
+
+def libraries_for(device: Device, abi: str, calls: Mapping[Path, Iterable[str]]) -> list[Path]:
+    """In the order of loading. `calls` has each model's operators and backends."""
+    libraries = list(device.setup.libraries)
+    for library in libraries:
+        _check(library, device, abi)
+    for model, names in calls.items():
+        needed = sorted({name for name in names if name.startswith(_LLM_PREFIX)})
+        if needed and not any(map(_has_llm_kernels, libraries)):
+            libraries += _llm_kernels(device, f"{model} calls {' and '.join(needed[:2])}")
+    return libraries
+
+
+def _check(library: Path, device: Device, abi: str) -> None:
+    try:
+        with library.open("rb") as file:
+            head = file.read(20)
+    except OSError as error:
+        raise EtprofError(
+            f"--library {library}: cannot read it: {error.strerror}. Check the path."
+        ) from None
+    if not head.startswith((b"\x7fELF", b"\xcf\xfa\xed\xfe")):
+        raise EtprofError(f"--library {library}: not a shared library. Give the built .so file.")
+    built_for = _PROCESSORS.get(int.from_bytes(head[18:], "little"), ("another processor",))
+    if head.startswith(b"\x7fELF") and abi not in built_for:
+        raise EtprofError(
+            f"--library {library}: it is built for {built_for[0]}, and {device.name} is {abi}. "
+            "Build it for the device (see docs/runtimes.md)."
+        )
+
+
+def _has_llm_kernels(library: Path) -> bool:
+    with library.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return data.find(_LLM_PREFIX.encode()) >= 0
+
+
+def _llm_kernels(device: Device, need: str) -> list[Path]:
+    if not isinstance(device, HostDevice):
+        if device.runtime is Runtime.java:
+            return []  # the AAR links them, if its ExecuTorch was built with them
+        raise EtprofError(
+            f"{need}, which the native runtime lacks on a phone. Use --runtime java, with an "
+            "ExecuTorch built as docs/android-build.md says; or give --library your own build of "
+            "those kernels; or use --device host with --python."
+        )
+    python = find_torch_python(device.setup.python)
+    if python is None:
+        raise EtprofError(
+            f"{need}, which only a Python with PyTorch and ExecuTorch {VERSION} has. Name that "
+            f"environment with --python PATH or in {VARIABLE}; or give --library your own build "
+            "of those kernels."
+        )
+    from etprof._build import llm_kernels
+
+    return llm_kernels.libraries(python)
