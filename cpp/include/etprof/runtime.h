@@ -25,7 +25,8 @@ std::vector<std::string> recent_log();
 using LogSink = void (*)(char level, const char* line);
 void set_log_sink(LogSink sink);
 
-// The fast cores where cores differ, as on big.LITTLE; otherwise half of the cores; at least 1.
+// The cores that are faster than the slowest kind. Unless that kind is little, as on big.LITTLE, at
+// least half of all cores. At least 1.
 int32_t default_thread_count();
 
 }  // namespace etprof

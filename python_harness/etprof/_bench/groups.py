@@ -12,6 +12,7 @@ GROUPS = {
     "java": "java_calls",
     "on": "recording",
     "threads": "threads",
+    "runtimes": "runtimes",
     "report": "reading",
     "size": "sizes",
 }
