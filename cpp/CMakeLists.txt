@@ -8,12 +8,15 @@ add_library(etprof_core STATIC
   src/base/text.cpp
   src/profiling/capture.cpp
   src/profiling/clock.cpp
+  src/profiling/contents.cpp
+  src/profiling/context.cpp
   src/profiling/etdump_writer.cpp
   src/profiling/method_profile.cpp
   src/profiling/profiler.cpp
   src/profiling/recorder.cpp
   src/profiling/run.cpp
-  src/profiling/run_list.cpp
+  src/profiling/shelves.cpp
+  src/profiling/trace_file.cpp
   src/profiling/tracer_probe.cpp
   src/profiling/tracer_swap.cpp
   src/profiling/trailer.cpp
@@ -31,18 +34,18 @@ add_library(etprof_core STATIC
   src/model/source_loader.cpp
   src/model/thread_pool.cpp
   src/model/value.cpp)
-target_include_directories(etprof_core PUBLIC include PRIVATE src)
+target_include_directories(etprof_core PUBLIC include PRIVATE src generated)
 target_link_libraries(etprof_core PRIVATE etprof_executorch)
 target_compile_definitions(etprof_core PRIVATE ETPROF_VERSION="${ETPROF_VERSION}"
                                                ETPROF_EXECUTORCH_VERSION="${executorch_VERSION}")
 # Two large units build several times faster than many that each parse ExecuTorch's headers.
 # call.cpp stays apart so that the benchmark can replace it.
-set_target_properties(etprof_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 18)
+set_target_properties(etprof_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 21)
 set_source_files_properties(src/model/call.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # For the programs of this project that reach below the public headers.
 add_library(etprof_internal INTERFACE)
-target_include_directories(etprof_internal INTERFACE src)
+target_include_directories(etprof_internal INTERFACE src generated)
 target_link_libraries(etprof_internal INTERFACE etprof_core etprof_executorch)
 
 # The tests and benchmarks use these too.

@@ -7,19 +7,22 @@
 namespace etprof::jni {
 namespace {
 
+using Handle = std::optional<profiler::Batch>;
+
 jbyteArray trace_or_null(JNIEnv* env, const std::vector<uint8_t>& trace) {
   return trace.empty() ? nullptr : from_bytes(env, trace.data(), trace.size());
 }
 
 }  // namespace
 
-void natives::enable(JNIEnv*, jboolean operators, jlong capture_bytes, jdouble sample_rate,
-                     jlong max_runs, jlong max_bytes, jlong duration_nanos, jlong slower_than_nanos,
-                     const std::vector<std::string>& models,
+void natives::enable(JNIEnv*, jboolean operators, jboolean shapes, jlong capture_bytes,
+                     jdouble sample_rate, jlong max_runs, jlong max_bytes, jlong duration_nanos,
+                     jlong slower_than_nanos, const std::vector<std::string>& models,
                      const std::vector<std::string>& label_keys,
                      const std::vector<std::string>& label_values) {
   profiler::Options options;
   options.level = operators ? profiler::Level::kOperators : profiler::Level::kRuns;
+  options.shapes = shapes;
   options.max_bytes = capture_bytes;
   options.sample_rate = sample_rate;
   options.max_runs = max_runs;
@@ -56,8 +59,30 @@ std::string natives::status(JNIEnv* env, jlongArray numbers) {
 
 jbyteArray natives::serialize(JNIEnv* env) { return trace_or_null(env, profiler::serialize()); }
 
-jbyteArray natives::take(JNIEnv* env, jlong capture_number) {
-  return trace_or_null(env, profiler::take(capture_number).trace);
+jlong natives::detach(JNIEnv* env, jlongArray numbers) {
+  // Allocated first, so that nothing can fail once the runs have left the capture.
+  auto handle = std::make_unique<Handle>();
+  const Handle& batch = *handle = profiler::detach();
+  if (!batch) return 0;
+  jlong values[kBatchSize] = {};
+  values[kBatchRunsKept] = batch->runs();
+  values[kBatchRunsDropped] = batch->dropped();
+  env->SetLongArrayRegion(numbers, 0, kBatchSize, values);
+  return reinterpret_cast<jlong>(handle.release());
+}
+
+jbyteArray natives::encode_batch(JNIEnv* env, jlong batch, jlong max_runs) {
+  return trace_or_null(env, (*reinterpret_cast<Handle*>(batch))->encode(max_runs));
+}
+
+void natives::free_batch(JNIEnv*, jlong batch) { delete reinterpret_cast<Handle*>(batch); }
+
+void natives::set_tag(JNIEnv*, const std::string& tag) { profiler::set_tag(tag); }
+
+void natives::set_position(JNIEnv*, jlong position) { profiler::set_position(position); }
+
+void natives::set_phone_state(JNIEnv*, jint thermal_status, jint battery_saver) {
+  profiler::set_phone_state(thermal_status, battery_saver);
 }
 
 void natives::write(JNIEnv*, const std::string& path) { profiler::write(path); }

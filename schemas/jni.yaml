@@ -108,6 +108,12 @@ constants:
       STATUS_BYTES: 7
       STATUS_SIZE: 8
 
+  - doc: Places in the numbers that detach fills.
+    values:
+      BATCH_RUNS_KEPT: 0
+      BATCH_RUNS_DROPPED: 1
+      BATCH_SIZE: 2
+
   - doc: >-
       Places in a slot, which describes one value. BITS holds a scalar, or a tensor's size in bytes.
       SHAPE is the first of MAX_RANK sizes.
@@ -202,6 +208,7 @@ methods:
     doc: Starts a new capture. The last two arrays are parallel.
     parameters:
       operators: boolean
+      shapes: boolean
       captureBytes: long
       sampleRate: double
       maxRuns: long
@@ -225,10 +232,28 @@ methods:
   serialize:
     doc: Returns the capture as a trace, or null if it is empty.
     returns: byte[]
-  take:
-    doc: Like serialize, but empties the capture. Returns null if it has another number.
-    parameters: {captureNumber: long}
+  detach:
+    doc: >-
+      Empties the capture into a batch, fills BATCH_SIZE numbers, and returns the batch's handle.
+      Returns 0 if no inference was timed.
+    parameters: {numbers: "long[]"}
+    returns: long
+  encodeBatch:
+    doc: Returns a batch as a trace of at most that many inferences. The batch stays as it is.
+    parameters: {batch: long, maxRuns: long}
     returns: byte[]
+  freeBatch:
+    doc: Frees a batch, unless it is 0. Its handle must not be used again.
+    parameters: {batch: long}
+  setTag:
+    doc: Marks the calling thread's later runs. Empty removes the tag.
+    parameters: {tag: string}
+  setPosition:
+    doc: Gives the position of the calling thread's later runs. A negative one is unknown.
+    parameters: {position: long}
+  setPhoneState:
+    doc: Gives Android's thermal status, and 0 or 1, for all later runs. -1 is unknown.
+    parameters: {thermalStatus: int, batterySaver: int}
   write:
     doc: Writes the capture to a file, atomically.
     parameters: {path: string}

@@ -15,6 +15,7 @@ limits:
   contexts: 1024
   tag_bytes: 128
   shape_numbers: 256
+  name_bytes: 65536
 
 capture:
   capture_id:
@@ -63,6 +64,11 @@ capture:
   dropped_generations:
     type: integer
     doc: Generations that were lost to the size limit
+  uncounted_runs:
+    type: integer
+    doc: >-
+      Inferences that were timed but are in no context, because memory ran out or the size limit was
+      too small even for counts
 
 # Arrays in the key `runs`, each with one integer for every run in the FlatBuffer.
 runs:
@@ -86,7 +92,7 @@ runs:
     doc: An index into `contexts`; -1 for a load or if unknown
   position:
     default: -1
-    doc: How many tokens a language model had been given before this step, if the caller said; or -1
+    doc: How many tokens a language model had been given before this step, as `setPosition` said; or -1
   clock_shift_ms: &clock_shift_ms
     doc: >-
       How far the device's clock had moved against the timeline, which stands still during sleep.
@@ -162,7 +168,7 @@ lists:
         doc: Inferences that failed
       dropped:
         type: integer
-        doc: Those of all the above that were lost to the size limit. They add up to `dropped_runs`
+        doc: Those of all the above that were lost to the size limit, and so are in `dropped_runs`
 
   Generation:
     doc: One reply of a language model, from the call to its return. It holds no text

@@ -32,21 +32,27 @@ class ClockOnlyTracer final : public internal::TimingTracer {
 
 }  // namespace
 
-Peer::Peer(const Workload& workload, const Subject& ours, std::unique_ptr<et::EventTracer> tracer)
+Peer::Peer(const Workload& workload, Subject& ours, std::unique_ptr<et::EventTracer> tracer)
     : module_(workload.model, executorch::extension::Module::LoadMode::File, std::move(tracer)) {
-  for (size_t i = 0; i < ours.info().inputs.size(); ++i) {
-    const TensorView input = ours.inputs().tensor(i);
-    tensors_.push_back(executorch::extension::from_blob(
-        const_cast<void*>(input.data), {input.shape, input.shape + input.rank},
-        static_cast<executorch::aten::ScalarType>(input.dtype)));
-    inputs_.emplace_back(*tensors_.back());
+  for (int64_t variant = 0; variant < ours.variants(); ++variant) {
+    inputs_.emplace_back();
+    for (size_t i = 0; i < ours.info().inputs.size(); ++i) {
+      const TensorView input = ours.input(i, variant);
+      tensors_.push_back(executorch::extension::from_blob(
+          const_cast<void*>(input.data), {input.shape, input.shape + input.rank},
+          static_cast<executorch::aten::ScalarType>(input.dtype)));
+      inputs_.back().emplace_back(*tensors_.back());
+    }
   }
 }
 
 void Peer::run() {
   // As our core and ExecuTorch's own runner do on one thread.
   const executorch::extension::threadpool::NoThreadPoolGuard without_pool;
-  if (!module_.forward(inputs_).ok()) throw std::runtime_error("Module::forward failed");
+  if (!module_.forward(inputs_[variant_]).ok()) {
+    throw std::runtime_error("Module::forward failed");
+  }
+  if (++variant_ == inputs_.size()) variant_ = 0;
 }
 
 std::string Peer::take_etdump() {

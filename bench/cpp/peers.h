@@ -15,7 +15,7 @@ namespace etprof::bench {
 class Peer {
  public:
   // Takes its inputs from `ours`, which also keeps the thread pool at one thread.
-  Peer(const Workload& workload, const Subject& ours,
+  Peer(const Workload& workload, Subject& ours,
        std::unique_ptr<executorch::runtime::EventTracer> tracer = nullptr);
 
   void run();
@@ -25,7 +25,9 @@ class Peer {
  private:
   executorch::extension::Module module_;
   std::vector<executorch::extension::TensorPtr> tensors_;
-  std::vector<executorch::runtime::EValue> inputs_;
+  // For each of the subject's variants.
+  std::vector<std::vector<executorch::runtime::EValue>> inputs_;
+  size_t variant_ = 0;
 };
 
 // The floor for any tracer: it reads the counter at each start and end, and keeps nothing.

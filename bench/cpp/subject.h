@@ -1,6 +1,7 @@
 // A model on our own core, run as JNI runs it: inputs in, outputs out.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <string>
 #include <vector>
@@ -27,11 +28,25 @@ class Subject {
         inputs_(info(), workload.inputs) {}
 
   const MethodInfo& info() const { return model_.methods()[method_]; }
-  const runner::InputData& inputs() const { return inputs_; }
+
+  // A method with dynamic shapes gets other ones at every run: its worst case.
+  int64_t variants() const { return info().inputs[0].dynamic ? info().inputs[0].shape[0] : 1; }
+
+  // Its shape lasts until the next call.
+  TensorView input(size_t index, int64_t variant) {
+    TensorView tensor = inputs_.tensor(index);
+    if (index > 0 || variant == 0) return tensor;
+    std::copy_n(tensor.shape, tensor.rank, shape_);
+    shape_[0] -= variant;
+    tensor.nbytes = tensor.nbytes / tensor.shape[0] * shape_[0];
+    tensor.shape = shape_;
+    return tensor;
+  }
 
   void run() {
     Call call(model_, method_, info().inputs.size());
-    inputs_.give_to(call);
+    for (size_t i = 0; i < info().inputs.size(); ++i) call.set_input(i, input(i, variant_));
+    if (++variant_ == variants()) variant_ = 0;
     call.run();
     for (size_t i = 0; i < call.output_count(); ++i) call.output(i);
   }
@@ -46,6 +61,8 @@ class Subject {
   Model model_;
   size_t method_;
   runner::InputData inputs_;
+  int64_t variant_ = 0;
+  int64_t shape_[kMaxRank];
 };
 
 // Leaves out the time that other processes took, and also any time spent waiting for a lock.

@@ -16,6 +16,7 @@ inline constexpr size_t kMaxMethods = 1000;
 inline constexpr size_t kMaxContexts = 1024;
 inline constexpr size_t kMaxTagBytes = 128;
 inline constexpr size_t kMaxShapeNumbers = 256;
+inline constexpr size_t kMaxNameBytes = 65536;
 inline constexpr const char* kThermalStatus[] = {
     "none", "light", "moderate", "severe", "critical", "emergency", "shutdown"};
 inline constexpr const char* kBatterySaver[] = {
@@ -127,6 +128,7 @@ struct Capture {
     visit("contexts", &Capture::contexts);
     visit("generations", &Capture::generations);
     visit("dropped_generations", &Capture::dropped_generations);
+    visit("uncounted_runs", &Capture::uncounted_runs);
   }
 
   std::string capture_id{};
@@ -142,6 +144,7 @@ struct Capture {
   std::vector<Context> contexts{};
   std::vector<Generation> generations{};
   int64_t dropped_generations{};
+  int64_t uncounted_runs{};
 };
 
 // One run's entry in each array of `runs`.

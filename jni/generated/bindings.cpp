@@ -227,6 +227,7 @@ void JNICALL enter_enable(
     JNIEnv* env,
     jclass,
     jboolean operators,
+    jboolean shapes,
     jlong capture_bytes,
     jdouble sample_rate,
     jlong max_runs,
@@ -240,6 +241,7 @@ void JNICALL enter_enable(
     return natives::enable(
         env,
         operators,
+        shapes,
         capture_bytes,
         sample_rate,
         max_runs,
@@ -300,15 +302,73 @@ jbyteArray JNICALL enter_serialize(JNIEnv* env, jclass) noexcept {
   }
 }
 
-jbyteArray JNICALL enter_take(
+jlong JNICALL enter_detach(
     JNIEnv* env,
     jclass,
-    jlong capture_number) noexcept {
+    jlongArray numbers) noexcept {
   try {
-    return natives::take(env, capture_number);
+    return natives::detach(env, numbers);
   } catch (...) {
     jni::throw_in_java(env);
     return {};
+  }
+}
+
+jbyteArray JNICALL enter_encode_batch(
+    JNIEnv* env,
+    jclass,
+    jlong batch,
+    jlong max_runs) noexcept {
+  try {
+    return natives::encode_batch(env, batch, max_runs);
+  } catch (...) {
+    jni::throw_in_java(env);
+    return {};
+  }
+}
+
+void JNICALL enter_free_batch(JNIEnv* env, jclass, jlong batch) noexcept {
+  try {
+    return natives::free_batch(env, batch);
+  } catch (...) {
+    jni::throw_in_java(env);
+  }
+}
+
+void JNICALL enter_set_tag(
+    JNIEnv* env,
+    jclass,
+    jbyteArray tag) noexcept {
+  try {
+    return natives::set_tag(env, jni::to_text(env, tag));
+  } catch (...) {
+    jni::throw_in_java(env);
+  }
+}
+
+void JNICALL enter_set_position(
+    JNIEnv* env,
+    jclass,
+    jlong position) noexcept {
+  try {
+    return natives::set_position(env, position);
+  } catch (...) {
+    jni::throw_in_java(env);
+  }
+}
+
+void JNICALL enter_set_phone_state(
+    JNIEnv* env,
+    jclass,
+    jint thermal_status,
+    jint battery_saver) noexcept {
+  try {
+    return natives::set_phone_state(
+        env,
+        thermal_status,
+        battery_saver);
+  } catch (...) {
+    jni::throw_in_java(env);
   }
 }
 
@@ -379,13 +439,18 @@ bool register_natives(JNIEnv* env, jclass java_class) {
       jni::bind("run", "(JII[J[Ljava/lang/Object;)V", enter_run),
       jni::bind("runStaged", "(JIJ)V", enter_run_staged),
       jni::bind("bufferAddress", "(Ljava/lang/Object;)J", enter_buffer_address),
-      jni::bind("enableUtf8", "(ZJDJJJJ[[B[[B[[B)V", enter_enable),
+      jni::bind("enableUtf8", "(ZZJDJJJJ[[B[[B[[B)V", enter_enable),
       jni::bind("disable", "()V", enter_disable),
       jni::bind("isEnabled", "()Z", enter_is_enabled),
       jni::bind("clear", "()V", enter_clear),
       jni::bind("statusUtf8", "([J)[B", enter_status),
       jni::bind("serialize", "()[B", enter_serialize),
-      jni::bind("take", "(J)[B", enter_take),
+      jni::bind("detach", "([J)J", enter_detach),
+      jni::bind("encodeBatch", "(JJ)[B", enter_encode_batch),
+      jni::bind("freeBatch", "(J)V", enter_free_batch),
+      jni::bind("setTagUtf8", "([B)V", enter_set_tag),
+      jni::bind("setPosition", "(J)V", enter_set_position),
+      jni::bind("setPhoneState", "(II)V", enter_set_phone_state),
       jni::bind("writeUtf8", "([B)V", enter_write),
       jni::bind("registeredOperatorsUtf8", "()[[B", enter_registered_operators),
       jni::bind("registeredBackendsUtf8", "()[[B", enter_registered_backends),

@@ -8,7 +8,7 @@
 
 namespace etprof::jni {
 
-inline constexpr char kBuild[] = "0.1.0+e3226525a555";
+inline constexpr char kBuild[] = "0.1.0+23234233a3af";
 inline constexpr char kClassName[] = "org/pytorch/executorch/NativeBindings";
 
 // Element types.
@@ -95,6 +95,11 @@ inline constexpr jint kStatusRunsRecorded = 5;
 inline constexpr jint kStatusLoadsKept = 6;
 inline constexpr jint kStatusBytes = 7;
 inline constexpr jint kStatusSize = 8;
+
+// Places in the numbers that detach fills.
+inline constexpr jint kBatchRunsKept = 0;
+inline constexpr jint kBatchRunsDropped = 1;
+inline constexpr jint kBatchSize = 2;
 
 // Places in a slot, which describes one value. BITS holds a scalar, or a tensor's size in bytes.
 // SHAPE is the first of MAX_RANK sizes.
@@ -200,6 +205,7 @@ jlong buffer_address(JNIEnv* env, jobject buffer);
 void enable(
     JNIEnv* env,
     jboolean operators,
+    jboolean shapes,
     jlong capture_bytes,
     jdouble sample_rate,
     jlong max_runs,
@@ -225,8 +231,32 @@ std::string status(JNIEnv* env, jlongArray numbers);
 // Returns the capture as a trace, or null if it is empty.
 jbyteArray serialize(JNIEnv* env);
 
-// Like serialize, but empties the capture. Returns null if it has another number.
-jbyteArray take(JNIEnv* env, jlong capture_number);
+// Empties the capture into a batch, fills BATCH_SIZE numbers, and returns the batch's handle.
+// Returns 0 if no inference was timed.
+jlong detach(JNIEnv* env, jlongArray numbers);
+
+// Returns a batch as a trace of at most that many inferences. The batch stays as it is.
+jbyteArray encode_batch(
+    JNIEnv* env,
+    jlong batch,
+    jlong max_runs);
+
+// Frees a batch, unless it is 0. Its handle must not be used again.
+void free_batch(JNIEnv* env, jlong batch);
+
+// Marks the calling thread's later runs. Empty removes the tag.
+void set_tag(
+    JNIEnv* env,
+    const std::string& tag);
+
+// Gives the position of the calling thread's later runs. A negative one is unknown.
+void set_position(JNIEnv* env, jlong position);
+
+// Gives Android's thermal status, and 0 or 1, for all later runs. -1 is unknown.
+void set_phone_state(
+    JNIEnv* env,
+    jint thermal_status,
+    jint battery_saver);
 
 // Writes the capture to a file, atomically.
 void write(

@@ -4,7 +4,7 @@ set(models "${PROJECT_SOURCE_DIR}/tests/models")
 # Each suite is a file, and a process of its own under ctest.
 set(suites concurrency)
 if(NOT ETPROF_SANITIZE STREQUAL "thread")  # The others give it nothing to find.
-  list(APPEND suites atomic_file backend_events capture files inputs lifetime out_of_memory
+  list(APPEND suites atomic_file backend_events capture context files inputs lifetime out_of_memory
                      pacing sampling text thread_pool tracer_swap values)
 endif()
 list(TRANSFORM suites APPEND _test.cpp OUTPUT_VARIABLE sources)
@@ -31,6 +31,12 @@ if(NOT ETPROF_SANITIZE)
   add_executable(etprof_exit_test exit_test.cpp)
   target_link_libraries(etprof_exit_test PRIVATE etprof_runner_parts)
   add_test(NAME exit COMMAND etprof_exit_test "${models}/convnet_xnnpack.pte")
+
+  if(LINUX)  # It replaces libc's clock.
+    add_executable(etprof_sleep_test sleep_test.cpp)
+    target_link_libraries(etprof_sleep_test PRIVATE etprof_runner_parts)
+    add_test(NAME sleep COMMAND etprof_sleep_test "${models}/add.pte")
+  endif()
 
   # It replaces a function of a shared library, which takes ELF's lookup of symbols.
   if(LINUX AND TARGET executorch::runtime)

@@ -68,7 +68,8 @@ TEST("events with both ids, no id, or an odd name are kept") {
     tracer->end_profiling(tracer->start_profiling(nullptr));
     for (const char* name : {"", "caf\xC3\xA9 \xFF", very_long.c_str()}) log_event(tracer, name);
   });
-  CHECK(recorded.names() == in_call({"both", "#-1", "", "", "caf\xC3\xA9 ?", very_long}));
+  CHECK(recorded.names() ==
+        in_call({"both", "#-1", "", "", "caf\xC3\xA9 ?", very_long.substr(0, 65536)}));
 }
 
 TEST("nested events are stored as they end") {

@@ -125,7 +125,7 @@ TEST("neither memory nor the file outgrows the size limit, and the newest runs s
   Model add = load("add"), mixed = load("mixed_xnnpack");
   int64_t adds = 0;
   for (const auto level : {profiler::Level::kOperators, profiler::Level::kRuns}) {
-    for (const int64_t limit : {1, 2000, 3000, 10'000, 100'000}) {
+    for (const int64_t limit : {1, 2000, 3000, 6000, 10'000, 100'000}) {
       CAPTURE(limit);
       profiler::Options options;
       options.level = level;
@@ -143,30 +143,28 @@ TEST("neither memory nor the file outgrows the size limit, and the newest runs s
       CHECK(profiler::serialize().size() <= limit);
       const Trace trace = captured();
       CHECK(trace.runs.size() == status.runs_kept);
-      if (limit == 1) continue;
+      if (limit < 6000) continue;  // The counts leave no room for a run.
+      REQUIRE_FALSE(trace.runs.empty());
       CHECK(trace.sequences().back() == adds - 1);
       CHECK(trace.value_of("dropped_runs") == std::to_string(status.runs_dropped));
     }
   }
 }
 
-TEST("take gives each run once, and never another caller's capture") {
+TEST("detach gives each run once, and loads wait for an inference") {
+  profiler::enable();
   Model add = load("add");
-  profiler::enable();
-  const int64_t number = profiler::status().capture_number;
+  CHECK_FALSE(profiler::detach().has_value());
   run_ones(add, 2);
-  const profiler::Taken first = profiler::take(number);
-  CHECK(first.runs == 2);
-  CHECK(profiler::take(number).trace.empty());
+  const profiler::Batch batch = profiler::detach().value();
+  CHECK(batch.runs() == 2);
+  CHECK_FALSE(profiler::detach().has_value());
   run_ones(add);
-  const Trace second = parse_trace(profiler::take().trace);
+  const Trace first = parse_trace(batch.encode());
+  const Trace second = parse_trace(profiler::detach().value().encode());
+  CHECK(first.runs.size() == 3);
   CHECK(second.sequences() == Shape{2});
-  CHECK(second.value_of("capture_id") != parse_trace(first.trace).value_of("capture_id"));
-
-  profiler::enable();
-  run_ones(add);
-  CHECK(profiler::take(number).trace.empty());
-  CHECK(captured().runs.size() == 1);
+  CHECK(second.value_of("capture_id") != first.value_of("capture_id"));
 }
 
 TEST("an option out of range is named, and leaves the capture as it was") {

@@ -211,15 +211,22 @@ TEST("a small capture that is read and taken while it overflows accounts for eve
   on_every_thread([&](int thread) {
     if (thread < 2) {
       Model add = load("add");
-      run_ones(add, 20'000);
+      for (int i = 0; i < 200; ++i) {
+        profiler::set_tag(std::to_string(i % 3));
+        run_ones(add, 100);
+      }
       --running;
       return;
     }
     for (int turn = 0; running > 0; ++turn, std::this_thread::yield()) {
       const bool takes = thread == 2 && turn % 8 == 0;
-      const Trace trace = parse_trace(takes ? profiler::take().trace : profiler::serialize());
+      const auto batch = takes ? profiler::detach() : std::nullopt;
+      const Trace trace = parse_trace(batch ? batch->encode() : profiler::serialize());
       for (const TraceRun& recorded : trace.runs) CHECK(is_whole(recorded));
-      if (!takes || trace.runs.empty()) continue;
+      if (!batch) continue;
+      int64_t timed = std::stoll(trace.value_of("uncounted_runs"));
+      for (const TraceContext& context : trace.contexts) timed += context.timed();
+      CHECK(timed == batch->runs() + batch->dropped());
       taken += trace.sequences().size() + std::stoll(trace.value_of("dropped_runs"));
     }
   });

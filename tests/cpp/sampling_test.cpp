@@ -47,7 +47,7 @@ TEST("the first run of a capture has the same chance as any") {
   CHECK(is_plausible(hits, 1000, 0.25));
 }
 
-TEST("only runs above the threshold are kept and counted") {
+TEST("only runs above the threshold are kept, and count towards the limits") {
   ScriptedModel scripted;
   for (const auto level : {profiler::Level::kOperators, profiler::Level::kRuns}) {
     profiler::Options options;

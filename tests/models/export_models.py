@@ -178,6 +178,7 @@ RECIPES = {
     "branch": lambda: Recipe(Branch(), (-torch.ones(3),)),
     "branch_unplanned": lambda: Recipe(Branch(), (-torch.ones(3),), planned=False),
     "chain400": lambda: Recipe(Chain(), (randn(8).abs() + 1,)),
+    "chain400_dynamic": lambda: Recipe(Chain(), (randn(32).abs() + 1,), dynamic=BATCH),
     "channels_last": channels_last,
     "convnet_cpu": lambda: Recipe(convnet(), (randn(1, 3, 128, 128),)),
     "convnet_xnnpack": lambda: Recipe(convnet(), (randn(1, 3, 128, 128),), xnnpack=True),

@@ -5,11 +5,19 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "etprof/error.h"
+
+namespace etprof::internal {
+class Capture;
+class Contents;
+}  // namespace etprof::internal
 
 namespace etprof::profiler {
 
@@ -26,12 +34,14 @@ struct Options {
   int64_t max_runs = 0;
   // Recording ends before the runs recorded, held or not, add up to more; 0 is no limit.
   int64_t max_total_bytes = 0;
-  // Bounds the memory held and the trace's size, by dropping the oldest runs.
+  // Bounds the memory held and the trace's size, by dropping the oldest of the commonest runs.
   int64_t max_bytes = kDefaultMaxBytes;
   // Recording ends this long after enable(), time asleep included; 0 is no limit.
   int64_t duration_ns = 0;
-  // Runs and loads that take no longer are neither kept nor counted; 0 keeps all.
+  // Runs and loads that take no longer are not kept, and count towards no limit; 0 keeps all.
   int64_t slower_than_ns = 0;
+  // Whether the shapes of inputs, and positions, are recorded.
+  bool shapes = true;
   // File names without folders, or fingerprints, of the models to record; empty records all.
   std::vector<std::string> models;
   // For the trailer. `library_version` and `executorch_version` are added unless given.
@@ -46,13 +56,13 @@ struct Status {
   Limit ended_by = Limit::kNone;
   // Counts the calls of enable() that succeeded, so it tells whose capture this is.
   int64_t capture_number = 0;
-  // Inferences held now, and lost to max_bytes, since the last enable(), clear() or take().
+  // Inferences held now, and lost to max_bytes, since the last enable(), clear() or detach().
   int64_t runs_kept = 0;
   int64_t runs_dropped = 0;
-  // Inferences since enable(): kept, dropped, cleared and taken. This is what max_runs limits.
+  // Inferences since enable(): kept, dropped, cleared and detached. This is what max_runs limits.
   int64_t runs_recorded = 0;
   int64_t loads_kept = 0;
-  // What is held now, as counted against max_bytes.
+  // The runs held now, as counted against max_bytes.
   int64_t bytes = 0;
   // Why the last enable() or write() failed or a run was lost. A successful enable() resets it.
   std::string last_error;
@@ -76,22 +86,49 @@ void clear();
 
 Status status();
 
-// The capture so far as a trace file (docs/trace-format.md), or no bytes if it holds nothing.
+// Marks the calling thread's later runs, in this capture and in later ones. Empty removes the tag.
+// One that is longer than 128 bytes is cut.
+void set_tag(std::string_view tag) noexcept;
+
+// Says how many tokens a language model was given before the calling thread's later runs. A
+// negative number is unknown.
+void set_position(int64_t position) noexcept;
+
+// For the later runs of all threads: Android's thermal status, and 0 or 1. -1 is unknown.
+void set_phone_state(int32_t thermal_status, int32_t battery_saver) noexcept;
+
+// The capture so far as a trace file (docs/trace-format.md), or no bytes if it holds no run.
 // The same capture always gives the same bytes. Inference does not wait for this.
 std::vector<uint8_t> serialize();
 
 // Writes serialize() to `path` atomically, creating folders. Throws kAccessFailed with the path
-// and the cause, or kInvalidState if the capture holds nothing. The capture is kept either way.
+// and the cause, or kInvalidState if the capture holds no run. The capture is kept either way.
 void write(const std::string& path);
 
-struct Taken {
-  std::vector<uint8_t> trace;
-  int64_t runs = 0;
+// What a capture held. It outlives that capture, and never changes.
+class Batch {
+ public:
+  // Inferences, as Status counts them.
+  int64_t runs() const;
+  int64_t dropped() const;
+
+  // A trace file with at most `max_runs` inferences, the rarest first; it counts the others as
+  // dropped. With no run at all it is still a trace, of counts.
+  std::vector<uint8_t> encode(int64_t max_runs = INT64_MAX) const;
+
+ private:
+  friend std::optional<Batch> detach();
+  Batch(std::shared_ptr<const internal::Capture> capture,
+        std::shared_ptr<const internal::Contents> contents)
+      : capture_(std::move(capture)), contents_(std::move(contents)) {}
+
+  std::shared_ptr<const internal::Capture> capture_;
+  std::shared_ptr<const internal::Contents> contents_;
 };
 
-// serialize() and clear() in one step while recording goes on: each run is in exactly one result,
-// and each result has its own capture_id. Takes nothing if `capture_number` is neither 0 nor the
-// current one, so that a caller cannot empty a capture that replaced its own.
-Taken take(int64_t capture_number = 0);
+// Empties the capture into a batch while recording goes on: each run is counted in exactly one
+// batch, and each has its own capture_id. Gives nothing, and moves nothing, if no inference was
+// timed.
+std::optional<Batch> detach();
 
 }  // namespace etprof::profiler

@@ -3,15 +3,35 @@
 #include <algorithm>
 
 #include "base/scope_exit.h"
-#include "profiling/etdump_writer.h"
+#include "base/text.h"
+#include "etprof/runtime.h"
+#include "profiling/trace_file.h"
 #include "profiling/trailer.h"
 
 namespace etprof::internal {
 namespace {
 
-// The headers of the FlatBuffer and the trailer, and the trailer's keys.
-constexpr int64_t kFileOverhead = 512;
-constexpr size_t kLeftoversPerRun = 4;
+// The FlatBuffer's headers, and the trailer's id and totals.
+constexpr int64_t kFileOverhead = 320;
+
+trailer::Capture settings_of(const profiler::Options& options) {
+  static const std::string& process_id = *new std::string(random_id());
+  trailer::Capture settings;
+  settings.process_id = process_id;
+  settings.recording_id = random_id();
+  settings.wall_clock_ns = wall_clock_ns() - timeline_ns();
+  settings.level = options.level == profiler::Level::kRuns ? "runs" : "operators";
+  settings.sample_rate = options.sample_rate;
+  settings.slower_than_ns = options.slower_than_ns;
+  const auto set_label = [&](const std::string& key, const std::string& value) {
+    settings.labels[key] = value;
+    if (value.empty()) settings.labels.erase(key);
+  };
+  set_label("library_version", library_version());
+  set_label("executorch_version", executorch_version());
+  for (const auto& [key, value] : options.labels) set_label(valid_utf8(key), value);
+  return settings;
+}
 
 }  // namespace
 
@@ -23,9 +43,11 @@ Capture::Capture(int64_t number, profiler::Options options)
     : number_(number),
       options_(std::move(options)),
       started_ns_(uptime_ns()),
-      settings_json_(settings_json(options_, wall_clock_ns() - timeline_ns())),
-      room_(options_.max_bytes - kFileOverhead - static_cast<int64_t>(settings_json_.size())),
-      list_(std::make_shared<RunList>()) {}
+      settings_(settings_of(options_)),
+      room_(options_.max_bytes - kFileOverhead -
+            static_cast<int64_t>(write_trailer(settings_, {}).size())),
+      contents_(std::make_shared<Contents>(room_)),
+      clock_shift_(settings_.wall_clock_ns) {}
 
 bool Capture::wants(const Origin& origin) const {
   const auto names_it = [&](const std::string& model) {
@@ -64,29 +86,40 @@ bool Capture::admit(RunKind kind, int64_t bytes) {
   return true;
 }
 
-void Capture::add(Run::Ptr run) noexcept {
-  const Layout& layout = *run->layout;
-  if (layout.shared_bytes + layout.run_bytes > room_) return lose(layout.kind, kRunTooLarge);
-  RunSpan unwanted, leftovers;
+void Capture::count(RunSource& source, const Outcome& outcome) noexcept {
+  Unwanted unwanted;
   {
     const std::lock_guard lock(mutex_);
-    if (!admit(layout.kind, options_.max_total_bytes > 0 ? list_->cost(layout) : 0)) return;
-    if (!list_->push(run)) return count_loss(layout.kind, kNoMemoryForRun);
-    unwanted = list_->trim(room_);
-    leftovers = list_->take_leftovers(kLeftoversPerRun);
+    if (full_) return;
+    contents_->count(source, outcome);
+    unwanted = contents_->trim();
   }
   unwanted.free();
-  leftovers.free();
 }
 
-void Capture::lose(RunKind kind, const char* why) noexcept {
-  const std::lock_guard lock(mutex_);
-  if (admit(kind, 0)) count_loss(kind, why);
-}
-
-void Capture::count_loss(RunKind kind, const char* why) {
-  list_->count_dropped(kind == RunKind::kInference);
-  loss_ = why;
+void Capture::add(RunSource& source, RunKind kind, const Outcome& outcome, Run::Ptr run,
+                  const char* loss) noexcept {
+  if (run && run->layout->shared_bytes + run->layout->run_bytes > room_) {
+    run.reset();
+    loss = kRunTooLarge;
+  }
+  Unwanted unwanted;
+  {
+    const std::lock_guard lock(mutex_);
+    const bool costs = run && options_.max_total_bytes > 0;
+    if (!admit(kind, costs ? contents_->shelves().cost(*run->layout) : 0)) return;
+    if (run) run->facts.clock_shift_ms = clock_shift_.ms_at(run->facts.end.ns);
+    if (kind == RunKind::kInference) {
+      ContextEntry* context = contents_->count(source, outcome);
+      if (run) loss = contents_->keep_inference(context, outcome, run);
+      if (loss) contents_->count_dropped(context);
+    } else if (run) {
+      loss = contents_->keep_load(source, run);
+    }
+    if (loss) loss_ = loss;
+    unwanted = contents_->trim();
+  }
+  unwanted.free();
 }
 
 void Capture::close() {
@@ -98,9 +131,9 @@ void Capture::close() {
 }
 
 void Capture::clear() {
-  auto other = std::make_shared<RunList>();  // Before the lock, so that it is freed after it.
+  auto other = std::make_shared<Contents>(room_);  // Before the lock, to be freed after it.
   const std::lock_guard lock(mutex_);
-  list_.swap(other);
+  contents_.swap(other);
 }
 
 const char* Capture::read_status(profiler::Status& status) {
@@ -109,52 +142,38 @@ const char* Capture::read_status(profiler::Status& status) {
   status.enabled = recording_capture == number_;
   status.ended_by = ended_by_;
   status.capture_number = number_;
-  status.runs_kept = list_->inferences();
-  status.runs_dropped = list_->dropped();
+  status.runs_kept = contents_->inferences();
+  status.runs_dropped = contents_->dropped();
   status.runs_recorded = runs_recorded_;
-  status.loads_kept = list_->loads();
-  status.bytes = list_->bytes();
+  status.loads_kept = contents_->loads();
+  status.bytes = contents_->bytes();
   return loss_;
 }
 
 std::vector<uint8_t> Capture::serialize() {
   const std::lock_guard reading(reader_mutex_);
   std::unique_lock lock(mutex_);
-  const std::shared_ptr<RunList> list = list_;
-  const RunSpan runs = list->pin();
-  const int64_t dropped = list->dropped();
+  if (contents_->bytes() == 0) return {};
+  Snapshot snapshot = contents_->snapshot();
+  const std::shared_ptr<Contents> contents = contents_;
+  contents->shelves().pin();
   lock.unlock();
 
   const ScopeExit unpin([&] {
     lock.lock();
-    const RunSpan unwanted = list->unpin();
+    Unwanted unwanted = contents->shelves().unpin();
     lock.unlock();
     unwanted.free();
   });
-  return encode(*list, runs, dropped);
+  return encode_trace(settings_, std::move(snapshot));
 }
 
-profiler::Taken Capture::take() {
-  auto list = std::make_shared<RunList>();
-  {
-    const std::lock_guard lock(mutex_);
-    // With no run to carry them, the drops stay for the next result.
-    if (list_->runs().size == 0) return {};
-    list_.swap(list);
-  }
-  try {
-    return {encode(*list, list->runs(), list->dropped()), list->inferences()};
-  } catch (const std::bad_alloc&) {
-    const std::lock_guard lock(mutex_);
-    list_->count_dropped(list->inferences() + list->dropped());
-    loss_ = kNoMemoryForRun;
-    throw;
-  }
-}
-
-std::vector<uint8_t> Capture::encode(const RunList& list, RunSpan runs, int64_t dropped) const {
-  if (runs.size == 0) return {};
-  return write_etdump(runs, write_trailer(settings_json_, list.id(), dropped, runs));
+std::shared_ptr<const Contents> Capture::detach() {
+  auto other = std::make_shared<Contents>(room_);
+  const std::lock_guard lock(mutex_);
+  if (!contents_->has_timed()) return nullptr;
+  contents_.swap(other);
+  return other;
 }
 
 }  // namespace etprof::internal

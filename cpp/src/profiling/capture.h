@@ -1,15 +1,14 @@
 // One enable() and what it has recorded. Thread-safe. Its lock is held only for steps that do not
-// grow with the capture, since inference waits on it.
+// grow with the runs held, since inference waits on it.
 #pragma once
 
 #include <atomic>
 #include <memory>
 #include <mutex>
-#include <string>
 #include <vector>
 
 #include "etprof/profiler.h"
-#include "profiling/run_list.h"
+#include "profiling/contents.h"
 
 namespace etprof::internal {
 
@@ -22,14 +21,17 @@ class Capture {
 
   int64_t number() const { return number_; }
   const profiler::Options& options() const { return options_; }
+  const trailer::Capture& settings() const { return settings_; }
   bool wants(const Origin& origin) const;
 
   // Ends the recording if its duration is over, and says whether it still records.
   bool check_recording();
 
-  void add(Run::Ptr run) noexcept;
-  // Counts a run that could not be stored. `why` is a literal.
-  void lose(RunKind kind, const char* why) noexcept;
+  // Counts an inference that is too fast to keep.
+  void count(RunSource& source, const Outcome& outcome) noexcept;
+  // Counts a run and keeps it. With no `run`, `loss` is a literal that says why it was lost.
+  void add(RunSource& source, RunKind kind, const Outcome& outcome, Run::Ptr run,
+           const char* loss) noexcept;
 
   // Frees the runs of a capture that was replaced, and refuses those that are still to arrive.
   void close();
@@ -38,26 +40,26 @@ class Capture {
   // Fills all but `last_error`, and gives why a run was last lost, or null.
   const char* read_status(profiler::Status& status);
   std::vector<uint8_t> serialize();
-  profiler::Taken take();
+  // Empties the capture and gives what it held, or null if no inference was timed.
+  std::shared_ptr<const Contents> detach();
 
  private:
   bool admit(RunKind kind, int64_t bytes);
-  void count_loss(RunKind kind, const char* why);
   void end(profiler::Limit limit);
-  std::vector<uint8_t> encode(const RunList& list, RunSpan runs, int64_t dropped) const;
 
   const int64_t number_;
   const profiler::Options options_;
   const int64_t started_ns_;
   // The keys of the trailer that never change, and what they leave of max_bytes.
-  const std::string settings_json_;
+  const trailer::Capture settings_;
   const int64_t room_;
 
   // Held by the one reader that has runs pinned. Inference never takes it.
   std::mutex reader_mutex_;
   std::mutex mutex_;
   // Replaced when the capture is emptied; a reader keeps the old one alive.
-  std::shared_ptr<RunList> list_;
+  std::shared_ptr<Contents> contents_;
+  ClockShift clock_shift_;
   int64_t runs_recorded_ = 0;
   int64_t bytes_recorded_ = 0;
   profiler::Limit ended_by_ = profiler::Limit::kNone;
@@ -67,10 +69,5 @@ class Capture {
 
 // The capture of the last enable(), or null.
 std::shared_ptr<Capture> current_capture();
-
-inline constexpr char kRunTooLarge[] =
-    "A run was dropped because it alone is larger than the capture's size limit. Raise the limit, "
-    "or record whole runs only.";
-inline constexpr char kNoMemoryForRun[] = "Runs were dropped because memory ran out.";
 
 }  // namespace etprof::internal

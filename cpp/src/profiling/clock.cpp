@@ -3,6 +3,8 @@
 #include <executorch/runtime/platform/platform.h>
 #include <time.h>
 
+#include <cstdlib>
+
 #if defined(__x86_64__)
 #include <cpuid.h>
 #endif
@@ -32,6 +34,21 @@ int64_t uptime_ns() {
 }
 
 int64_t thread_cpu_ns() { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
+
+int64_t ClockShift::ms_at(uint64_t timeline_now) {
+#if defined(CLOCK_REALTIME_COARSE)
+  constexpr clockid_t kCheapClock = CLOCK_REALTIME_COARSE;  // A few milliseconds behind.
+#else
+  constexpr clockid_t kCheapClock = CLOCK_REALTIME;
+#endif
+  const auto has_moved = [&](int64_t shift) { return std::abs(shift - shift_ns_) > 100'000'000; };
+  if (has_moved(read_clock(kCheapClock) - zero_ - static_cast<int64_t>(timeline_now))) {
+    // Or this thread has only had to wait since that moment.
+    const int64_t shift = wall_clock_ns() - zero_ - static_cast<int64_t>(timeline_ns());
+    if (has_moved(shift)) shift_ns_ = shift;
+  }
+  return shift_ns_ / 1'000'000;
+}
 
 Counter::Counter() {
 #if defined(__x86_64__)

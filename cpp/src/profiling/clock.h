@@ -15,6 +15,19 @@ int64_t uptime_ns();
 // A system call.
 int64_t thread_cpu_ns();
 
+// How far the wall clock has moved against the timeline, through sleep or by being set.
+class ClockShift {
+ public:
+  explicit ClockShift(int64_t wall_clock_at_zero) : zero_(wall_clock_at_zero) {}
+
+  // For a moment that has just passed. It ignores moves of under a tenth of a second.
+  int64_t ms_at(uint64_t timeline_now);
+
+ private:
+  int64_t zero_;
+  int64_t shift_ns_ = 0;
+};
+
 class Counter {
  public:
   Counter();

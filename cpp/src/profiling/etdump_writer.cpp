@@ -13,6 +13,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "trailer_keys.h"
 
 namespace etprof::internal {
 namespace {
@@ -84,7 +85,8 @@ struct LayoutPlan {
     for (uint32_t i = 0; i < layout.events.size(); ++i) {
       const EventShape& event = layout.events[i];
       close_from(event.key.depth);
-      open.push_back({i, pool.add(valid_utf8(layout.name(event))),
+      const std::string_view event_name = layout.name(event);
+      open.push_back({i, pool.add(valid_utf8(event_name.substr(0, trailer::kMaxNameBytes))),
                       event.metadata_size ? pool.add(std::string(layout.metadata(event))) : 0});
       bytes += file_bytes(event);
     }
@@ -173,27 +175,27 @@ class FileWriter {
 }  // namespace
 
 // Positions fit in 32 bits because a capture holds at most profiler::kLargestMaxBytes.
-std::vector<uint8_t> write_etdump(RunSpan runs, std::string_view trailer) {
+std::vector<uint8_t> write_etdump(const std::vector<const Run*>& runs, std::string_view trailer) {
   StringPool pool;
   std::unordered_map<const Layout*, LayoutPlan> plans;
   const auto plan_of = [&](const Run& run) -> const LayoutPlan& {
     return plans.try_emplace(run.layout.get(), *run.layout, pool).first->second;
   };
-  const auto run_count = static_cast<uint32_t>(runs.size);
+  const auto run_count = static_cast<uint32_t>(runs.size());
   const uint32_t first_run_at = align_to_8(kRunVectorAt + 4 + 4 * run_count);
   uint32_t pool_at = first_run_at;
-  runs.for_each([&](const Run& run) { pool_at += plan_of(run).bytes; });
+  for (const Run* run : runs) pool_at += plan_of(*run).bytes;
   const uint32_t end = align_to_8(pool_at + static_cast<uint32_t>(pool.data().size()));
 
   std::vector<uint8_t> file(end + trailer.size());
   const FileWriter writer(file.data(), pool_at);
   writer.write_header(end, run_count);
   uint32_t index = 0, at = first_run_at;
-  runs.for_each([&](const Run& run) {
-    const LayoutPlan& plan = plan_of(run);
-    writer.write_run(index++, at, run, plan);
+  for (const Run* run : runs) {
+    const LayoutPlan& plan = plan_of(*run);
+    writer.write_run(index++, at, *run, plan);
     at += plan.bytes;
-  });
+  }
   std::memcpy(file.data() + pool_at, pool.data().data(), pool.data().size());
   std::memcpy(file.data() + end, trailer.data(), trailer.size());
   return file;

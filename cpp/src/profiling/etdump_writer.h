@@ -18,6 +18,6 @@ inline size_t file_bytes(const EventShape& event) {
 }
 
 // The size-prefixed FlatBuffer, then `trailer`.
-std::vector<uint8_t> write_etdump(RunSpan runs, std::string_view trailer);
+std::vector<uint8_t> write_etdump(const std::vector<const Run*>& runs, std::string_view trailer);
 
 }  // namespace etprof::internal

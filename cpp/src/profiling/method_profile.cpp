@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/scope_exit.h"
 #include "base/system.h"
@@ -19,10 +20,10 @@ constexpr size_t kSpareEvents = 1024;
 
 }  // namespace
 
-MethodProfile::MethodProfile(Origin origin)
-    : random_state_(random_bits()),
-      origin_(std::make_shared<const Origin>(std::move(origin))),
-      recorder_(origin_) {}
+MethodProfile::MethodProfile(Origin origin) : random_state_(random_bits()) {
+  source_.origin = std::move(origin);
+  source_.circumstances.tag.reserve(trailer::kMaxTagBytes);
+}
 
 et::Error MethodProfile::load(Work load_method) {
   return skips() ? load_method(nullptr) : sample(RunKind::kLoad, -1, true, load_method);
@@ -31,9 +32,17 @@ et::Error MethodProfile::load(Work load_method) {
 void MethodProfile::adopt(et::Method& method) {
   set_tracer(method, nullptr);
 #pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"  // It is marked as experimental.
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"  // They are marked as experimental.
   instructions_ = method.method_meta().num_instructions();
+  size_t numbers = method.inputs_size();
+  for (size_t i = 0; i < method.inputs_size(); ++i) {
+    const et::EValue& input = method.mutable_input(i);
+    inputs_.push_back(input.isTensor() ? input.toTensor().unsafeGetTensorImpl() : nullptr);
+    if (inputs_.back()) numbers += inputs_.back()->dim();
+  }
 #pragma GCC diagnostic pop
+  shape_numbers_ = numbers <= trailer::kMaxShapeNumbers ? numbers + 1 : 0;
+  source_.circumstances.shapes.reserve(shape_numbers_);
 }
 
 void MethodProfile::refused(et::Error error) {
@@ -55,7 +64,7 @@ bool MethodProfile::is_chosen() {
   if (number != capture_number_) {
     capture_ = current_capture();
     capture_number_ = capture_->number();
-    runs_to_skip_ = capture_->wants(*origin_) ? draw_gap() : UINT64_MAX;
+    runs_to_skip_ = capture_->wants(source_.origin) ? draw_gap() : UINT64_MAX;
   }
   if (runs_to_skip_ > 0) {
     --runs_to_skip_;
@@ -82,7 +91,6 @@ bool MethodProfile::prepare_recorder(RunKind kind) {
     recorder_.reserve(kind == RunKind::kLoad ? 16 : 2 * instructions_ + kSpareEvents);
     return true;
   } catch (const std::bad_alloc&) {
-    capture_->lose(kind, kNoMemoryForRun);
     return false;
   }
 }
@@ -90,14 +98,21 @@ bool MethodProfile::prepare_recorder(RunKind kind) {
 et::Error MethodProfile::sample(RunKind kind, int64_t sequence, bool with_events, Work work) {
   if (!is_chosen()) return work(nullptr);
   const profiler::Options& options = capture_->options();
-  const bool traced = with_events && options.level == profiler::Level::kOperators;
-  if (traced && !prepare_recorder(kind)) return work(nullptr);
+  const bool wants_events = with_events && options.level == profiler::Level::kOperators;
+  const bool traced = wants_events && prepare_recorder(kind);
+  RunFacts facts{};
+  facts.position = -1;
+  if (kind == RunKind::kInference) {
+    // The inputs of a run that was refused are not in the method.
+    const CallerMarks& marks = caller_marks();
+    note_circumstances(options.shapes && with_events, marks.tag());
+    if (options.shapes) facts.position = marks.position;
+  }
 
   // A hunt for slow runs needs the CPU time of just those that the last run did not foretell.
   const bool reads_cpu = with_events && (last_duration_ns_ >= kShortestRunWithCpuTime ||
                                          (traced && options.slower_than_ns > 0));
   const int64_t cpu_before = reads_cpu ? thread_cpu_ns() : 0;
-  RunFacts facts{};
   et::Error error;
   if (traced) {
     recorder_.begin(kind, options.max_bytes);
@@ -121,27 +136,67 @@ et::Error MethodProfile::sample(RunKind kind, int64_t sequence, bool with_events
   const bool has_events = traced && !recorder_.given_up() && recorder_.size() > 0;
   const Times* times = has_events ? recorder_.times() : &whole;
   if (with_events && kind == RunKind::kInference) last_duration_ns_ = facts.end.ns - facts.start.ns;
-  if (options.slower_than_ns > 0) {
+  Outcome outcome{static_cast<int64_t>(facts.end.ns - facts.start.ns), sequence == 0,
+                  error != et::Error::Ok};
+  if (has_events) {
     // By the event that a reader will see, which is a little shorter than the call.
     const TickScale scale(facts.start, facts.end);
-    const auto duration = static_cast<int64_t>(scale.to_ns(times->end) - scale.to_ns(times->start));
-    if (duration <= options.slower_than_ns) return error;
+    outcome.ns = static_cast<int64_t>(scale.to_ns(times->end) - scale.to_ns(times->start));
   }
-  if (traced && recorder_.given_up()) {
-    capture_->lose(kind, kRunTooLarge);
-  } else {
-    keep(kind, facts, times, has_events);
+  outcome.ns = std::max<int64_t>(outcome.ns, 0);
+  if (options.slower_than_ns > 0 && outcome.ns <= options.slower_than_ns) {
+    if (kind == RunKind::kInference) capture_->count(source_, outcome);
+    return error;
   }
+  const bool too_large = traced && recorder_.given_up();
+  Run::Ptr run;
+  if (traced == wants_events && !too_large) run = copy_run(kind, facts, times, has_events);
+  const char* loss = run ? nullptr : too_large ? kRunTooLarge : kNoMemoryForRun;
+  capture_->add(source_, kind, outcome, std::move(run), loss);
   return error;
 }
 
-void MethodProfile::keep(RunKind kind, const RunFacts& facts, const Times* times,
-                         bool from_recorder) {
+// Allocates nothing: the tag and the shapes have their room.
+void MethodProfile::note_circumstances(bool with_shapes, std::string_view tag) {
+  Circumstances& known = source_.circumstances;
+  const PhoneState state = phone_state();
+  const size_t numbers = with_shapes ? shape_numbers_ : 0;
+  if (tag != known.tag || numbers != known.shapes.size() ||
+      state.thermal_status != known.state.thermal_status ||
+      state.battery_saver != known.state.battery_saver) {
+    known.tag = tag;
+    known.shapes.resize(numbers);
+    known.state = state;
+    source_.context = nullptr;
+  }
+  if (numbers > 0 && note_shapes()) source_.context = nullptr;
+}
+
+// Says whether they differ from the last run's. A tensor's rank never changes.
+bool MethodProfile::note_shapes() {
+  int32_t* at = source_.circumstances.shapes.data();
+  bool changed = false;
+  const auto note = [&](int32_t number) { changed |= std::exchange(*at++, number) != number; };
+  note(static_cast<int32_t>(inputs_.size()));
+  for (const auto* input : inputs_) {
+    if (!input) {
+      note(Circumstances::kNoTensor);
+      continue;
+    }
+    const auto sizes = input->sizes();
+    note(static_cast<int32_t>(sizes.size()));
+    for (const int32_t size : sizes) note(size);
+  }
+  return changed;
+}
+
+// Null if memory runs out.
+Run::Ptr MethodProfile::copy_run(RunKind kind, const RunFacts& facts, const Times* times,
+                                 bool from_recorder) {
   try {
-    capture_->add(
-        Run::create(from_recorder ? recorder_.layout() : whole_run_layout(kind), facts, times));
+    return Run::create(from_recorder ? recorder_.layout() : whole_run_layout(kind), facts, times);
   } catch (const std::bad_alloc&) {
-    capture_->lose(kind, kNoMemoryForRun);
+    return nullptr;
   }
 }
 
@@ -150,7 +205,7 @@ const std::shared_ptr<const Layout>& MethodProfile::whole_run_layout(RunKind kin
     // The one event is what ExecuTorch's outermost would have been.
     const EventKey key{et::kUnsetChainId, et::kUnsetDebugHandle, -1, 0, Naming::kName, false};
     std::string name = kind == RunKind::kLoad ? "Program::load_method" : "Method::execute";
-    whole_run_layout_ = freeze({origin_, kind, {{key, 0, 0, 0, nullptr}}, name + '\0'});
+    whole_run_layout_ = freeze({kind, {{key, 0, 0, 0, nullptr}}, name + '\0'});
   }
   return whole_run_layout_;
 }

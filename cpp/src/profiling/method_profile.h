@@ -1,11 +1,12 @@
 // Decides which runs of one method are recorded, and records them. The model's lock guards it.
-// Nothing here throws or changes a result: a profiling failure only loses a run.
+// No run throws from here or has its result changed: a profiling failure only loses a run.
 #pragma once
 
 #include <executorch/runtime/core/function_ref.h>
 #include <executorch/runtime/executor/method.h>
 
 #include <memory>
+#include <vector>
 
 #include "profiling/capture.h"
 #include "profiling/recorder.h"
@@ -20,7 +21,7 @@ class MethodProfile {
   explicit MethodProfile(Origin origin);
 
   et::Error load(Work load_method);
-  // After the load: takes the tracer out of the method again.
+  // After the load: takes the tracer out of the method again, and finds its inputs.
   void adopt(et::Method& method);
 
   et::Error execute(et::Method& method) {
@@ -48,7 +49,9 @@ class MethodProfile {
   bool is_chosen();
   uint64_t draw_gap();
   bool prepare_recorder(RunKind kind);
-  void keep(RunKind kind, const RunFacts& facts, const Times* times, bool from_recorder);
+  void note_circumstances(bool with_shapes, std::string_view tag);
+  bool note_shapes();
+  Run::Ptr copy_run(RunKind kind, const RunFacts& facts, const Times* times, bool from_recorder);
   const std::shared_ptr<const Layout>& whole_run_layout(RunKind kind);
 
   int64_t runs_ = 0;
@@ -60,7 +63,12 @@ class MethodProfile {
   int64_t last_duration_ns_ = INT64_MAX;
   size_t instructions_ = 0;
 
-  std::shared_ptr<const Origin> origin_;
+  // Null for an input that is no tensor.
+  std::vector<const executorch::aten::TensorImpl*> inputs_;
+  // The length of Circumstances::shapes, or 0 if they are too many to record.
+  size_t shape_numbers_ = 0;
+
+  RunSource source_;
   std::shared_ptr<const Layout> whole_run_layout_;
   Recorder recorder_;
 };

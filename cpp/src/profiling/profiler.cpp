@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "profiling/capture.h"
+#include "profiling/trace_file.h"
 
 namespace etprof {
 namespace internal {
@@ -137,10 +138,18 @@ void write(const std::string& path) {
   });
 }
 
-Taken take(int64_t capture_number) {
-  const auto capture = current_capture();
-  if (!capture || (capture_number != 0 && capture_number != capture->number())) return {};
-  return capture->take();
+int64_t Batch::runs() const { return contents_->inferences(); }
+int64_t Batch::dropped() const { return contents_->dropped(); }
+
+std::vector<uint8_t> Batch::encode(int64_t max_runs) const {
+  return internal::encode_trace(capture_->settings(), contents_->snapshot(), max_runs);
+}
+
+std::optional<Batch> detach() {
+  auto capture = current_capture();
+  auto contents = capture ? capture->detach() : nullptr;
+  if (!contents) return {};
+  return Batch(std::move(capture), std::move(contents));
 }
 
 }  // namespace profiler

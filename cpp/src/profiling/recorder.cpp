@@ -42,8 +42,6 @@ bool same_events(const Layout& a, const Layout& b) {
 
 }  // namespace
 
-Recorder::Recorder(std::shared_ptr<const Origin> origin) { draft_.origin = std::move(origin); }
-
 void Recorder::reserve(size_t events) {
   if (times_.size() >= events) return;
   // Written once, so that the first run does not pay for page faults inside its events.

@@ -46,8 +46,6 @@ class TimingTracer : public et::EventTracer {
 // Events outside begin() and end() are ignored.
 class Recorder final : public TimingTracer {
  public:
-  explicit Recorder(std::shared_ptr<const Origin> origin);
-
   // Makes room ahead of a run, so that it allocates nothing. Throws std::bad_alloc.
   void reserve(size_t events);
 

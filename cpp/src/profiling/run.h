@@ -12,14 +12,6 @@
 
 namespace etprof::internal {
 
-// An entry of the trailer's `methods`.
-struct Origin {
-  std::string model;
-  std::string fingerprint;
-  std::string method;
-  int32_t threads;
-};
-
 enum class RunKind : uint8_t { kLoad, kInference };
 
 // Which of ETDump's fields names an event.
@@ -54,7 +46,6 @@ struct Layout {
     return {text.data() + event.metadata_at, event.metadata_size};
   }
 
-  std::shared_ptr<const Origin> origin;
   RunKind kind = RunKind::kInference;
   // In the order they started. The first spans the run.
   std::vector<EventShape> events;
@@ -65,8 +56,8 @@ struct Layout {
   int64_t run_bytes = 0;
 };
 
-// In memory a Run and the allocator's header; in a file a RunData and five numbers of the trailer.
-inline constexpr int64_t kBytesPerRun = 128;
+// In memory a Run and the allocator's header; in a file a RunData and its numbers in the trailer.
+inline constexpr int64_t kBytesPerRun = 160;
 
 // A finished copy of `draft`, with no spare capacity.
 std::shared_ptr<const Layout> freeze(const Layout& draft);
@@ -81,6 +72,8 @@ struct RunFacts {
   Instant end;
   int64_t cpu_ns;
   int64_t sequence;
+  int64_t position;
+  int64_t clock_shift_ms;
   uint32_t thread;
   uint32_t error;
 };
@@ -98,9 +91,15 @@ struct Run {
 
   const Times* times() const { return reinterpret_cast<const Times*>(this + 1); }
 
-  Run* next;
   std::shared_ptr<const Layout> layout;
   RunFacts facts;
+  // The capture sets these: the run's place among all, and in the trailer's lists.
+  int64_t arrival = 0;
+  int32_t method = -1;
+  int32_t context = -1;
+  Run* next = nullptr;
+  // A link of its own, since a reader may still follow `next`.
+  Run* next_unwanted = nullptr;
 };
 
 // Runs that are linked by `next`. The last one's link must not be read: it may be changing.
@@ -114,8 +113,7 @@ struct RunSpan {
     }
   }
 
-  // Deletes the runs.
-  void free() const;
+  RunSpan newest(size_t count) const;
 
   Run* first = nullptr;
   size_t size = 0;

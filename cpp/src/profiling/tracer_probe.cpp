@@ -31,7 +31,7 @@ bool executorch_emits_events() {
   if (!program.ok()) return false;
   et::MemoryAllocator allocator(0, nullptr);
   et::MemoryManager memory(&allocator);
-  Recorder recorder(nullptr);
+  Recorder recorder;
   recorder.reserve(8);
   recorder.begin(RunKind::kLoad, profiler::kDefaultMaxBytes);
   static_cast<void>(program->load_method("", &memory, &recorder));

@@ -1,97 +1,117 @@
 #include "profiling/trailer.h"
 
 #include <charconv>
-#include <cinttypes>
 #include <cstring>
-#include <map>
-#include <unordered_map>
+#include <type_traits>
 
 #include "base/text.h"
-#include "etprof/runtime.h"
 
 namespace etprof::internal {
 namespace {
 
-constexpr uint32_t kTrailerVersion = 1;
-
-// printf writes the decimal mark of the app's locale, which JSON does not allow.
-std::string json_number(double value) {
-  std::string text = format("%.15g", value);
-  const size_t mark = text.find_first_not_of("0123456789e+-");
-  if (mark == std::string::npos) return text;
-  return text.replace(mark, text.find_first_of("0123456789", mark) - mark, ".");
-}
-
-std::string labels_json(const profiler::Options& options) {
-  std::map<std::string, std::string> labels{{"library_version", library_version()},
-                                            {"executorch_version", executorch_version()}};
-  for (const auto& [key, value] : options.labels) labels[valid_utf8(key)] = value;
-  std::string json;
-  for (const auto& [key, value] : labels) {
-    if (!value.empty()) append_item(json, json_string(key) + ':' + json_string(value), ",");
-  }
-  return json;
-}
-
-// The trailer's `methods`. A model that was loaded twice has one entry.
-class MethodTable {
+// Every value is followed by a comma, and close() takes the last one back.
+class JsonWriter {
  public:
-  size_t index_of(const Origin& origin) {
-    const auto [known, is_new] = by_origin_.try_emplace(&origin);
-    if (!is_new) return known->second;
-    const std::string entry = format(R"({"model":%s,"fingerprint":"%s","method":%s,"threads":%d})",
-                                     json_string(origin.model).c_str(), origin.fingerprint.c_str(),
-                                     json_string(origin.method).c_str(), origin.threads);
-    const auto [place, is_first] = by_entry_.try_emplace(entry, by_entry_.size());
-    if (is_first) append_item(json_, entry, ",");
-    return known->second = place->second;
+  explicit JsonWriter(std::string& text) : text_(text) {}
+
+  void open(char bracket) { text_ += bracket; }
+  void close(char bracket) {
+    if (text_.back() == ',') text_.pop_back();
+    (text_ += bracket) += ',';
+  }
+  [[gnu::noinline]] void key(std::string_view name) { (text_ += json_string(name)) += ':'; }
+
+  [[gnu::noinline]] void value(const std::string& text) { literal(json_string(text)); }
+  void value(bool flag) { literal(flag ? "true" : "false"); }
+  [[gnu::noinline]] void value(int64_t number) {
+    char digits[20];
+    const char* end = std::to_chars(digits, digits + sizeof digits, number).ptr;
+    literal({digits, static_cast<size_t>(end - digits)});
+  }
+  // printf writes the decimal mark of the app's locale, which JSON does not allow.
+  void value(double number) {
+    std::string text = format("%.15g", number);
+    const size_t mark = text.find_first_not_of("0123456789e+-");
+    if (mark != text.npos) text.replace(mark, text.find_first_of("0123456789", mark) - mark, ".");
+    literal(text);
+  }
+  void value(const trailer::Labels& labels) {
+    open('{');
+    for (const auto& [name, text] : labels) {
+      key(name);
+      value(text);
+    }
+    close('}');
+  }
+  template <typename T>
+  void value(const std::optional<T>& maybe) {
+    maybe ? value(*maybe) : literal("null");
+  }
+  template <typename T>
+  void value(const std::vector<T>& items) {
+    open('[');
+    for (const T& item : items) value(item);
+    close(']');
+  }
+  template <typename Object>
+  void value(const Object& object) {
+    open('{');
+    members(object);
+    close('}');
   }
 
-  const std::string& json() const { return json_; }
+  template <typename Object>
+  void members(const Object& object) {
+    Object::for_each_key([&](const char* name, auto member) {
+      // There may be a thousand contexts, and most of their keys say nothing.
+      if constexpr (std::is_same_v<Object, trailer::Context>) {
+        static const Object& blank = *new Object;
+        if (object.*member == blank.*member) return;
+      }
+      key(name);
+      value(object.*member);
+    });
+  }
 
  private:
-  std::unordered_map<const Origin*, size_t> by_origin_;
-  std::map<std::string, size_t> by_entry_;
-  std::string json_;
+  [[gnu::noinline]] void literal(std::string_view text) { (text_ += text) += ','; }
+
+  std::string& text_;
 };
 
-void append_number(std::string& column, int64_t value) {
-  char digits[20];
-  const char* end = std::to_chars(digits, digits + sizeof digits, value).ptr;
-  append_item(column, {digits, static_cast<size_t>(end - digits)}, ",");
+trailer::RunRow row_of(const Run& run) {
+  trailer::RunRow row;
+  row.method = run.method;
+  row.context = run.context;
+  row.thread = run.facts.thread;
+  row.cpu_ns = run.facts.cpu_ns;
+  row.error = run.facts.error;
+  row.sequence = run.facts.sequence;
+  row.position = run.facts.position;
+  row.clock_shift_ms = run.facts.clock_shift_ms;
+  return row;
 }
 
 }  // namespace
 
-std::string settings_json(const profiler::Options& options, int64_t wall_clock_ns) {
-  return format(R"("time_unit":"ns","wall_clock_ns":%)" PRId64
-                R"(,"level":"%s","sample_rate":%s,"slower_than_ns":%)" PRId64 R"(,"labels":{%s})",
-                wall_clock_ns, options.level == profiler::Level::kRuns ? "runs" : "operators",
-                json_number(options.sample_rate).c_str(), options.slower_than_ns,
-                labels_json(options).c_str());
-}
-
-std::string write_trailer(const std::string& settings, const std::string& capture_id,
-                          int64_t dropped_runs, RunSpan runs) {
-  MethodTable methods;
-  std::string method, thread, cpu_ns, error, sequence;
-  runs.for_each([&](const Run& run) {
-    append_number(method, static_cast<int64_t>(methods.index_of(*run.layout->origin)));
-    append_number(thread, run.facts.thread);
-    append_number(cpu_ns, run.facts.cpu_ns);
-    append_number(error, run.facts.error);
-    append_number(sequence, run.facts.sequence);
+std::string write_trailer(const trailer::Capture& capture, const std::vector<const Run*>& runs) {
+  std::string text = R"(ETPF........{"time_unit":"ns",)";
+  JsonWriter json(text);
+  json.members(capture);
+  json.key("runs");
+  json.open('{');
+  trailer::RunRow::for_each_key([&](const char* name, int64_t trailer::RunRow::* column) {
+    json.key(name);
+    json.open('[');
+    for (const Run* run : runs) json.value(row_of(*run).*column);
+    json.close(']');
   });
-  std::string trailer =
-      format(R"(ETPF........{%s,"capture_id":"%s","dropped_runs":%)" PRId64
-             R"(,"methods":[%s],"runs":{"method":[%s],"thread":[%s],"cpu_ns":[%s],"error":[%s],)"
-             R"("sequence":[%s]}})",
-             settings.c_str(), capture_id.c_str(), dropped_runs, methods.json().c_str(),
-             method.c_str(), thread.c_str(), cpu_ns.c_str(), error.c_str(), sequence.c_str());
+  json.close('}');
+  text.back() = '}';
   // These take the place of the dots.
-  const uint32_t numbers[] = {kTrailerVersion, static_cast<uint32_t>(trailer.size() - 12)};
-  std::memcpy(&trailer[4], numbers, sizeof numbers);
-  return trailer;
+  const uint32_t numbers[] = {trailer::kVersion, static_cast<uint32_t>(text.size() - 12)};
+  std::memcpy(&text[4], numbers, sizeof numbers);
+  return text;
 }
 
 }  // namespace etprof::internal

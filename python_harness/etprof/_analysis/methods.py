@@ -1,6 +1,6 @@
 """Which runs of a trace belong to the same method of the same model."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -16,6 +16,10 @@ def group_runs(trace: Trace, meaning: Meaning) -> tuple[list[Method | None], Arr
     """The methods in order of first appearance, and each run's index among them."""
     listed = trace.capture.methods if trace.capture else ()
     if listed:
+        if len(set(listed)) > limits.MAX_METHODS:
+            # The first release listed a model anew for each name that it was loaded from.
+            first: dict[Method, Method] = {}
+            listed = tuple(first.setdefault(replace(each, model=""), each) for each in listed)
         codes = {method: code for code, method in enumerate(dict.fromkeys(listed))}
         known: list[Method | None] = [*codes, None]
         group = np.array([*map(codes.get, listed), len(codes)])[trace.runs.method]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from etprof._bench.figures import Figure, Settings, interleave, middle, ratios, small_model
 from etprof._bench.native import Timer, timer
@@ -28,8 +29,12 @@ def added(times: dict[str, list[float]], subject: str, base: str) -> list[float]
 
 
 def measure(settings: Settings) -> Iterator[Figure]:
-    yield from _small_model("chain400", None, settings)
-    yield from _small_model("encoder_xnnpack", 1.18, settings)
+    chain = _time_small_model("chain400", settings)
+    yield _whole_run("chain400", chain, None)
+    yield _time_added("on.added", "chain400", chain, 0.07)
+    dynamic = _time_small_model("chain400_dynamic", settings)
+    yield _time_added("on.added_dynamic", "chain400, other shapes at every run", dynamic, 0.1)
+    yield _whole_run("encoder_xnnpack", _time_small_model("encoder_xnnpack", settings), 1.18)
     for name, title in _PRETRAINED.items():
         key, what = f"on.{name}", f"On, whole run: {title}"
         if settings.real_models:
@@ -49,34 +54,45 @@ def check_pretrained(folder: Path) -> None:
         )
 
 
-def _small_model(name: str, at_most: float | None, settings: Settings) -> Iterator[Figure]:
+class _Timed(NamedTuple):
+    events: float
+    times: dict[str, list[float]]
+
+
+def _time_small_model(name: str, settings: Settings) -> _Timed:
     with timer(small_model(name)) as native, progress(f"Timing {name}"):
         (events,) = native.ask("enable")
         subjects = ["off", "on", "module", "etdumpgen", "clock_only"]
-        times = time_rounds(native, subjects, settings.rounds)
-    ours, theirs = added(times, "on", "off"), added(times, "etdumpgen", "module")
-    details = {f"{subject}_ns": median(values) for subject, values in times.items()}
-    details["events"] = events
-    value, spread = middle(ratios(times["on"], times["off"]))
+        return _Timed(events, time_rounds(native, subjects, settings.rounds))
+
+
+def _whole_run(name: str, timed: _Timed, at_most: float | None) -> Figure:
+    details = {f"{subject}_ns": median(values) for subject, values in timed.times.items()}
+    details["events"] = timed.events
+    value, spread = middle(ratios(timed.times["on"], timed.times["off"]))
     what = f"On, whole run: {name}"
-    yield Figure(f"on.{name}", what, "off", value, at_most=at_most, spread=spread, details=details)
-    if name == "chain400":
-        value, spread = middle(ratios(ours, theirs))
-        floor = median(ratios(added(times, "clock_only", "module"), theirs))
-        yield Figure(
-            "on.added",
-            "On, time added: chain400",
-            "what ETDumpGen adds",
-            value,
-            at_most=0.1,
-            spread=spread,
-            note=f"a tracer that only reads the counter: {floor:.3f}",
-            details={
-                "ns_per_event": median(ours) / events,
-                "etdumpgen_ns_per_event": median(theirs) / events,
-                "clock_only_ratio": floor,
-            },
-        )
+    return Figure(f"on.{name}", what, "off", value, at_most=at_most, spread=spread, details=details)
+
+
+def _time_added(key: str, title: str, timed: _Timed, at_most: float) -> Figure:
+    events, times = timed
+    ours, theirs = added(times, "on", "off"), added(times, "etdumpgen", "module")
+    value, spread = middle(ratios(ours, theirs))
+    floor = median(ratios(added(times, "clock_only", "module"), theirs))
+    return Figure(
+        key,
+        f"On, time added: {title}",
+        "what ETDumpGen adds",
+        value,
+        at_most=at_most,
+        spread=spread,
+        note=f"a tracer that only reads the counter: {floor:.3f}",
+        details={
+            "ns_per_event": median(ours) / events,
+            "etdumpgen_ns_per_event": median(theirs) / events,
+            "clock_only_ratio": floor,
+        },
+    )
 
 
 def _on_over_off(key: str, what: str, model: Path, enable: str, settings: Settings) -> Figure:

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import jinja2
 
-from etprof._bindings import remote_keys
+from etprof._bindings import remote_keys, trailer
 from etprof._bindings.jni import jni_context
 from etprof._files import read_bytes, write_atomically
+from etprof._project import IS_CHECKOUT
 
 _WIDTH = 100
 _LARGEST_OUTPUT = 16 << 20
@@ -31,7 +32,20 @@ def _jni(path: str, template: str) -> Output:
     return Output(path, template, "schemas/jni.yaml", jni_context)
 
 
+def _trailer(path: str, template: str) -> Output:
+    return Output(path, template, trailer.SCHEMA, trailer.trailer_context)
+
+
+#: An installed package has neither folder among its sources.
+_IN_CHECKOUT = [
+    _trailer("python_harness/etprof/_trace/facts.py", "trailer.py.j2"),
+    _trailer("docs/trace-format.md", "trace-format.md.j2"),
+]
+
 OUTPUTS = [
+    *(_IN_CHECKOUT if IS_CHECKOUT else []),
+    _trailer("cpp/generated/trailer_keys.h", "trailer.h.j2"),
+    _trailer(f"{_CORE}/TrailerKeys.java", "trailer.java.j2"),
     _jni(f"{_LIBRARY}/java/org/pytorch/executorch/NativeBindings.java", "bindings.java.j2"),
     _jni(f"{_LIBRARY}/consumer-rules.pro", "consumer-rules.pro.j2"),
     _jni("jni/generated/bindings.h", "bindings.h.j2"),

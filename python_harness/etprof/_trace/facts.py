@@ -18,6 +18,7 @@ MAX_METHODS = 1000
 MAX_CONTEXTS = 1024
 MAX_TAG_BYTES = 128
 MAX_SHAPE_NUMBERS = 256
+MAX_NAME_BYTES = 65536
 
 #: What each array in `runs` holds for a file that lacks it.
 UNKNOWN = {
@@ -82,7 +83,7 @@ class Context:
     first_total_ns: int = 0
     #: Inferences that failed.
     failed: int = 0
-    #: Those of all the above that were lost to the size limit. They add up to `dropped_runs`.
+    #: Those of all the above that were lost to the size limit, and so are in `dropped_runs`.
     dropped: int = 0
 
 
@@ -152,6 +153,9 @@ class Capture:
     generations: tuple[Generation, ...] = ()
     #: Generations that were lost to the size limit.
     dropped_generations: int = 0
+    #: Inferences that were timed but are in no context, because memory ran out or the size limit
+    #: was too small even for counts.
+    uncounted_runs: int = 0
 
 
 def _absent() -> NDArray[np.int64]:
@@ -177,7 +181,8 @@ class Runs:
     sequence: NDArray[np.int64] = field(default_factory=_absent)
     #: An index into `contexts`; -1 for a load or if unknown.
     context: NDArray[np.int64] = field(default_factory=_absent)
-    #: How many tokens a language model had been given before this step, if the caller said; or -1.
+    #: How many tokens a language model had been given before this step, as `setPosition` said; or
+    #: -1.
     position: NDArray[np.int64] = field(default_factory=_absent)
     #: How far the device's clock had moved against the timeline, which stands still during sleep.
     #: Unix time is `wall_clock_ns`, plus this, plus the time on the timeline.

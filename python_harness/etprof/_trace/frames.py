@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -30,15 +31,19 @@ def to_arrow(trace: Columns) -> pa.Table:
 
     events, runs, meaning = trace.events, trace.runs, _interpret(trace)
     methods = trace.capture.methods if trace.capture else ()
+    contexts = trace.capture.contexts if trace.capture else ()
+    context = runs.context[events.run]
+    shapes = [None if each.shapes is None else json.dumps(each.shapes) for each in contexts]
     units = _units(meaning)
     is_ns = np.array([unit == "ns" for unit in units], np.bool_)[meaning.signature]
     metadata = events.delegate_debug_metadata
 
-    def text(values: Sequence[str], index: Array) -> pa.Array:
-        distinct = {value: code for code, value in enumerate(dict.fromkeys(values))}
-        codes = np.array([*map(distinct.get, values), 0], np.int32)[index]
+    def text(values: Sequence[str | None], index: Array) -> pa.Array:
+        given = dict.fromkeys(value for value in values if value is not None)
+        distinct: dict[str | None, int] = {value: code for code, value in enumerate(given)}
+        codes = np.array([*(distinct.get(value, -1) for value in values), -1], np.int32)[index]
         return pa.DictionaryArray.from_arrays(
-            pa.array(codes, mask=index < 0), pa.array(distinct, pa.string())
+            pa.array(codes, mask=codes < 0), pa.array(distinct, pa.string())
         )
 
     return pa.table(
@@ -63,6 +68,8 @@ def to_arrow(trace: Columns) -> pa.Table:
             "metadata": pa.array(trace.blobs, pa.large_binary()).take(
                 pa.array(metadata, mask=metadata < 0)
             ),
+            "tag": text([each.tag or None for each in contexts], context),
+            "shapes": text(shapes, context),
         }
     )
 

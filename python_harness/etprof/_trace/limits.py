@@ -5,15 +5,18 @@ from contextlib import contextmanager
 
 from etprof._errors import EtprofError
 from etprof._flatbuffer import Damaged
+from etprof._trace import facts
 
+#: The size of the largest capture. In it an event takes 44 bytes or more and a run 172, of which up
+#: to a half may be in the trailer.
 MAX_BYTES = 1 << 30
-MAX_EVENTS = 20_000_000
-MAX_RUNS = 5_000_000
+MAX_EVENTS = 25_000_000
+MAX_RUNS = 6_500_000
+MAX_TRAILER_BYTES = MAX_BYTES // 2
 MAX_STRINGS = 2_000_000
 MAX_SIGNATURES = 200_000
-MAX_METHODS = 1_000
-MAX_NAME_BYTES = 1 << 16
-MAX_TRAILER_BYTES = 1 << 27
+MAX_METHODS = facts.MAX_METHODS
+MAX_NAME_BYTES = facts.MAX_NAME_BYTES
 
 #: Real traces shrink three to ten times. This applies to what unpacks to over GUNZIP_FLOOR.
 MAX_GUNZIP_RATIO = 200

@@ -112,6 +112,9 @@ Sandbox::Sandbox() : folder_(std::filesystem::temp_directory_path() / "etprof-te
 Sandbox::~Sandbox() {
   profiler::disable();
   profiler::clear();
+  profiler::set_tag("");
+  profiler::set_position(-1);
+  profiler::set_phone_state(-1, -1);
   std::filesystem::remove_all(folder_);
 }
 

@@ -31,11 +31,11 @@ TraceEvent read_event(const FlatTable& table) {
   return event;
 }
 
-std::vector<int64_t> column(const std::string& trailer, const std::string& key, size_t runs) {
+std::vector<int64_t> read_column(const std::string& trailer, const std::string& key, size_t runs) {
   const std::string opening = '"' + key + "\":[";
   std::vector<int64_t> numbers;
   char* at = const_cast<char*>(&trailer.at(trailer.rfind(opening))) + opening.size() - 1;
-  while (*at != ']') numbers.push_back(std::strtoll(at + 1, &at, 10));
+  while (*at != ']' && at[1] != ']') numbers.push_back(std::strtoll(at + 1, &at, 10));
   if (numbers.size() != runs) throw std::runtime_error(key + " has not one entry for each run");
   return numbers;
 }
@@ -50,7 +50,27 @@ std::vector<std::string> model_names(const std::string& trailer) {
   return names;
 }
 
+std::vector<TraceContext> contexts_in(const std::string& trailer) {
+  const std::string opening = R"("contexts":[)";
+  std::vector<TraceContext> contexts;
+  for (size_t at = trailer.find(opening) + opening.size(); trailer.at(at) == '{';) {
+    contexts.push_back({trailer.substr(at, trailer.find('}', at) + 1 - at)});
+    at += contexts.back().json.size() + 1;
+  }
+  return contexts;
+}
+
 }  // namespace
+
+int64_t TraceContext::sum(const std::string& key) const {
+  const size_t found = json.find('"' + key + "\":");
+  if (found == std::string::npos) return 0;
+  char* at = const_cast<char*>(&json[found + key.size() + 3]);
+  if (*at != '[') return std::strtoll(at, nullptr, 10);
+  int64_t total = 0;
+  while (*at != ']') total += std::strtoll(at + 1, &at, 10);
+  return total;
+}
 
 std::vector<std::string> TraceRun::names() const {
   std::vector<std::string> all;
@@ -65,10 +85,12 @@ const TraceEvent& TraceRun::event(const std::string& event_name) const {
   throw std::runtime_error("There is no event " + event_name);
 }
 
-std::vector<int64_t> Trace::sequences() const {
+std::vector<int64_t> Trace::sequences() const { return column(&TraceRun::sequence); }
+
+std::vector<int64_t> Trace::column(int64_t TraceRun::* member) const {
   std::vector<int64_t> all;
   for (const TraceRun& run : runs) {
-    if (run.name == "Execute") all.push_back(run.sequence);
+    if (run.name == "Execute") all.push_back(run.*member);
   }
   return all;
 }
@@ -87,11 +109,13 @@ Trace parse_trace(const std::vector<uint8_t>& file) {
       end + 12 + buffer.read<uint32_t>(end + 8) != bytes.size()) {
     throw std::runtime_error("The trace's framing is wrong");
   }
-  Trace trace{{}, std::string(bytes.substr(end + 12))};
+  Trace trace{{}, std::string(bytes.substr(end + 12)), {}};
+  trace.contexts = contexts_in(trace.trailer);
   const FlatVector runs = FlatTable(buffer, buffer.follow(4)).vector(1);
-  const auto read = [&](const char* key) { return column(trace.trailer, key, runs.size()); };
+  const auto read = [&](const char* key) { return read_column(trace.trailer, key, runs.size()); };
   const auto method = read("method"), thread = read("thread"), cpu_ns = read("cpu_ns"),
-             error = read("error"), sequence = read("sequence");
+             error = read("error"), sequence = read("sequence"), context = read("context"),
+             position = read("position");
   const auto models = model_names(trace.trailer);
   for (uint32_t i = 0; i < runs.size(); ++i) {
     TraceRun run{std::string(runs.table(i).string(0)),
@@ -100,7 +124,9 @@ Trace parse_trace(const std::vector<uint8_t>& file) {
                  thread[i],
                  cpu_ns[i],
                  error[i],
-                 sequence[i]};
+                 sequence[i],
+                 context[i],
+                 position[i]};
     const FlatVector events = runs.table(i).vector(3);
     for (uint32_t j = 0; j < events.size(); ++j) {
       run.events.push_back(read_event(events.table(j).table(0)));

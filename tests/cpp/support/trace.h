@@ -28,16 +28,28 @@ struct TraceRun {
   int64_t cpu_ns;
   int64_t error;
   int64_t sequence;
+  int64_t context;
+  int64_t position;
+};
+
+struct TraceContext {
+  // Of a key's number or numbers; 0 if it is absent.
+  int64_t sum(const std::string& key) const;
+  int64_t timed() const { return sum("counts") + sum("first_runs") + sum("failed"); }
+
+  std::string json;
 };
 
 struct Trace {
   // Of the runs named Execute.
   std::vector<int64_t> sequences() const;
+  std::vector<int64_t> column(int64_t TraceRun::* member) const;
   // What follows a key in the trailer, up to the next comma or brace.
   std::string value_of(const std::string& key) const;
 
   std::vector<TraceRun> runs;
   std::string trailer;
+  std::vector<TraceContext> contexts;
 };
 
 // No bytes give no runs. Throws if the file is malformed.

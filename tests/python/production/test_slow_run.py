@@ -1,29 +1,31 @@
+"""Holds however busy or fast the machine is: the large input takes a billion multiplications."""
+
 import etprof
+from etprof._trace import histogram
 from support.paths import MODELS
 
 SLOW_RUN = 6543
-WARM_UP_RUNS = 2
 
 
 def test_one_slow_run_among_10_000_is_kept_with_its_operators(java_app, tmp_path):
     path = tmp_path / "slow.etdump"
-    threshold, *seen = map(int, java_app("OneSlowRun.java", MODELS / "similarity.pte", path))
-    assert len(seen) == 10_000
-
+    java_app("OneSlowRun.java", MODELS / "similarity.pte", path)
     trace = etprof.read(path)
-    events = trace.events
-    kept = {int(sequence) - WARM_UP_RUNS: {} for sequence in trace.runs.sequence}
-    for run, name, time in zip(
-        events.run, events.name, events.end_time - events.start_time, strict=True
-    ):
-        kept[trace.runs.sequence[run] - WARM_UP_RUNS][trace.strings[name]] = int(time)
+    events, threshold = trace.events, trace.capture.slower_than_ns
 
-    operators = {name: time for name, time in kept[SLOW_RUN].items() if "native_call" in name}
-    assert len(operators) == 4
-    assert max(operators, key=operators.get) == "native_call_mm.out"
-    # A busy machine can make a small input's run slow too, and then keeping it is right. So every
-    # kept run must be slow by the trace's clock and by the app's.
-    for run, times in kept.items():
-        assert seen[run] >= threshold and times["Method::execute"] > threshold
-    assert sum(time > threshold for time in seen) < 100
+    small, large = trace.capture.contexts
+    assert (small.shapes, histogram.timed_runs(small)) == (((2, 256),), 9999)
+    assert (large.shapes, histogram.timed_runs(large)) == (((2048, 256),), 1)
+    [slow] = (trace.runs.context == 1).nonzero()[0]
+    assert trace.runs.sequence[slow] == SLOW_RUN
+    names = [trace.strings[name] for name in events.name[events.run == slow]]
+    assert sum("native_call" in name for name in names) == 4 and "native_call_mm.out" in names
+
+    # A busy machine can make a small input's run slow too, and then keeping it is right.
+    is_run = events.name == trace.strings.index("Method::execute")
+    assert ((events.end_time - events.start_time)[is_run] > threshold).all()
+    shortest, longest = histogram.bounds(small.buckets)
+    surely = sum(n for n, ns in zip(small.counts, shortest, strict=True) if ns > threshold)
+    maybe = sum(n for n, ns in zip(small.counts, longest, strict=True) if ns > threshold)
+    assert surely <= ((trace.runs.context == 0) & (trace.runs.sequence > 0)).sum() <= maybe
     assert trace.capture.dropped_runs == 0

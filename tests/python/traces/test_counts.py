@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import etprof
+from etprof._analysis.analyse import analyse
 from etprof._trace import histogram
-from support.traces import load, run, trace_bytes
+from support.traces import load, op, run, trace_bytes
 
 
 def test_a_bucket_holds_its_times_and_its_middle_is_within_the_error():
@@ -53,6 +54,19 @@ def test_a_trace_of_the_first_release_has_no_contexts():
     trace = etprof.read(trace_bytes(run(overhead=40), first_release=True))
     assert (trace.capture.contexts, trace.capture.process_id) == ((), "")
     assert trace.runs.context.tolist() == [-1]
+
+
+def test_the_first_releases_trace_of_a_model_with_1001_names_is_one_profile():
+    runs = [run(op("add", 5), model=f"tmp{number}.pte") for number in range(1001)]
+    (profile,) = analyse(etprof.read(trace_bytes(*runs, first_release=True)))
+    assert (profile.method.model, len(profile.runs)) == ("tmp0.pte", 1001)
+
+
+def test_frames_give_each_event_its_tag_and_shapes():
+    data = trace_bytes(load(), run(tag="prompt", shapes=((1, 16), None)), run())
+    table = etprof.read(data).to_arrow()
+    assert table["tag"].to_pylist() == [None, None, "prompt", None]
+    assert table["shapes"].to_pylist() == [None, None, "[[1, 16], null]", None]
 
 
 @pytest.mark.parametrize(

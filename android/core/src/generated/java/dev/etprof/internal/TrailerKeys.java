@@ -9,6 +9,7 @@ public final class TrailerKeys {
   public static final int MAX_CONTEXTS = 1024;
   public static final int MAX_TAG_BYTES = 128;
   public static final int MAX_SHAPE_NUMBERS = 256;
+  public static final int MAX_NAME_BYTES = 65536;
 
   /** The values of {@code thermal_status}, between commas, in the order of their numbers. */
   public static final String THERMAL_STATUS_VALUES =
@@ -32,6 +33,7 @@ public final class TrailerKeys {
   public static final String CONTEXTS = "contexts";
   public static final String GENERATIONS = "generations";
   public static final String DROPPED_GENERATIONS = "dropped_generations";
+  public static final String UNCOUNTED_RUNS = "uncounted_runs";
 
   public static final String RUN_METHOD = "method";
   public static final String RUN_THREAD = "thread";

@@ -4,7 +4,7 @@ package org.pytorch.executorch;
 /** The native methods, and the constants that Java shares with C++. */
 final class NativeBindings {
   /** The version and a digest of this interface. The native library must have the same. */
-  static final String BUILD = "0.1.0+e3226525a555";
+  static final String BUILD = "0.1.0+23234233a3af";
 
   // Element types.
   static final int DTYPE_UINT8 = 0;
@@ -90,6 +90,11 @@ final class NativeBindings {
   static final int STATUS_LOADS_KEPT = 6;
   static final int STATUS_BYTES = 7;
   static final int STATUS_SIZE = 8;
+
+  // Places in the numbers that detach fills.
+  static final int BATCH_RUNS_KEPT = 0;
+  static final int BATCH_RUNS_DROPPED = 1;
+  static final int BATCH_SIZE = 2;
 
   // Places in a slot, which describes one value. BITS holds a scalar, or a tensor's size in bytes.
   // SHAPE is the first of MAX_RANK sizes.
@@ -251,6 +256,7 @@ final class NativeBindings {
    */
   static void enable(
       boolean operators,
+      boolean shapes,
       long captureBytes,
       double sampleRate,
       long maxRuns,
@@ -262,6 +268,7 @@ final class NativeBindings {
       String[] labelValues) {
     enableUtf8(
         operators,
+        shapes,
         captureBytes,
         sampleRate,
         maxRuns,
@@ -275,6 +282,7 @@ final class NativeBindings {
 
   private static native void enableUtf8(
       boolean operators,
+      boolean shapes,
       long captureBytes,
       double sampleRate,
       long maxRuns,
@@ -315,9 +323,41 @@ final class NativeBindings {
   static native byte[] serialize();
 
   /**
-   * Like serialize, but empties the capture. Returns null if it has another number.
+   * Empties the capture into a batch, fills BATCH_SIZE numbers, and returns the batch's handle.
+   * Returns 0 if no inference was timed.
    */
-  static native byte[] take(long captureNumber);
+  static native long detach(long[] numbers);
+
+  /**
+   * Returns a batch as a trace of at most that many inferences. The batch stays as it is.
+   */
+  static native byte[] encodeBatch(long batch, long maxRuns);
+
+  /**
+   * Frees a batch, unless it is 0. Its handle must not be used again.
+   */
+  static native void freeBatch(long batch);
+
+  /**
+   * Marks the calling thread's later runs. Empty removes the tag.
+   */
+  static void setTag(String tag) {
+    setTagUtf8(Utf8.encode(tag));
+  }
+
+  private static native void setTagUtf8(byte[] tag);
+
+  /**
+   * Gives the position of the calling thread's later runs. A negative one is unknown.
+   */
+  static native void setPosition(long position);
+
+  /**
+   * Gives Android's thermal status, and 0 or 1, for all later runs. -1 is unknown.
+   */
+  static native void setPhoneState(
+      int thermalStatus,
+      int batterySaver);
 
   /**
    * Writes the capture to a file, atomically.

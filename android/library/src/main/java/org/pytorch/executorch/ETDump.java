@@ -99,4 +99,30 @@ public final class ETDump {
   public static void setLabel(String key, String value) {
     CAPTURE.setLabel(Objects.requireNonNull(key, "key"), value);
   }
+
+  /**
+   * Marks the calling thread's later runs, such as "prompt" or "front camera", whether or not a
+   * capture is running. Reports group runs by their tag. Tags leave the device with the trace, so
+   * use a few fixed words and nothing personal.
+   *
+   * @param tag null or empty removes the tag; one of over 128 bytes in UTF-8 is cut
+   */
+  public static void setTag(String tag) {
+    if (NativeRecorder.canMarkRuns()) {
+      NativeBindings.setTag(tag == null ? "" : tag);
+    }
+  }
+
+  /**
+   * Says how many tokens a language model has been given before the calling thread's later runs,
+   * so that reports can show how a step's cost grows. Call it before each step. A capture that
+   * records no shapes records no positions either.
+   *
+   * @param position a negative number is unknown
+   */
+  public static void setPosition(long position) {
+    if (NativeRecorder.canMarkRuns()) {
+      NativeBindings.setPosition(position);
+    }
+  }
 }

@@ -7,8 +7,8 @@ import dev.etprof.internal.Status;
 import java.util.Map;
 
 /**
- * <b>Not API.</b> The C++ recorder, as the capture core sees it. Apps use {@link ETDump}. Only
- * {@link #start} loads the native library; before that, the capture is empty.
+ * <b>Not API.</b> The C++ recorder, as the capture core sees it. Apps use {@link ETDump}. Until
+ * the native library is loaded, the capture is empty.
  *
  * @hidden
  */
@@ -17,13 +17,18 @@ public final class NativeRecorder implements Recorder {
   public static final Capture CAPTURE =
       new Capture(new NativeRecorder(), "ETDump.disableProfiling() and ETDump.clear()");
 
+  private int thermalStatus = -1;
+  private int batterySaver = -1;
+
   private NativeRecorder() {}
 
   @Override
   public void start(Settings settings, Map<String, String> labels) {
     NativeLibrary.load();
+    sendPhoneState();
     NativeBindings.enable(
         settings.operators,
+        settings.shapes,
         settings.captureBytes,
         settings.sampleRate,
         settings.maxRuns,
@@ -82,33 +87,37 @@ public final class NativeRecorder implements Recorder {
     NativeBindings.write(path);
   }
 
-  /** The native capture gives its runs once and whole, so this batch cannot be cut. */
   @Override
   public Batch detach() {
-    final Status held = status();
-    final byte[] trace = held.runsKept == 0 ? null : NativeBindings.take(held.captureNumber);
-    if (trace == null) {
+    if (!NativeLibrary.isLoaded()) {
       return null;
     }
-    return new Batch() {
-      @Override
-      public long runsKept() {
-        return held.runsKept;
-      }
+    NativeBatch batch = new NativeBatch(); // First, so that no failure can follow the move.
+    batch.handle = NativeBindings.detach(batch.numbers);
+    return batch.handle == 0 ? null : batch;
+  }
 
-      @Override
-      public long runsDropped() {
-        return held.runsDropped;
-      }
+  /** Gives Android's thermal status, and 0 or 1, for all later runs. -1 is unknown. */
+  public synchronized void setPhoneState(int newThermalStatus, int newBatterySaver) {
+    thermalStatus = newThermalStatus;
+    batterySaver = newBatterySaver;
+    if (NativeLibrary.isLoaded()) {
+      sendPhoneState();
+    }
+  }
 
-      @Override
-      public byte[] encode(long maxRuns) {
-        return trace;
-      }
+  private synchronized void sendPhoneState() {
+    NativeBindings.setPhoneState(thermalStatus, batterySaver);
+  }
 
-      @Override
-      public void free() {}
-    };
+  /** Loads the native library if it can. Without it no model runs, so there is nothing to mark. */
+  static boolean canMarkRuns() {
+    try {
+      NativeLibrary.load();
+      return true;
+    } catch (LinkageError e) {
+      return false;
+    }
   }
 
   private static String limitName(long limit) {
@@ -121,6 +130,35 @@ public final class NativeRecorder implements Recorder {
         return "maxBytes";
       default:
         return null;
+    }
+  }
+
+  private static final class NativeBatch implements Batch {
+    final long[] numbers = new long[NativeBindings.BATCH_SIZE];
+    long handle;
+
+    @Override
+    public long runsKept() {
+      return numbers[NativeBindings.BATCH_RUNS_KEPT];
+    }
+
+    @Override
+    public long runsDropped() {
+      return numbers[NativeBindings.BATCH_RUNS_DROPPED];
+    }
+
+    @Override
+    public synchronized byte[] encode(long maxRuns) {
+      if (handle == 0) {
+        throw new IllegalStateException("The batch was freed.");
+      }
+      return NativeBindings.encodeBatch(handle, maxRuns);
+    }
+
+    @Override
+    public synchronized void free() {
+      NativeBindings.freeBatch(handle);
+      handle = 0;
     }
   }
 }

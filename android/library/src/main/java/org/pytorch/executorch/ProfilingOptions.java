@@ -82,6 +82,11 @@ public final class ProfilingOptions {
     return values.models;
   }
 
+  /** Returns whether the shapes of each run's inputs are recorded. */
+  public boolean getShapes() {
+    return values.shapes;
+  }
+
   @Override
   public boolean equals(Object other) {
     return other instanceof ProfilingOptions
@@ -97,7 +102,7 @@ public final class ProfilingOptions {
   public String toString() {
     return String.format(
         "ProfilingOptions(path=%s, level=%s, captureBytes=%s, sampleRate=%s, maxRuns=%s,"
-            + " maxBytes=%s, durationNanos=%s, slowerThanNanos=%s, modelFilter=%s)",
+            + " maxBytes=%s, durationNanos=%s, slowerThanNanos=%s, modelFilter=%s, shapes=%s)",
         fields().toArray());
   }
 
@@ -115,7 +120,8 @@ public final class ProfilingOptions {
         values.maxBytes,
         values.durationNanos,
         values.slowerThanNanos,
-        values.models);
+        values.models,
+        values.shapes);
   }
 
   /** Collects options. Not thread-safe. A bad value throws {@link IllegalArgumentException}. */
@@ -186,6 +192,15 @@ public final class ProfilingOptions {
      */
     public Builder modelFilter(String... namesOrFingerprints) {
       values.setModels(namesOrFingerprints);
+      return this;
+    }
+
+    /**
+     * Sets whether the shapes of each run's inputs, and the positions given to {@link
+     * ETDump#setPosition}, are recorded. They are by default. Their values never are.
+     */
+    public Builder shapes(boolean recorded) {
+      values.shapes = recorded;
       return this;
     }
 

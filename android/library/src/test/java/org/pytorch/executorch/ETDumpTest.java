@@ -41,6 +41,35 @@ class ETDumpTest {
   }
 
   @Test
+  void tagsAndPositionsMarkTheCallingThreadsLaterRuns() throws InterruptedException {
+    ETDump.setTag("café");
+    ETDump.setPosition(7);
+    ETDump.enableProfiling();
+    run(1);
+    Thread other = new Thread(() -> run(1));
+    other.start();
+    other.join();
+    ETDump.setTag(null);
+    ETDump.setPosition(-1);
+    run(1);
+
+    Trace trace = Checks.trace();
+    assertEquals(List.of("café"), trace.values("tag"));
+    assertArrayEquals(new long[] {0, 1, 1}, trace.column("context"));
+    assertArrayEquals(new long[] {7, -1, -1}, trace.column("position"));
+  }
+
+  @Test
+  void shapesCanBeKeptOut() {
+    ETDump.enableProfiling();
+    run(1);
+    assertArrayEquals(new long[] {4, 64}, Checks.trace().column("shapes"));
+    ETDump.enableProfiling(ProfilingOptions.builder().shapes(false).build());
+    run(1);
+    assertEquals(List.of(), Checks.trace().values("shapes"));
+  }
+
+  @Test
   void onlyRunsBetweenEnableAndDisableAreRecorded() throws IOException {
     Path file = folder.resolve("new/folders/run.etdump");
     run(1);

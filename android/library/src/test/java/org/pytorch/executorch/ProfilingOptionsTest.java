@@ -106,6 +106,7 @@ class ProfilingOptionsTest {
             () -> options.path("p"),
             () -> options.level(ProfilingOptions.Level.RUNS),
             () -> options.captureBytes(1),
+            () -> options.shapes(false),
             () -> options.sampleRate(0.5),
             () -> options.maxRuns(1),
             () -> options.maxBytes(1),
