@@ -12,10 +12,13 @@ from etprof._errors import EtprofError
 from etprof._extras import require_extra
 from etprof._fleet.results import GROUPINGS
 
+_SHORT_NAMES = {"ram": "ram_gb", "thermal": "thermal_status", "shape": "shapes"}
+
 
 class Format(str, Enum):
     table = "table"
     json = "json"
+    markdown = "markdown"
     html = "html"
 
 
@@ -33,7 +36,7 @@ def command(
     form: Annotated[Format | None, FORMAT_OPTION] = None,
     output: Output = None,
     top: Annotated[
-        int, typer.Option(min=1, metavar="N", help="Show the N groups with the most runs.")
+        int, typer.Option(min=1, metavar="N", help="Show N groups: the slowest, and the baseline.")
     ] = 20,
 ) -> None:
     """Compare devices, models or app versions, and name the operators behind each gap.
@@ -44,16 +47,17 @@ def command(
     """
     columns = _columns(by or ["device"])
     require_extra("fleet", "Querying an export")
-    from etprof._fleet import rendering
     from etprof._fleet.analysis import analyse_fleet
+    from etprof._fleet.rendering import render
 
     form = form or default_format(Format, output)
-    render = getattr(rendering, f"as_{form.value}")
-    deliver(io.BytesIO(render(analyse_fleet(folder, columns, top)).encode()), output)
+    fleet = analyse_fleet(folder, columns, top)
+    deliver(io.BytesIO(render(fleet, form.value)), output)
 
 
 def _columns(given: list[str]) -> list[str]:
     names = [name.strip().lower().replace("-", "_") for name in ",".join(given).split(",")]
+    names = [_SHORT_NAMES.get(name, name) for name in names]
     for name in names:
         if name not in GROUPINGS:
             raise EtprofError(f"--by: no column {name!r}. Choose from: {', '.join(GROUPINGS)}.")

@@ -23,7 +23,13 @@ def files(folder: Path) -> dict[str, list[Path]]:
     """Each table's files, of complete parts only."""
     _check_marker(folder)
     names = sorted(path.name for path in (folder / "traces").glob(_PART))
-    found = {table: [folder / table / name for name in names] for table in schema.TABLES}
+    later = [name for name in names if name.startswith(schema.PART_PREFIX)]
+    found = {
+        table: [
+            folder / table / name for name in (names if table in schema.FIRST_TABLES else later)
+        ]
+        for table in schema.TABLES
+    }
     for paths in found.values():
         if lost := next((path for path in paths if not path.is_file()), None):
             raise damaged(folder, f"{lost} is missing")

@@ -5,18 +5,14 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
+from typing import NamedTuple
 
 from etprof._errors import EtprofError
 from etprof._filetypes import FileType, sniff_file
 from etprof._fleet import schema
-from etprof._fleet.decoding import Decoded, decode, trace_id
+from etprof._fleet.decoding import decode, trace_id
+from etprof._fleet.writer import PartWriter
 
-_ROWS_IN_MEMORY = 1 << 16
 _TRACE_SUFFIXES = (".etdump", ".etdp", ".etdump.gz", ".etdp.gz")
 
 
@@ -70,9 +66,9 @@ def _could_be_a_trace(path: str) -> bool:
 
 def write_part(staging: Path, sources: Sequence[Source]) -> Part:
     # A task that Spark tries again gets a new name, and only the one that returns is published.
-    part = Part(f"part-{os.urandom(8).hex()}")
+    part = Part(schema.PART_PREFIX + os.urandom(8).hex())
     with ExitStack() as stack:
-        writers = [_Writer(stack, staging / f"{part.name}.{name}", name) for name in schema.TABLES]
+        writer = PartWriter(stack, staging, part.name)
         for source in sources:
             try:
                 methods = decode(source.path, source.file, source.trace_id)
@@ -80,55 +76,7 @@ def write_part(staging: Path, sources: Sequence[Source]) -> Part:
                 part.errors.append(str(error))
                 continue
             part.traces += 1
-            for decoded in methods:
-                part.runs += len(decoded.tables["runs"]["run"])
-                for writer in writers:
-                    writer.add(decoded)
+            for rows in methods:
+                part.runs += len(rows.tables["runs"]["head"]) if "runs" in rows.tables else 0
+                writer.add(rows)
     return part
-
-
-class _Writer:
-    """Gathers the rows of many small traces into row groups of bounded size."""
-
-    def __init__(self, stack: ExitStack, path: Path, table: str) -> None:
-        self._table = table
-        file = stack.enter_context(path.open("wb"))
-        # Callbacks run last to first. A part must be on the disk before it is published.
-        stack.callback(os.fsync, file.fileno())
-        stack.callback(file.flush)
-        versioned = schema.TABLES[table].with_metadata({"etprof_export": str(schema.VERSION)})
-        self._writer = stack.enter_context(pq.ParquetWriter(file, versioned, compression="zstd"))
-        stack.callback(self._flush)
-        self._contexts: list[dict[str, Any]] = []
-        self._columns: list[dict[str, Any]] = []
-        self._lengths: list[int] = []
-        self._rows = 0
-
-    def add(self, decoded: Decoded) -> None:
-        columns = decoded.tables[self._table]
-        length = len(next(iter(columns.values())))
-        for start in range(0, length, _ROWS_IN_MEMORY):
-            stop = min(start + _ROWS_IN_MEMORY, length)
-            self._contexts.append(decoded.context)
-            self._columns.append({name: values[start:stop] for name, values in columns.items()})
-            self._lengths.append(stop - start)
-            self._rows += stop - start
-            if self._rows >= _ROWS_IN_MEMORY:
-                self._flush()
-
-    def _flush(self) -> None:
-        if not self._rows:
-            return
-        context = pa.Table.from_pylist(self._contexts, schema.CONTEXT)
-        arrays = context.take(np.repeat(np.arange(len(self._lengths)), self._lengths)).columns
-        for column in schema.OWN_COLUMNS[self._table]:
-            pieces = [columns[column.name] for columns in self._columns]
-            if column.type == pa.string():
-                arrays.append(pa.array(np.concatenate(pieces, dtype=object), column.type))
-            elif column.type == pa.bool_():
-                arrays.append(pa.array(np.concatenate(pieces)))
-            else:
-                values = np.concatenate(pieces, dtype=np.int64)
-                arrays.append(pa.array(values, column.type, mask=values == -1))
-        self._writer.write_table(pa.Table.from_arrays(arrays, schema=schema.TABLES[self._table]))
-        self._contexts, self._columns, self._lengths, self._rows = [], [], [], 0

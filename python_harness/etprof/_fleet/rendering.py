@@ -1,96 +1,161 @@
-"""A fleet as a table, JSON or an HTML page."""
+"""A fleet as blocks for people, or as JSON."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from typing import NamedTuple
 
-from etprof._analysis.events import readable_name
-from etprof._fleet.results import Fleet, Operator, Section
-from etprof._render import page, terminal
+from etprof._fleet.results import Fleet, Gap, Group, Operator, Section
+from etprof._render import formats
+from etprof._render.blocks import (
+    Block,
+    Cell,
+    Column,
+    Document,
+    Note,
+    Panel,
+    Paragraph,
+    Table,
+    TableRow,
+)
 from etprof._render.numbers import duration, percent, plural
-from etprof._render.page import Cell
 
 JSON_VERSION = 1
-_IN_A_TABLE = 3
+#: Operators in a gap, except on a page.
+_BRIEF = 3
 
 
-class _Table(NamedTuple):
-    header: list[str]
-    rows: list[list[Cell]]
-    text: list[str]  #: the columns that are aligned left
+def render(fleet: Fleet, form: str) -> bytes:
+    """`form` is table, json, markdown or html."""
+    if form == "json":
+        return f"{json.dumps({'version': JSON_VERSION, **asdict(fleet)}, indent=2)}\n".encode()
+    name = Column(", ".join(fleet.by).capitalize(), text=True)
+    top = None if form == "html" else _BRIEF
+    panels = [Panel(each.title, list(_section(each, name, top))) for each in fleet.sections]
+    runs = sum(_runs(group) for section in fleet.sections for group in section.groups)
+    title = f"{plural(runs, 'run') if runs else 'Replies'} by {', '.join(fleet.by)}"
+    return formats.render(Document(title, panels), form)
 
 
-def as_json(fleet: Fleet) -> str:
-    return json.dumps({"version": JSON_VERSION, **asdict(fleet)}, indent=2) + "\n"
+def _section(section: Section, name: Column, top: int | None) -> Iterator[Block]:
+    yield _latencies(section, name)
+    yield _replies(section, name)
+    yield from map(Note, section.notes)
+    gaps = [(group, group.gap) for group in section.groups if group.gap]
+    for group, gap in gaps:
+        yield Panel(_gap_sentence(group, gap, section), [_gap(gap, top)])
+    if not gaps and any(group.operators for group in section.groups):
+        yield Paragraph("Where the runs that were kept spend most time:")
+        yield _heaviest(section, name)
 
 
-def as_table(fleet: Fleet) -> str:
-    blocks = []
-    for section in fleet.sections:
-        sentences = [section.title, *(f"Note: {note}" for note in section.notes)]
-        blocks.append([line for text in sentences for line in terminal.paragraph(text, rest="  ")])
-        blocks.append(_text_table(_latencies(section, fleet.by)))
-        for sentence, operators in _gaps(section, _IN_A_TABLE):
-            blocks.append([*terminal.paragraph(sentence), *_text_table(operators)])
-    return "\n\n".join("\n".join(block) for block in blocks) + "\n"
+def _runs(group: Group) -> int:
+    return group.runs if group.all_runs is None else group.all_runs
 
 
-def as_html(fleet: Fleet) -> str:
-    cards = []
-    for section in fleet.sections:
-        parts = [*map(page.paragraph, section.notes), page.table(*_latencies(section, fleet.by))]
-        for sentence, operators in _gaps(section, None):
-            parts += [page.paragraph(sentence), page.table(*operators)]
-        cards.append(page.card(section.title, *parts))
-    title = f"{plural(fleet.runs, 'run')} by {', '.join(fleet.by)}"
-    return page.page(title, *cards, assets=["fleet.css"])
-
-
-def _latencies(section: Section, by: list[str]) -> _Table:
-    name = ", ".join(by).capitalize()
-    rows = [
-        [
-            Cell(group.label),
-            *(Cell(f"{count:,}", count) for count in (group.traces, group.runs)),
-            *map(_time, (group.p50_ns, group.p90_ns, group.p99_ns, group.max_ns)),
-            _operator(group.operators[0]) if group.operators else Cell(""),
-        ]
-        for group in section.groups
-    ]
-    header = [name, "Traces", "Runs", "p50", "p90", "p99", "Max", "Slowest operator"]
-    return _Table(header, rows, [name, "Slowest operator"])
-
-
-def _gaps(section: Section, top: int | None) -> Iterator[tuple[str, _Table]]:
-    for group in section.groups:
-        if gap := group.gap:
-            name = "Operator" if gap.matched_by == "instruction" else "Kind of operator"
-            rows = [
-                [
-                    _operator(operator),
-                    _time(operator.extra_ns),
-                    Cell(percent(operator.share), operator.share),
-                    _time(operator.mean_ns),
-                    _time(operator.mean_ns - (operator.extra_ns or 0)),
-                ]
-                for operator in gap.operators[:top]
+def _latencies(section: Section, name: Column) -> Table:
+    def row(group: Group) -> TableRow:
+        times = group.all_p50_ns, group.all_p90_ns, group.all_p99_ns
+        cause = Cell(group.cause or "")
+        if group.all_runs is None:
+            times, cause = (None, None, None), Cell("not ranked", tone="muted")
+        elif group.label == section.baseline and len(section.groups) > 1:
+            cause = Cell("(baseline)", tone="muted")
+        failed = group.all_failed_runs
+        kept = _time(group.p50_ns) if group.all_runs is None else Cell("")
+        return TableRow(
+            [
+                group.label,
+                _count(group.traces),
+                _count(_runs(group)),
+                Cell(f"{failed:,}" if failed else "", failed, "bad"),
+                *map(_time, (*times, group.all_max_ns)),
+                _number(group.slow_share, percent, missing=""),
+                kept,
+                cause,
             ]
-            yield (
-                f"{group.label}: the mean run is {duration(gap.extra_ns)} over {section.baseline}",
-                _Table([name, "Extra", "Of the gap", "Per run", "Baseline"], rows, [name]),
-            )
+        )
+
+    columns = [
+        name,
+        Column("Traces", minor=True),
+        Column("Runs", minor=True),
+        Column("Failed"),
+        Column("p50"),
+        *(Column(title, minor=True) for title in ("p90", "p99", "Max", "Slow runs", "Their p50")),
+        Column("Slow because of", text=True),
+    ]
+    return Table(columns, [row(g) for g in section.groups if _runs(g) or g.all_failed_runs])
 
 
-def _text_table(content: _Table) -> list[str]:
-    rows = [[cell.text for cell in row] for row in content.rows]
-    return terminal.table(content.header, rows, content.text) if rows else []
+def _replies(section: Section, name: Column) -> Table:
+    def rate(value: float) -> str:
+        return f"{value:,.1f}"
+
+    rows = [
+        TableRow(
+            [
+                group.label,
+                _count(replies.count),
+                Cell(f"{replies.failed:,}" if replies.failed else "", replies.failed, "bad"),
+                _number(replies.prompt_tokens, lambda tokens: f"{tokens:,.0f}"),
+                _time(replies.ttft_ns),
+                _time(replies.ttft_p90_ns),
+                _number(replies.prefill_tokens_per_s, rate),
+                _number(replies.decode_tokens_per_s, rate),
+            ]
+        )
+        for group in section.groups
+        if (replies := group.generations)
+    ]
+    columns = [
+        name,
+        *(Column(title, minor=True) for title in ("Replies", "Failed", "Prompt")),
+        Column("First token"),
+        *(Column(title, minor=True) for title in ("Its p90", "Prefill tok/s")),
+        Column("Decode tok/s"),
+    ]
+    return Table(columns, rows)
 
 
-def _operator(operator: Operator) -> Cell:
-    name = readable_name(operator.name)
-    return Cell(name if operator.instruction_id is None else f"{name} @{operator.instruction_id}")
+def _gap_sentence(group: Group, gap: Gap, section: Section) -> str:
+    run = "a usual run" if gap.same_inputs else "a usual run, on its own inputs,"
+    run = "a slow run" if gap.slow_runs_only else run
+    return f"{group.label}: {run} is {duration(gap.extra_ns)} over {section.baseline}"
+
+
+def _gap(gap: Gap, top: int | None) -> Table:
+    def row(operator: Operator) -> TableRow:
+        share = Cell(percent(operator.share), operator.share, bar=min(operator.share, 1))
+        baseline = operator.mean_ns - (operator.extra_ns or 0)
+        times = map(_time, (operator.mean_ns, baseline))
+        return TableRow([operator.label, _time(operator.extra_ns), share, *times])
+
+    columns = [
+        Column("Operator" if gap.matched_by == "instruction" else "Kind of operator", text=True),
+        Column("Extra"),
+        Column("Of the gap"),
+        Column("Per run", minor=True),
+        Column("Baseline", minor=True),
+    ]
+    return Table(columns, [row(operator) for operator in gap.operators[:top]])
+
+
+def _heaviest(section: Section, name: Column) -> Table:
+    rows = [
+        TableRow([group.label, op.label, _time(op.mean_ns), _number(op.share, percent)])
+        for group in section.groups
+        for op in group.operators[:1]
+    ]
+    return Table([name, Column("Operator", text=True), Column("Per run"), Column("Share")], rows)
+
+
+def _number(value: float | None, show: Callable[[float], str], missing: str = "-") -> Cell:
+    return Cell(missing if value is None else show(value), value)
+
+
+def _count(count: int) -> Cell:
+    return Cell(f"{count:,}", count)
 
 
 def _time(ns: float | None) -> Cell:
-    return Cell("-" if ns is None else duration(ns), ns)
+    return _number(ns, duration)

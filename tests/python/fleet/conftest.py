@@ -2,6 +2,9 @@ import gzip
 
 import pytest
 
+from etprof._fleet.analysis import analyse_fleet
+from etprof._fleet.export import export
+from etprof._fleet.workers import Processes
 from support.traces import delegate, kernel, op, run, trace_bytes
 
 
@@ -32,3 +35,17 @@ def uploads(tmp_path):
 
     add.folder = folder
     return add
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "a [fleet]*" / "device=wrong"  # neither a pattern nor a partition
+
+
+@pytest.fixture
+def fleet(uploads, out):
+    def analyse(*by, top=20):
+        export([uploads.folder], out, Processes(1))
+        return analyse_fleet(out, by or ["device"], top)
+
+    return analyse

@@ -9,12 +9,13 @@ import time
 from contextlib import closing
 from importlib.util import find_spec
 
+import duckdb
 import pyarrow.parquet as pq
 import pytest
 from filelock import FileLock
 
 from etprof import EtprofError
-from etprof._fleet import dataset, parts, schema
+from etprof._fleet import dataset, parts, schema, writer
 from etprof._fleet.analysis import analyse_fleet
 from etprof._fleet.export import export
 from etprof._fleet.workers import Processes
@@ -46,8 +47,8 @@ def test_tables_hold_what_the_trace_says(tmp_path):
         load(),
         run(op("add", 500, overhead=20), overhead=5, cpu_ns=400, start=7_000_000),
         run(op("add", 90), error=18),
+        *[run(op("add", 500), fate="dropped")] * 3,
         labels={"device": "Pixel 8"},
-        dropped_runs=3,
     )
     out = tmp_path / "out"
     result = etprof("export", trace, "-o", out)
@@ -68,6 +69,8 @@ def test_tables_hold_what_the_trace_says(tmp_path):
         "runs": 2,
         "failed_runs": 1,
         "dropped_runs": 3,
+        "process_id": "0" * 32,
+        "counted": True,
     }
     runs = rows(out, "runs")
     assert [(r["run"], r["first"], r["failed"], r["duration_ns"], r["cpu_ns"]) for r in runs] == [
@@ -81,6 +84,15 @@ def test_tables_hold_what_the_trace_says(tmp_path):
         ("OPERATOR_CALL", 0, "framework", 20),
         ("Method::execute", None, "framework", 5),
     }
+
+
+def test_a_run_after_eight_hours_of_sleep_starts_at_the_real_time(tmp_path):
+    runs = [
+        run(overhead=9, start=10**9 * (n + 1), clock_shift_ms=n * 8 * 3_600_000) for n in (0, 1)
+    ]
+    exported(write_trace(tmp_path / "a.etdump", *runs), tmp_path / "out")
+    before, after = sorted(row["started"].timestamp() for row in rows(tmp_path / "out", "runs"))
+    assert (before, after - before) == (1_790_000_001, 8 * 3600 + 1)
 
 
 def test_self_times_add_up_to_the_runs_in_every_layout(tmp_path):
@@ -208,7 +220,7 @@ def test_processes_and_small_row_groups_give_the_same_rows(tmp_path, monkeypatch
     folder = many_traces(tmp_path / "in", 250)
     shutil.copy(TRACES / "runtime" / "convnet_xnnpack.etdump", folder)
     exported(folder, tmp_path / "shared", jobs=2)
-    monkeypatch.setattr(parts, "_ROWS_IN_MEMORY", 100)
+    monkeypatch.setattr(writer, "_ROWS_IN_MEMORY", 100)
     exported(folder, tmp_path / "alone")
     assert len(list(tmp_path.glob("shared/runs/*"))) == 2
     for table in schema.TABLES:
@@ -244,12 +256,19 @@ def test_the_manual_lists_every_column():
 
 def test_an_export_of_version_1_is_read_whole_and_extended(uploads, tmp_path):
     out = shutil.copytree(ROOT / "tests" / "formats" / "export" / "v1", tmp_path / "v1")
-    for table, current in schema.TABLES.items():
-        stored = pq.read_table(out / table)
-        assert stored.num_rows
-        assert all(field == current.field(field.name) for field in stored.schema)
-    uploads("New")
+    before = {table: pq.read_table(out / table) for table in schema.FIRST_TABLES}
+    uploads("New", facts={"tag": "photo"})
     exported(uploads.folder, out)
+    for table, stored in before.items():
+        [added] = (out / table).glob(f"{schema.PART_PREFIX}*")
+        assert pq.read_schema(added).remove_metadata() == schema.TABLES[table]
+        assert all(field == schema.TABLES[table].field(field.name) for field in stored.schema)
+        # Queries that were written for the old folder still run.
+        count = stored.num_rows + pq.read_metadata(added).num_rows
+        assert pq.read_table(out / table).shape == (count, stored.num_columns)
+        assert len(duckdb.sql(f"SELECT * FROM '{out}/{table}/*.parquet'").fetchall()) == count
+    tags = {g.label: g.runs for g in analyse_fleet(out, ["tag"], 20).sections[0].groups}
+    assert tags == {"(unknown)": 6, "photo": 1}
     (section,) = analyse_fleet(out, ["device"], 20).sections
     assert [group.label for group in section.groups] == ["Slow", "New", "Fast"]
     assert section.groups[0].gap.operators[0].name == "native_call_where.self_out"

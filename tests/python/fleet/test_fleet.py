@@ -8,11 +8,10 @@ import pytest
 
 from etprof import EtprofError
 from etprof._cli.fleet import command
-from etprof._fleet import rendering
 from etprof._fleet.analysis import analyse_fleet
-from etprof._fleet.export import export
-from etprof._fleet.workers import Processes
-from support.browser import chromium, opened
+from etprof._fleet.rendering import render
+from support.browser import opened
+from support.formats import assert_contains
 from support.paths import ROOT, TRACES
 from support.tools import assert_refused, etprof
 from support.traces import op, run, write_trace
@@ -20,18 +19,8 @@ from support.traces import op, run, write_trace
 PHONE = {"width": 400, "height": 800}
 
 
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "a [fleet]*" / "device=wrong"  # neither a pattern nor a partition
-
-
-@pytest.fixture
-def fleet(uploads, out):
-    def analyse(*by, top=20):
-        export([uploads.folder], out, Processes(1))
-        return analyse_fleet(out, by or ["device"], top)
-
-    return analyse
+def shown(fleet, form):
+    return render(fleet, form).decode()
 
 
 def test_percentiles_are_over_all_of_a_groups_runs(uploads, fleet):
@@ -60,7 +49,7 @@ def test_the_gap_names_what_differs_and_not_what_is_slowest(uploads, fleet, out)
     ]
 
     table = etprof("fleet", out).stdout
-    assert "Slow: the mean run is 1.00 ms over Fast" in table
+    assert "Slow: a usual run is 1.00 ms over Fast" in table
     assert "where.self_out @1" in table
     printed = json.loads(
         etprof("fleet", out, "--by", "Device, app-version", "--format=json").stdout
@@ -110,8 +99,8 @@ def test_traces_without_a_trailer_are_told_apart_by_their_operators(uploads, fle
 
 
 def test_slow_run_captures_stay_apart_and_sampling_is_stated(uploads, fleet):
-    uploads("A", convs=[1000] * 3, sample_rate=0.01, dropped_runs=7)
-    uploads("A", convs=[90_000], slower_than_ns=50_000_000)
+    uploads("A", convs=[1000] * 3, sample_rate=0.01, dropped_runs=7, first_release=True)
+    uploads("A", convs=[90_000], slower_than_ns=50_000_000, first_release=True)
     sampled, slow = fleet().sections
     assert sampled.groups[0].max_ns == 1_150_000
     assert "sampled at 1%" in sampled.notes[0]
@@ -133,17 +122,52 @@ def test_failed_runs_and_runs_without_operators_do_not_dilute_means(uploads, fle
     assert groups["A"].operators[0].mean_ns == 1e6
     assert (groups["Broken"].runs, groups["Broken"].p50_ns) == (0, None)
     assert (groups["Plain"].p50_ns, groups["Plain"].operators) == (2e6, [])
-    assert "Broken" in rendering.as_table(result)
-    assert "Broken" in rendering.as_html(result)
+    assert "Broken" in shown(result, "table")
+    assert "Broken" in shown(result, "html")
 
 
-def test_top_keeps_the_groups_with_most_runs(uploads, fleet):
-    for count, device in enumerate("ABC", 1):
-        uploads(device, convs=[1000] * count)
-    result = fleet("threads", "device", top=2)
+def test_the_slowest_comes_first_however_few_its_runs(uploads, fleet):
+    for number in range(24):
+        uploads(f"D{number}", convs=[1000 + 10 * number] * 12)
+    uploads("Slowest", convs=[1000] * 2, where=9000)
+    result = fleet("threads", "device")
     (section,) = result.sections
-    assert {group.label for group in section.groups} == {"1, B", "1, C"}
-    assert (result.runs, section.omitted_groups) == (6, 1)
+    labels = [group.label for group in section.groups]
+    assert (labels[:2], labels[-1]) == (["1, Slowest", "1, D23"], section.baseline)
+    assert (section.baseline, result.runs, section.omitted_groups) == ("1, D0", 290, 5)
+    ((alone,),) = (section.groups for section in fleet(top=1).sections)
+    assert (alone.label, alone.cause) == ("Slowest", "where.self_out @1")
+
+
+def test_one_far_outlier_on_the_baseline_hides_no_gap(uploads, fleet):
+    uploads("Fast", convs=[12_850] * 25 + [412_850] + [12_850] * 25)
+    uploads("Slow", convs=[12_850] * 50, where=5100)
+    slow, fast = fleet().sections[0].groups
+    assert (slow.gap.extra_ns, slow.cause) == (pytest.approx(5e6), "where.self_out @1")
+    assert fast.max_ns == 413e6
+
+
+def test_the_table_says_what_makes_a_group_slow_and_not_what_is_slowest(uploads, fleet):
+    for device, where, between in ("Fast", 100, 0), ("Slow", 900, 0), ("Busy", 100, 500_000):
+        uploads(device, where=where, facts={"overhead": 5_000_000 + between})
+    uploads("Alike", where=101, facts={"overhead": 5_000_000})
+    table = shown(fleet(), "table")
+    causes = {line.split()[0]: line.split(" ms")[-1].strip() for line in table.split("\n")[2:6]}
+    assert causes == {
+        "Slow": "where.self_out @1",
+        "Busy": "time between operators",
+        "Alike": "",
+        "Fast": "(baseline)",
+    }
+    assert "Method::execute" not in table
+
+
+def test_json_holds_what_version_1_held(tmp_path):
+    stored = json.loads((ROOT / "tests/formats/fleet/v1.json").read_bytes())
+    made = json.loads(
+        shown(analyse_fleet(ROOT / "tests/formats/export/v1", ["device"], 20), "json")
+    )
+    assert_contains(made, stored)
 
 
 def test_labels_stay_text(uploads, fleet):
@@ -152,8 +176,8 @@ def test_labels_stay_text(uploads, fleet):
     uploads("B", facts={"model": "<img src=x>"})
     result = fleet()
     assert result.sections[0].groups[0].key == {"device": label}
-    assert "\x1b" not in rendering.as_table(result)
-    page = rendering.as_html(result)
+    assert "\x1b" not in shown(result, "table")
+    page = shown(result, "html")
     assert "<script>alert" not in page
     assert "<img" not in page
     assert "&lt;script&gt;alert" in page
@@ -179,18 +203,18 @@ def test_one_odd_upload_spoils_no_other(uploads, fleet, odd):
     uploads(**{"device": "B", **odd})
     result = fleet()
     assert any(group.label == "A" for section in result.sections for group in section.groups)
-    json.dumps(json.loads(rendering.as_json(result)), allow_nan=False)
-    assert b"A" in rendering.as_table(result).encode()
-    assert b"A" in rendering.as_html(result).encode()
+    json.dumps(json.loads(shown(result, "json")), allow_nan=False)
+    assert b"A" in shown(result, "table").encode()
+    assert b"A" in shown(result, "html").encode()
 
 
-def test_the_page_sorts_and_shows_labels_as_text_in_a_browser(uploads, fleet, tmp_path):
+def test_the_page_sorts_and_shows_labels_as_text(uploads, fleet, tmp_path, browser):
     label = "</td><img src=x onerror=alert(1)>"
     for device, conv in ("Fast", 800), (label, 9000), ("Slow", 20_000):
         uploads(device, convs=[conv] * 10)
     path = tmp_path / "fleet.html"
-    path.write_text(rendering.as_html(fleet()), "utf-8")
-    with chromium() as browser, opened(browser, path, viewport=PHONE) as page:
+    path.write_text(shown(fleet(), "html"), "utf-8")
+    with opened(browser, path, viewport=PHONE) as page:
         latencies = page.locator("table").first
         devices = latencies.locator("tbody tr > :first-child")
         assert devices.all_inner_texts() == ["Slow", label, "Fast"]
@@ -199,7 +223,7 @@ def test_the_page_sorts_and_shows_labels_as_text_in_a_browser(uploads, fleet, tm
             latencies.get_by_text("p50").click()
             orders.add(tuple(devices.all_inner_texts()))
         assert orders == {("Fast", label, "Slow"), ("Slow", label, "Fast")}  # 950 µs is least
-        assert page.get_by_text(f"{label}: the mean run is 8.20 ms over Fast").is_visible()
+        assert page.get_by_text(f"{label}: a usual run is 8.20 ms over Fast").is_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
 
@@ -234,5 +258,5 @@ def test_the_manuals_query_and_sample_output_are_right(monkeypatch, tmp_path):
     shutil.copytree(ROOT / "tests" / "formats" / "export" / "v1", tmp_path / "parquet")
     monkeypatch.chdir(tmp_path)
     assert duckdb.sql(blocks["sql"]).fetchall()[0] == ("Slow", "where", 6.0)
-    table = rendering.as_table(analyse_fleet(tmp_path / "parquet", ["device"], 20))
+    table = shown(analyse_fleet(tmp_path / "parquet", ["device"], 20), "table")
     assert re.sub("Note: .*\n", "", table) == blocks["text"]

@@ -1,0 +1,17 @@
+"""Checking today's output against a stored sample of its format."""
+
+import pytest
+
+
+def assert_contains(made, stored, path="JSON"):
+    """A format may gain keys. Sentences for people, under `notes`, may change."""
+    if isinstance(stored, dict):
+        assert stored.keys() <= made.keys(), path
+        for key in stored.keys() - {"notes"}:
+            assert_contains(made[key], stored[key], f"{path}.{key}")
+    elif isinstance(stored, list):
+        assert len(made) == len(stored), path
+        for index, pair in enumerate(zip(made, stored, strict=True)):
+            assert_contains(*pair, f"{path}[{index}]")
+    else:
+        assert made == (pytest.approx(stored) if isinstance(stored, float) else stored), path
