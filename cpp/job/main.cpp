@@ -11,6 +11,7 @@
 #include "base/atomic_file.h"
 #include "base/system.h"
 #include "etprof/profiler.h"
+#include "generation.h"
 #include "library.h"
 #include "subject.h"
 
@@ -87,6 +88,8 @@ class Runner {
       reply.put("settled", made.settled);
     } else if (kind == "time") {
       time(step, reply);
+    } else if (kind == "generate") {
+      generate(*models_[step.text("model")], step, reply);
     } else if (kind == "record") {
       options_.max_bytes = step.number("capture_bytes");
       profiler::enable(options_);

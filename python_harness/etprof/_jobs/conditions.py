@@ -43,9 +43,11 @@ class Conditions:
     waited_s: float
     throttled: bool
 
-    def caveats(self) -> list[str]:
-        """Why these times may not be the usual ones."""
+    def caveats(self, threads: int = 0) -> list[str]:
+        """Why times on so many threads may not be the usual ones."""
         found = []
+        if 0 < len(self.pinned_to) < threads:
+            found.append("There were more threads than cores, so they waited for each other.")
         allowed = tuple(core.number for core in self.cores)
         if self.pinned_to and allowed != self.pinned_to:
             found.append(

@@ -6,6 +6,11 @@ MAX_RUNS = 1_000_000
 MAX_THREADS = 256
 MAX_TIMEOUT_S = 86_400
 DEFAULT_TIMEOUT_S = 600.0
+#: Of the lists that one command takes.
+MAX_COMBINATIONS = 100
+MAX_TOKENS = 1 << 20
+DEFAULT_PROMPT = 128
+DEFAULT_DECODED = 64
 
 
 @dataclass(frozen=True)

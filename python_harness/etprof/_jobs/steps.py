@@ -13,6 +13,7 @@ running. A step's files begin with its place in the job and a dot.
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from typing import Literal
 from urllib.parse import urlencode
 
 
@@ -124,6 +125,28 @@ class Time(Step):
     max_runs: int
     max_ns: int
     rehearsed: bool  #: whether to rehearse a subject that follows something else
+
+
+@dataclass(frozen=True)
+class Generate(Step):
+    """Feed a language model a prompt, and then its own likeliest tokens.
+
+    Replies `tokens`. Writes `0.times`: how long each took, of which the first is the prefill.
+    """
+
+    model: str
+    prompt: str  #: ids, as `spaced` writes them
+    start: int  #: the prompt's position in the cache
+    tokens: int
+    prefill: str  #: a method, as the next two are
+    decode: str
+    embedding: str  #: turns ids into the others' first input; or empty
+    positions: Literal["none", "start", "each"]  #: with none, each call takes all tokens so far
+    piece: int  #: the most tokens of the prompt for one call
+    prefill_padded_to: int  #: zeros fill a static input
+    decode_padded_to: int
+    prefill_tag: str
+    decode_tag: str
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,8 @@ def test_every_step_gives_the_same_keys_and_files(tmp_path):
         steps.Trace(),
         steps.Unload("m"),
     ]
-    assert set(steps.Step.__subclasses__()) - set(map(type, taken)) == {steps.Pin}
+    # test_conditions.py and test_llm.py hold both runners to the other two.
+    assert set(steps.Step.__subclasses__()) - set(map(type, taken)) == {steps.Pin, steps.Generate}
 
     def answers(script):
         fields = [

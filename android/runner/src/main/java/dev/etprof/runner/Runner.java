@@ -129,6 +129,9 @@ public final class Runner {
       case "time":
         time(step, reply);
         break;
+      case "generate":
+        Generation.run(models.get(step.text("model")), step, reply);
+        break;
       case "record":
         long bytes = step.number("capture_bytes");
         require(ETDump.enableProfiling(ProfilingOptions.builder().captureBytes(bytes).build()));

@@ -1,0 +1,29 @@
+"""For llm.py: ExecuTorch's own LLM runner generates once for each line that it is sent."""
+
+import json
+import sys
+
+from executorch.extension.llm.custom_ops import custom_ops  # noqa: F401 - registers the kernels
+from executorch.extension.llm.runner import GenerationConfig, TextLLMRunner
+from executorch.extension.pybindings import portable_lib
+from executorch.kernels import quantized  # noqa: F401
+
+PROMPT = "Once upon a time, in a small village by the sea, there lived an old fisherman who"
+
+
+def tell(stats):
+    found = {
+        "prompt": stats.num_prompt_tokens,
+        "steps": stats.num_generated_tokens,  # it leaves out the prefill's token
+        "ms": stats.inference_end_ms - stats.first_token_ms,
+    }
+    print(f"\netprof:{json.dumps(found)}", file=sys.stderr, flush=True)
+
+
+if __name__ == "__main__":
+    portable_lib._unsafe_reset_threadpool(1)
+    runner = TextLLMRunner(*sys.argv[1:])
+    for _ in sys.stdin:
+        runner.reset()
+        config = GenerationConfig(echo=False, max_new_tokens=64, temperature=0.0)
+        runner.generate(PROMPT, config, stats_callback=tell)
