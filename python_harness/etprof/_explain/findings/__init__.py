@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from etprof._analysis.profile import Profile
 from etprof._explain.findings import measurement, operators, precision
 from etprof._explain.findings.timings import StepTimings
+from etprof._explain.findings.tunable import offer_tuning
 from etprof._explain.results import Finding, Origin
 
 if TYPE_CHECKING:
@@ -35,5 +36,5 @@ def find(
     if profile.time_unit != "ns" or profile.runs.failed.all():
         return ()
     timings = StepTimings(profile, origins, model)
-    findings = filter(None, (rule(timings) for rule in RULES))
+    findings = map(offer_tuning, filter(None, (rule(timings) for rule in RULES)))
     return tuple(sorted(findings, key=lambda f: (_PLACE.get(f.rule, 0), -f.at_stake_ms)))

@@ -1,0 +1,70 @@
+"""`etprof layer-errors`."""
+
+import io
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from etprof._cli._exports import Samples, pytorch_and_rig, read_samples
+from etprof._cli._output import FORMAT_OPTION, Output, check_output, default_format, deliver
+from etprof._cli._running import CleanUp, OneDevice, check_writable, with_setup
+from etprof._devices.setup import Setup
+
+
+class Format(str, Enum):
+    table = "table"
+    json = "json"
+    markdown = "markdown"
+    html = "html"
+
+
+@with_setup
+def command(
+    original: Annotated[
+        Path,
+        typer.Argument(readable=False, help="The float model: a .pt2 or an ETRecord you trust."),
+    ],
+    quantised: Annotated[Path, typer.Argument(readable=False, help="The quantised one, likewise.")],
+    inputs: Samples,
+    model: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="PTE",
+            help="The quantised model, to check the simulation against. "
+            "Default: the one beside an ETRecord, or else a new lowering.",
+        ),
+    ] = None,
+    form: Annotated[Format | None, FORMAT_OPTION] = None,
+    output: Output = None,
+    top: Annotated[int, typer.Option(min=0, metavar="N", help="Layers to show; 0 shows all.")] = 15,
+    device: OneDevice = None,
+    clean_up: CleanUp = False,
+    *,
+    setup: Setup,
+) -> None:
+    """Rank a quantised model's layers by the error that each adds.
+
+    Example: etprof layer-errors model.pt2 fast.etrecord --inputs samples/
+    """
+    from etprof._export_file import export_kind
+    from etprof._jobs.workload import load_workload
+    from etprof._tune.layer_errors import rank_layers, render
+
+    export_kind(original)
+    beside = quantised.with_suffix(".pte")
+    if export_kind(quantised) == "etrecord" and model is None and beside.is_file():
+        model = beside
+    samples = read_samples(inputs)
+    if model:
+        load_workload(model, inputs=samples[0])
+    check_output(output, [original, quantised, model, *samples])
+    check_writable(output)
+    with pytorch_and_rig("Ranking layers", samples, device, setup, clean_up=clean_up) as (
+        pytorch,
+        rig,
+    ):
+        ranking = rank_layers(pytorch, rig, original, quantised, model)
+    form = form or default_format(Format, output)
+    deliver(io.BytesIO(render(ranking, form.value, top)), output)

@@ -1,0 +1,106 @@
+"""`etprof tune`."""
+
+import io
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from etprof._cli._exports import Samples, pytorch_and_rig, read_samples
+from etprof._cli._output import check_output, deliver, file_to_write
+from etprof._cli._running import CleanUp, OneDevice, Threads, check_writable, finite, with_setup
+from etprof._devices.setup import Setup
+from etprof._errors import EtprofError
+
+
+class Format(str, Enum):
+    table = "table"
+    json = "json"
+    markdown = "markdown"
+
+
+def _model_to_write(text: str) -> Path:
+    path = file_to_write(text)
+    if path.suffix.lower() != ".pte":
+        raise EtprofError(
+            f"-o {text}: this names the tuned model, so end it in .pte. "
+            "The report goes to standard output."
+        )
+    return path
+
+
+@with_setup
+def command(
+    export: Annotated[
+        Path,
+        typer.Argument(readable=False, help="A .pt2 or an ETRecord. It must be one you trust."),
+    ],
+    inputs: Samples,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="PTE",
+            parser=_model_to_write,
+            help="Default: ./EXPORT_tuned.pte.",
+        ),
+    ] = None,
+    min_sqnr: Annotated[
+        float | None,
+        typer.Option(
+            metavar="DB",
+            min=0,
+            max=300,
+            callback=finite,
+            help="Allow quantisation, as long as every output keeps this SQNR.",
+        ),
+    ] = None,
+    form: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.table,
+    device: OneDevice = None,
+    threads: Threads = 0,
+    time_limit: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SECONDS",
+            min=0,
+            callback=finite,
+            help="For each comparison. Default: 20 on the host, 120 on a phone.",
+        ),
+    ] = None,
+    clean_up: CleanUp = False,
+    *,
+    setup: Setup,
+) -> None:
+    """Rewrite an export, and keep each step that is measured to be faster and still right.
+
+    Example: etprof tune model.pt2 --inputs inputs.npz -o fast.pte
+
+    Example: etprof tune model.pt2 --inputs samples/ -o fast.pte --min-sqnr 25 --device android
+    """
+    from etprof._export_file import export_kind
+    from etprof._tune.products import Products
+    from etprof._tune.render import render
+    from etprof._tune.tuner import Tuner
+
+    export_kind(export)
+    samples = read_samples(inputs)
+    products = Products(output or Path(f"{export.stem}_tuned.pte"))
+    for path in (products.model, products.etrecord, products.script):
+        check_output(path, [export, *samples])
+        check_writable(path)
+    with pytorch_and_rig(
+        "Tuning a model",
+        samples,
+        device,
+        setup,
+        clean_up=clean_up,
+        threads=threads,
+        time_limit_s=time_limit,
+    ) as (pytorch, rig):
+        tuning, tuned = Tuner(pytorch, rig, export, min_sqnr).tune()
+        products.write(tuned, export, tuning.recipe)
+    deliver(io.BytesIO(render(tuning, products, form.value)), None)
+    if tuning.misses_bound:
+        raise typer.Exit(1)

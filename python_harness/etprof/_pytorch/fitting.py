@@ -1,0 +1,65 @@
+"""Finding the layers to leave out of a quantisation, so that the outputs keep within a bound."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from torch.export import ExportedProgram
+
+from etprof._accuracy import accuracy
+from etprof._pytorch.graphs import Sample
+from etprof._pytorch.simulation import LayerError, Outputs, Simulation, outputs
+
+#: The worst samples decide whether a bound holds, so the layers are ranked on those.
+_RANKED_SAMPLES = 2
+#: A quantisation of less than this share of the weights that it could take is not worth lowering.
+_LEAST_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Case:
+    inputs: Sample
+    expected: Outputs
+
+
+def sqnrs_db(program: ExportedProgram, cases: Sequence[Case]) -> list[float]:
+    found = outputs(program, (case.inputs for case in cases))
+    return [
+        accuracy([("", case.expected, actual)]).sqnr_db
+        for case, actual in zip(cases, found, strict=True)
+    ]
+
+
+def layers_to_skip(
+    original: ExportedProgram,
+    build: Callable[[tuple[str, ...]], ExportedProgram],
+    skip: tuple[str, ...],
+    kinds: Sequence[str],
+    cases: Sequence[Case],
+    bound_db: float,
+) -> tuple[str, ...] | None:
+    """`skip` and the most harmful layers of those `kinds`, or None if too few would remain.
+
+    Layers' noises roughly add up, which tells how many to take. A simulation then checks it.
+    """
+    ranked: list[LayerError] = []
+    while min(found := sqnrs_db(program := build(skip), cases)) < bound_db:
+        if not ranked:
+            worst = sorted(range(len(cases)), key=found.__getitem__)[:_RANKED_SAMPLES]
+            ranked = Simulation(original, program).errors([cases[i].inputs for i in worst])
+        ours = [layer for layer in ranked if layer.kind in kinds]
+        noise = sum(layer.noise for layer in ranked if layer.name not in skip)
+        # Where ids differ there is no figure to go by, so the noise is halved.
+        allowed = noise * 10 ** ((min(found) - bound_db) / 10) if min(found) > -100 else noise / 2
+        for layer in (layer for layer in ours if layer.name not in skip):
+            skip += (layer.name,)
+            noise -= layer.noise
+            if noise <= allowed:
+                break
+        remaining = [layer.weights for layer in ours if layer.name not in skip]
+        if not remaining or (len(skip) > 1 and _is_little(remaining, ours)):
+            return None
+    return skip
+
+
+def _is_little(remaining: Sequence[int], layers: Sequence[LayerError]) -> bool:
+    return sum(remaining) < _LEAST_SHARE * sum(layer.weights for layer in layers)

@@ -1,0 +1,70 @@
+"""Running lowered models on the device: for their outputs, their profile and their speed."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from etprof._accuracy import Accuracy, accuracy
+from etprof._compare.compare import compare_on
+from etprof._compare.results import Comparison
+from etprof._compare.rules import Rules
+from etprof._compare.samples import read_profile
+from etprof._devices.interface import Device
+from etprof._explain.explain import explain
+from etprof._jobs.job import Job
+from etprof._jobs.plan import Phase, Plan
+from etprof._jobs.workload import Workload, _fit_inputs, load_workload
+from etprof._tune.pytorch import Outputs
+
+_PROFILE_PLAN = Plan(0.1, 1.0, timed=Phase(1, 1, 0), profiled=Phase(5, 30, 1.0))
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    findings: tuple[str, ...]  #: their rules, the costliest first
+    shares: dict[str, float]  #: of a run's time, by kind of operator
+    outside: float  #: the share of ExecuTorch's own kernels
+
+
+@dataclass(frozen=True)
+class Rig:
+    """The first sample is the one that is timed."""
+
+    device: Device
+    samples: Sequence[Path]
+    threads: int
+    time_limit_s: float | None
+    scratch: Path
+
+    def load(self, model: Path) -> Workload:
+        return load_workload(model, inputs=self.samples[0], threads=self.threads)
+
+    def outputs(self, workload: Workload) -> list[Outputs]:
+        inputs = [_fit_inputs(sample, workload.method) for sample in self.samples]
+        [found] = Job(self.device, [workload], self.scratch).outputs([inputs])
+        return [[each.values if each else None for each in outputs] for outputs in found]
+
+    def agreement(self, expected: Sequence[Outputs], actual: Sequence[Outputs]) -> Accuracy:
+        # A .pte first returns the inputs that it wrote to.
+        return accuracy(
+            (str(sample), wanted, found[-len(wanted) :])
+            for sample, wanted, found in zip(self.samples, expected, actual, strict=True)
+        )
+
+    def diagnose(self, workload: Workload) -> Diagnosis:
+        [measured] = Job(self.device, [workload], self.scratch).run(_PROFILE_PLAN)
+        profile = read_profile(measured.trace, None)
+        explanation = explain(profile, workload.files)
+        total = sum(row.self_ns for row in profile.rows) or 1
+        by_kind: Counter[str] = Counter()
+        for row, origin in zip(profile.rows, explanation.origins, strict=True):
+            by_kind[origin.kind] += row.self_ns
+        return Diagnosis(
+            tuple(finding.rule for finding in explanation.findings),
+            {kind: ns / total for kind, ns in by_kind.items()},
+            sum(row.self_ns for row in profile.rows if row.role == "operator") / total,
+        )
+
+    def compare(self, before: Workload, after: Workload) -> Comparison:
+        return compare_on(self.device, before, after, Rules(), self.time_limit_s)

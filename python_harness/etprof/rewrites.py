@@ -1,0 +1,28 @@
+"""Rewrites that make an exported PyTorch program faster on ExecuTorch's XNNPACK backend.
+
+Each takes a `torch.export.ExportedProgram` and leaves it as it is. It returns a new one, or the
+same one if there was nothing to rewrite. This module needs PyTorch and ExecuTorch, and none of
+etprof's own dependencies.
+"""
+
+from etprof._pytorch.attention import plain_attention
+from etprof._pytorch.convolutions import quantise_convolutions
+from etprof._pytorch.exports import load, lower, read_inputs
+from etprof._pytorch.folding import fold_constants
+from etprof._pytorch.gelu import fused_gelu
+from etprof._pytorch.products import drop_expands, linear_layers
+from etprof._pytorch.quantising import quantise_embeddings, quantise_linear
+
+__all__ = [
+    "drop_expands",
+    "fold_constants",
+    "fused_gelu",
+    "linear_layers",
+    "load",
+    "lower",
+    "plain_attention",
+    "quantise_convolutions",
+    "quantise_embeddings",
+    "quantise_linear",
+    "read_inputs",
+]

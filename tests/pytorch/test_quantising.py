@@ -1,0 +1,180 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from torch import nn, randn
+from torch.export import Dim
+
+from etprof import rewrites
+from etprof._pytorch.fitting import Case, layers_to_skip
+from etprof._pytorch.graphs import functional
+from etprof._pytorch.simulation import Simulation, as_xnnpack_runs_it, outputs
+from pytorch.checks import Model, OnRuntime, assert_left_alone, decibels, export, operators
+from pytorch.tiny_exports import Planted, plant_outliers, quantised_by_executorch
+
+
+class Residual(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.stem = nn.Sequential(nn.Conv2d(3, 8, 3), nn.BatchNorm2d(8), nn.ReLU(), nn.MaxPool2d(2))
+        self.depthwise = nn.Sequential(nn.Conv2d(8, 8, 3, padding=1, groups=8), nn.ReLU6())
+        self.point = nn.Conv2d(8, 8, 1, bias=False)
+        self.last = nn.Conv2d(8, 4, 3)
+        with torch.no_grad():
+            self.stem[1].running_mean.normal_(0, 0.2)
+            self.stem[1].running_var.uniform_(0.3, 2)
+        self.eval()
+
+    def forward(self, x):
+        x = self.stem(x)
+        y = self.point(self.depthwise(x))
+        y += x
+        return self.last(y.relu_())
+
+
+def images(count=3):
+    return [(randn(2, 3, 16, 16),) for _ in range(count)]
+
+
+def simulated(program, *inputs):
+    [[output]] = outputs(program, [inputs])
+    return torch.tensor(output)
+
+
+def test_convolutions_run_in_int8_as_simulated(tmp_path):
+    model, samples = Residual(), images()
+    program = export(
+        Model(lambda self, x: self.net(x), net=model),
+        *samples[0],
+        dynamic=[{0: Dim("batch", max=4)}],
+    )
+    quantised = rewrites.quantise_convolutions(program, samples)
+    assert operators(quantised)["dequantize_per_channel"] == 4
+    lowered, x = OnRuntime(quantised, tmp_path), randn(3, 3, 16, 16)
+    assert lowered.outside_delegate() == set()
+    [actual] = lowered(x)
+    assert 25 < decibels(model(x), actual) < 60
+    assert decibels(simulated(quantised, x), actual) > 40
+
+
+def test_linear_layers_and_embeddings_run_as_simulated(tmp_path):
+    layers = {"table": nn.Embedding(50, 64), "wide": nn.Linear(64, 40), "odd": nn.Linear(40, 8)}
+    model = Model(lambda self, ids: self.odd(self.wide(self.table(ids))), **layers)
+    with torch.no_grad():
+        model.wide.weight[3] = 0
+    program = export(model, torch.tensor([[1, 2, 3]]), dynamic=[{1: Dim("tokens", max=9)}])
+    program = rewrites.quantise_linear(program, bits=4)  # a width of 40 has no whole groups
+    program = rewrites.quantise_embeddings(rewrites.quantise_linear(program))
+    found = operators(program)
+    assert found["dequantize_per_channel_group"] == found["dequantize_per_channel"] == 1
+    lowered, ids = OnRuntime(program, tmp_path), torch.tensor([[7, 49, 0, 5, 5]])
+    assert lowered.outside_delegate() == {"embedding_byte"}
+    [actual] = lowered(ids)
+    assert 18 < decibels(model(ids), actual) < 35
+    assert decibels(simulated(program, ids), actual) > 35
+    ranked = Simulation(functional(export(model, ids)), program).errors([(ids,)])
+    assert ranked[0].name == "wide"
+    assert {layer.name: layer.weights for layer in ranked} == {
+        name: layer.weight.numel() for name, layer in layers.items()
+    }
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        Model(lambda self, x: nn.functional.linear(x, x)),
+        Model(lambda self, x: self.fc(x.half()), fc=nn.Linear(8, 8).half()),
+        Model(lambda self, x: nn.functional.linear(x, self.w), w=torch.full((8, 8), torch.inf)),
+    ],
+    ids=["a computed weight", "half", "an infinite weight"],
+)
+def test_layers_that_int8_cannot_hold_are_left_alone(model):
+    assert_left_alone(rewrites.quantise_linear, model, randn(4, 8))
+
+
+def test_a_batch_norm_whose_input_is_used_elsewhere_is_not_merged():
+    def both(self, x):
+        return self.norm(y := self.conv(x)) + y
+
+    norm = nn.BatchNorm2d(4)
+    norm.running_mean += 2
+    model, samples = Model(both, conv=nn.Conv2d(3, 4, 1), norm=norm), images(1)
+    quantised = rewrites.quantise_convolutions(export(model, *samples[0]), samples)
+    assert decibels(model(*samples[0]), quantised.module()(*samples[0])) > 30
+
+
+def test_bad_arguments_are_refused():
+    program = functional(torch.export.export(Planted(32), (randn(2, 32),)))
+    with pytest.raises(ValueError, match="'spikey', which is not a layer"):
+        rewrites.quantise_linear(program, skip=["spikey"])
+    with pytest.raises(TypeError, match="list of names"):
+        rewrites.quantise_linear(program, skip="spiky")
+    with pytest.raises(ValueError, match="8 or 4"):
+        rewrites.quantise_linear(program, bits=2)
+    with pytest.raises(ValueError, match="samples is empty"):
+        rewrites.quantise_convolutions(program, [])
+
+
+def test_the_simulation_has_a_scale_for_each_row_as_xnnpack_has(tmp_path):
+    model, x = nn.Sequential(nn.Linear(32, 32)).eval(), randn(8, 32)
+    x[0] *= 1000
+    quantised = quantised_by_executorch(torch.export.export(model, (x,)), [(x,)], is_dynamic=True)
+    [actual] = OnRuntime(quantised, tmp_path)(x)
+    assert decibels(actual[1:], quantised.module()(x)[1:]) < 10
+    assert decibels(actual[1:], simulated(as_xnnpack_runs_it(quantised), x)[1:]) > 50
+
+
+@pytest.fixture(scope="module")
+def spiky_convolution():
+    torch.manual_seed(0)
+    model = Residual()
+    with torch.no_grad():
+        model.depthwise[0].weight[0] = model.depthwise[0].bias[0] = 0
+    plant_outliers(model.point.weight)
+    samples = images()
+    return model, torch.export.export(model, samples[0]), samples
+
+
+@pytest.mark.parametrize("quantise", [rewrites.quantise_convolutions, quantised_by_executorch])
+def test_a_convolution_with_outliers_is_ranked_first(spiky_convolution, quantise):
+    model, program, samples = spiky_convolution
+    simulation = Simulation(functional(program), functional(quantise(program, samples)))
+    [unquantised] = simulation.float_outputs(samples[0])
+    assert decibels(model(*samples[0]), torch.tensor(unquantised)) > 100
+    first, second, *rest = simulation.errors(samples)
+    assert first.name == "point"
+    assert first.noise > 30 * second.noise
+    assert "self.point(" in first.stack_trace
+    assert {layer.name for layer in (second, *rest)} == {"stem.0", "depthwise.0", ":add", "last"}
+
+
+def test_only_the_harmful_convolution_is_left_in_float(spiky_convolution):
+    model, program, samples = spiky_convolution
+    program = functional(program)
+    cases = [Case(sample, [model(*sample).detach().numpy()]) for sample in samples]
+
+    def skipped(bound_db):
+        def build(skip):
+            return rewrites.quantise_convolutions(program, samples, skip=skip)
+
+        return layers_to_skip(program, build, (), ["convolution", "add"], cases, bound_db)
+
+    assert skipped(0) == ()
+    assert skipped(25) == ("point",)
+    assert skipped(90) is None
+
+
+def test_the_manuals_example_runs(tmp_path, monkeypatch):
+    page = Path(__file__).parents[2] / "docs" / "tune.md"
+    [code] = re.findall(r"^```py\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    model, x = Model(lambda self, x: self.head(x), head=nn.Linear(8, 8)), randn(2, 8)
+    exec(code, {"model": model, "inputs": (x,)})
+    recorded = rewrites.load("fast.etrecord")
+    np.savez("sample.npz", input0=x.numpy())
+    assert (
+        decibels(model(x), simulated(functional(recorded), *rewrites.read_inputs("sample.npz")))
+        > 100
+    )
