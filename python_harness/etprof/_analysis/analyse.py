@@ -115,7 +115,7 @@ class _Analysis:
             source=trace.source,
             capture=trace.capture,
             method=method,
-            time_unit=meaning.time_unit,
+            time_unit="ns" if meaning.time_unit == "ns" else "cycles",
             runs=runs,
             contexts=tuple(self._contexts.get(method, ())),
             generations=tuple(self._generations.get(method, ())),
@@ -147,6 +147,8 @@ class _Analysis:
             failed=stored.error[run] != 0,
             first=first,
             context=stored.context[run],
+            position=stored.position[run],
+            sequence=stored.sequence[run],
         )
 
     def _load_times(self, steps: Array) -> list[int]:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from etprof._analysis.contexts import GroupKey, group_keys
-from etprof._analysis.profile import Inferences, Profile, Timeline
+from etprof._analysis.profile import Profile, Timeline
 from etprof._analysis.stats import median, percentile, summarize_groups
 from etprof._trace.arrays import Array, factorize, group_order
 from etprof._trace.facts import Context
@@ -39,6 +40,12 @@ class RunGroup:
         )
 
     @property
+    def usual_runs(self) -> Array:
+        """Those of `runs` to judge by."""
+        usual: Array = self.runs[self.whole.runs.take(self.runs).usual]
+        return usual
+
+    @property
     def total_ns(self) -> int:
         return int(self.whole.runs.duration_ns[self.runs].sum())
 
@@ -53,7 +60,7 @@ def split(profile: Profile, by_time: bool = False) -> list[RunGroup]:
     if by_time and (longer := longer_runs(profile)).any():
         parts = {LONGER: everything[longer], SHORTER: everything[~longer]}
         groups = [RunGroup(key, runs, (), profile) for key, runs in parts.items()]
-        return sorted(groups, key=lambda group: -group.total_ns)
+        return sorted(groups, key=_by_time)
     members: dict[GroupKey, list[Context]] = {}
     for key, context in zip(group_keys(profile.contexts), profile.contexts, strict=True):
         members.setdefault(key, []).append(context)
@@ -70,7 +77,20 @@ def split(profile: Profile, by_time: bool = False) -> list[RunGroup]:
         )
         if contexts or len(runs)
     ]
-    return sorted(groups, key=lambda group: -group.total_ns)
+    return sorted(groups, key=_by_time)
+
+
+def furthest_above_usual(groups: Sequence[RunGroup]) -> int | None:
+    """The index of the run that most exceeds its group's median. First runs come last."""
+    excess: dict[int, tuple[bool, float]] = {}
+    for group in groups:
+        if len(group.runs):
+            runs = group.whole.runs
+            judged = group.usual_runs if len(group.usual_runs) else group.runs
+            times = runs.duration_ns[judged]
+            slowest = int(judged[times.argmax()])
+            excess[slowest] = bool(runs.steady[slowest]), times.max() - median(times)
+    return max(excess, key=excess.__getitem__, default=None)
 
 
 def longer_runs(profile: Profile) -> Array:
@@ -85,6 +105,10 @@ def longer_runs(profile: Profile) -> Array:
     longer: Array = runs.duration_ns > median(far) / 2 if len(far) else none
     count = int(longer[runs.steady].sum())
     return longer if _SEVERAL <= count <= len(times) - _SEVERAL else none
+
+
+def _by_time(group: RunGroup) -> tuple[int, int]:
+    return -group.total_ns, -len(group.runs)
 
 
 def _narrow(profile: Profile, chosen: Array) -> Profile:
@@ -109,5 +133,5 @@ def _narrow(profile: Profile, chosen: Array) -> Profile:
         )
         for new, old in enumerate(kept.tolist())
     ]
-    runs = Inferences(**{name: column[chosen] for name, column in vars(profile.runs).items()})
+    runs = profile.runs.take(chosen)
     return replace(profile, runs=runs, rows=rows, timeline=timeline, unfinished_runs=0)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
-from etprof._analysis.events import JUMP, Role
+from etprof._analysis.events import JUMP, Role, readable_name
 from etprof._kinds import XnnpackEvent
 from etprof._trace import Capture, Method
 from etprof._trace.arrays import Array
@@ -44,9 +45,15 @@ class Inferences:
     first: Array
     #: The index into `Capture.contexts`, or -1.
     context: Array
+    #: As in `Trace.runs`: -1 where they are not known.
+    position: Array
+    sequence: Array
 
     def __len__(self) -> int:
         return len(self.duration_ns)
+
+    def take(self, indexes: Array) -> Inferences:
+        return Inferences(**{name: column[indexes] for name, column in vars(self).items()})
 
     @property
     def steady(self) -> Array:
@@ -112,6 +119,11 @@ class Row:
         return self.role in ("operator", "kernel")
 
     @property
+    def is_framework(self) -> bool:
+        """It only wraps others, so its self time is ExecuTorch's overhead."""
+        return self.role in ("run", "wrapper")
+
+    @property
     def whole_microseconds(self) -> bool:
         """XNNPACK counts whole microseconds, so its zeros mean "under 1 µs"."""
         return self.xnnpack is not None
@@ -127,6 +139,10 @@ class Measure:
     #: "count", or "ticks" for a backend's own clock or unit.
     unit: str
     stats: Stats
+
+    @property
+    def label(self) -> str:
+        return readable_name(self.name)
 
 
 @dataclass(frozen=True)
@@ -151,7 +167,7 @@ class Profile:
     capture: Capture | None
     method: Method | None
     #: "ns"; or "cycles" for a microcontroller's trace, in which every `_ns` here counts cycles.
-    time_unit: str
+    time_unit: Literal["ns", "cycles"]
     runs: Inferences
     #: What the capture counted of the runs that it timed, and a language model's replies.
     contexts: tuple[Context, ...]
@@ -189,6 +205,28 @@ class Profile:
     def branches(self) -> bool:
         """It has control flow, so its runs need not do the same work."""
         return any(row.name == JUMP for row in self.rows)
+
+    @property
+    def stays_on_its_thread(self) -> bool:
+        """All its work is done by the calling thread, which so has no cause to wait."""
+        on_cpu = {row.partition for row in self.rows if row.xnnpack}
+        # Any other delegate may wait for an accelerator, as may a run with no operators shown.
+        known = self.has_operators and all(
+            row.partition in on_cpu for row in self.rows if row.role == "delegate"
+        )
+        return known and self.method is not None and self.method.threads == 1
+
+    @property
+    def only_slow_runs(self) -> bool:
+        return bool(self.capture and self.capture.slower_than_ns)
+
+    @property
+    def slow_runs(self) -> int:
+        """How many were over the capture's threshold: those kept, and those then dropped."""
+        threshold = self.capture.slower_than_ns if self.capture else 0
+        return int((self.runs.duration_ns > threshold).sum()) + sum(
+            c.dropped for c in self.contexts
+        )
 
     @property
     def shapes(self) -> Shapes | None:

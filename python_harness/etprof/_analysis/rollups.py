@@ -8,7 +8,7 @@ import numpy as np
 
 from etprof._analysis.profile import Profile, Row, Stats
 from etprof._analysis.stats import summarize_groups
-from etprof._trace.arrays import factorize
+from etprof._trace.arrays import Array, factorize
 
 #: The operator types of time that belongs to no operator.
 FRAMEWORK = "(framework overhead)"
@@ -38,12 +38,15 @@ def by_instruction(profile: Profile) -> list[Group[int]]:
     return roll_up(profile, lambda row: None if row.role == "run" else row.instruction_id)
 
 
+def operator_key(row: Row) -> tuple[str, bool]:
+    """Its type, and whether it ran in a delegate."""
+    name = FRAMEWORK if row.is_framework else UNEXPLAINED if row.role == "delegate" else row.type
+    return name, row.partition is not None
+
+
 def by_operator(profile: Profile) -> list[Group[tuple[str, bool]]]:
-    """The key is the type and whether it ran in a delegate. These add up to the total."""
-    special = {"run": FRAMEWORK, "wrapper": FRAMEWORK, "delegate": UNEXPLAINED}
-    return roll_up(
-        profile, lambda row: (special.get(row.role, row.type), row.partition is not None)
-    )
+    """These add up to the total."""
+    return roll_up(profile, operator_key)
 
 
 def by_partition(profile: Profile) -> list[Group[int]]:
@@ -56,14 +59,26 @@ def roll_up(profile: Profile, key: Callable[[Row], Key | None]) -> list[Group[Ke
     for row in profile.rows:
         if (chosen := key(row)) is not None:
             members.setdefault(chosen, []).append(row)
-    if not members:
-        return []
-    line, runs = profile.timeline, len(profile.runs)
-    offset_of_row = np.full(len(profile.rows), len(members) * runs)
+    code_of_row = np.full(len(profile.rows), -1)
     for code, rows in enumerate(members.values()):
-        offset_of_row[[row.index for row in rows]] = code * runs
-    cells, cell = factorize(offset_of_row[line.row] + line.run)
-    bounds = np.searchsorted(cells, np.arange(len(members) + 1) * runs)
-    sums = np.bincount(cell, line.self_ns).astype(np.int64)[: bounds[-1]]
-    groups = map(Group, members, map(tuple, members.values()), summarize_groups(sums, bounds))
+        code_of_row[[row.index for row in rows]] = code
+    spreads = self_per_run(profile, code_of_row).values()
+    groups = map(Group, members, map(tuple, members.values()), spreads)
     return sorted(groups, key=lambda group: -group.self_ns)
+
+
+def self_per_run(
+    profile: Profile, code_of_row: Array, runs: Array | None = None
+) -> dict[int, Stats]:
+    """For each code but -1, its rows' summed self time in each run in which one of them occurs.
+
+    `runs` is a mask of the runs that count.
+    """
+    line, count = profile.timeline, len(profile.runs)
+    cells, cell = factorize((code_of_row * count)[line.row] + line.run)
+    sums = np.bincount(cell, line.self_ns).astype(np.int64)
+    wanted = cells >= 0 if runs is None else (cells >= 0) & runs[cells % max(count, 1)]
+    codes = cells[wanted] // max(count, 1)
+    starts = np.flatnonzero(np.diff(codes, prepend=-1))
+    spreads = summarize_groups(sums[wanted], np.append(starts, len(codes)))
+    return dict(zip(codes[starts].tolist(), spreads, strict=True))

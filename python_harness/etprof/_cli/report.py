@@ -19,6 +19,7 @@ class Format(str, Enum):
     table = "table"
     json = "json"
     csv = "csv"
+    markdown = "markdown"
     html = "html"
     perfetto = "perfetto"
 
@@ -42,12 +43,21 @@ def command(
     output: Output = None,
     top: Top = DEFAULT_TOP,
     details: Details = False,
+    run: Annotated[
+        str | None,
+        typer.Option(
+            metavar="N|slowest",
+            help="Set one run against the usual run of its group. Runs count from 1.",
+        ),
+    ] = None,
 ) -> None:
     """Show where the time went.
 
     Each model and method gets a section of its own. A bad trace is named and skipped (exit 2).
 
     Example: etprof report run.etdump
+
+    Example: etprof report run.etdump --run slowest
 
     Example: etprof report run.etdump --model model.pte --etrecord model.etrecord -o report.html
     """
@@ -56,8 +66,10 @@ def command(
     form = form or default_format(Format, output)
     if form is Format.perfetto and output is None and sys.stdout.isatty():
         raise EtprofError("--format perfetto is binary. Add -o FILE, such as -o run.pftrace.")
+    if run is not None and form in (Format.csv, Format.perfetto):
+        raise EtprofError(f"--run: {form.value} has no place for one run. Use table, json or html.")
     check_output(output, [*traces, model, etrecord])
-    report = make_report(traces, model, etrecord)
+    report = make_report(traces, model, etrecord, run)
     deliver(io.BytesIO(render(report, form.value, top, details)), output)
     for message in report.skipped:
         note(f"error: skipped {message}")

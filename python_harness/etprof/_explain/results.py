@@ -59,6 +59,8 @@ class Finding:
     evidence: str
     at_stake_ms: float  #: per run: the time spent on the fault, not a promised gain
     change: str
+    rows: tuple[int, ...] = ()  #: the `Row.index` of each step at fault
+    at_stake_bytes: int = 0  #: for a finding about memory
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,14 @@
 """What a report holds, and the facts about it that every format words the same way."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
 
+from etprof._analysis.counted import Counted, count_runs
+from etprof._analysis.groups import LONGER, RunGroup, longer_runs
+from etprof._analysis.one_run import UsualRun
 from etprof._analysis.profile import Profile, Stats
 from etprof._analysis.stats import summarize
 from etprof._explain.results import Explanation
@@ -13,14 +18,72 @@ from etprof._render.terminal import clip
 _SKEWED = 1.25
 
 
-@dataclass(frozen=True)
-class Section:
-    """One method of one model in one trace."""
+@dataclass(frozen=True, eq=False)
+class View:
+    """Some runs of one method, explained."""
 
     profile: Profile
     explanation: Explanation
+
+    @cached_property
+    def first_runs(self) -> Stats | None:
+        runs = self.profile.runs
+        return summarize(runs.duration_ns[runs.first & ~runs.failed])
+
+    @cached_property
+    def steady_runs(self) -> Stats | None:
+        return summarize(self.profile.runs.duration_ns[self.profile.runs.steady])
+
+    @cached_property
+    def usual_run(self) -> UsualRun:
+        return UsualRun(self.profile)
+
+    @cached_property
+    def all_runs(self) -> Counted | None:
+        """The counts of all that were timed, if those are more than were kept."""
+        counted = count_runs(self.profile.contexts)
+        return counted if counted and counted.runs > len(self.profile.runs) else None
+
+    @property
+    def placed(self) -> str:
+        explanation = self.explanation
+        if explanation.placed_share is None:
+            return ""
+        text = f"{percent(explanation.placed_share)} of the time has a layer below the root"
+        if not explanation.inferred_share:
+            return text + "."
+        return f"{text}; {percent(explanation.inferred_share)} by inference (~) inside delegates."
+
+    @property
+    def skew(self) -> list[str]:
+        """A note, if slow runs lift the mean far above the median."""
+        steady = self.steady_runs
+        usual = steady.p50 * len(self.profile.runs) if steady else 0
+        if not (usual and self.profile.has_operators and self.profile.total_ns >= _SKEWED * usual):
+            return []
+        return [
+            f"Slow runs make the mean {self.profile.total_ns / usual:.1f} times the median. "
+            "Shares include them; p50 shows a usual run."
+        ]
+
+    def time(self, value: float, whole_microseconds: bool = False) -> str:
+        return duration(value, self.profile.time_unit, whole_microseconds)
+
+    def per_run(self, total: float, whole_microseconds: bool = False) -> str:
+        return self.time(total / (len(self.profile.runs) or 1), whole_microseconds)
+
+
+@dataclass(frozen=True, eq=False)
+class Section(View):
+    """All the runs of one method of one model in one trace."""
+
+    groups: tuple[RunGroup, ...]
+    #: A view of each of the first groups. Findings are of these, never of a mix of groups.
+    views: tuple[View, ...]
     #: How many parts of the trace's path it takes to tell it from the report's other traces.
-    path_parts: int = 1
+    path_parts: int
+    #: If a run was asked for and is here: the first view, which is its group's, and its index.
+    chosen_run: tuple[View, int] | None
 
     @property
     def title(self) -> str:
@@ -34,7 +97,7 @@ class Section:
         return str(name).encode(errors="replace").decode()
 
     @property
-    def context(self) -> list[str]:
+    def circumstances(self) -> list[str]:
         """Where it ran, as far as the trace says."""
         method, capture = self.profile.method, self.profile.capture
         labels = capture.labels if capture else {}
@@ -46,62 +109,18 @@ class Section:
         ]
         return [clip(fact.strip()) for fact in facts if fact.strip()]
 
-    @cached_property
-    def first_runs(self) -> Stats | None:
-        runs = self.profile.runs
-        return summarize(runs.duration_ns[runs.first & ~runs.failed])
-
-    @cached_property
-    def steady_runs(self) -> Stats | None:
-        return summarize(self.profile.runs.duration_ns[self.profile.runs.steady])
-
-    @property
-    def has_operators(self) -> bool:
-        return any(row.role != "run" for row in self.profile.rows)
-
-    @property
-    def placed(self) -> str | None:
-        explanation = self.explanation
-        if explanation.placed_share is None:
-            return None
-        text = f"{percent(explanation.placed_share)} of the time has a layer below the root"
-        if not explanation.inferred_share:
-            return text + "."
-        return f"{text}; {percent(explanation.inferred_share)} by inference (~) inside delegates."
-
-    @property
-    def _mean_over_median(self) -> float:
-        steady = self.steady_runs
-        usual = steady.p50 * len(self.profile.runs) if steady else 0
-        return self.profile.total_ns / usual if usual else 1
-
     @property
     def notes(self) -> list[str]:
         """What a reader must know so as not to misread the numbers."""
         profile, capture = self.profile, self.profile.capture
         notes = []
-        if not len(profile.runs):
+        if not (len(profile.runs) or profile.contexts or profile.generations):
             notes.append("No runs were captured. Run the model while profiling is on.")
-        elif not self.has_operators:
+        elif (
+            len(profile.runs) and not profile.has_operators and capture and capture.level == "runs"
+        ):
             notes.append("Only whole runs were recorded. Use the operators level to see inside.")
-        elif (skew := self._mean_over_median) >= _SKEWED:
-            notes.append(
-                f"Slow runs make the mean {skew:.1f} times the median. Shares include them; "
-                "p50 shows a usual run."
-            )
-        if failed := int(profile.runs.failed.sum()):
-            notes.append(f"{plural(failed, 'run')} failed: in the totals, not in the latencies.")
-        if profile.unfinished_runs:
-            unfinished = plural(profile.unfinished_runs, "run")
-            notes.append(f"{unfinished} failed without an end time: left out of everything.")
-        if capture and capture.dropped_runs:
-            dropped = plural(capture.dropped_runs, "run")
-            notes.append(f"The capture dropped {dropped} to stay within its size.")
-        if capture and capture.sample_rate < 1:
-            notes.append(f"{capture.sample_rate * 100:.3g} in 100 runs were sampled.")
-        if capture and capture.slower_than_ns:
-            threshold = duration(capture.slower_than_ns)
-            notes.append(f"Only runs slower than {threshold} were kept: these are not typical.")
+        notes += self._grouping_notes() + self._selection_notes()
         if profile.time_unit == "cycles":
             notes.append("This is an Ethos-U trace, which counts CPU cycles instead of time.")
         if profile.skipped_debug_events:
@@ -109,11 +128,56 @@ class Section:
             notes.append(f"Skipped {skipped} (logged values, not times) in the file.")
         return notes + list(self.explanation.notes)
 
-    def time(self, value: float, whole_microseconds: bool = False) -> str:
-        return duration(value, self.profile.time_unit, whole_microseconds)
+    def _grouping_notes(self) -> list[str]:
+        if any(group.key == LONGER for group in self.groups):
+            return [
+                "The model takes inputs of several sizes and the trace records no shapes, so "
+                "these groups are by time alone. Tag the runs or record their shapes to be sure."
+            ]
+        if len(self.groups) > 1:
+            return []
+        if not (longer := int(longer_runs(self.profile).sum())):
+            return self.skew
+        return [
+            *self.skew,
+            f"{plural(longer, 'run')} took far longer than the rest. The trace records no shapes, "
+            "so it cannot say whether their inputs were larger.",
+        ]
 
-    def per_run(self, total: float, whole_microseconds: bool = False) -> str:
-        return self.time(total / (len(self.profile.runs) or 1), whole_microseconds)
+    def _selection_notes(self) -> list[str]:
+        """On the runs that failed, or that the capture did not keep."""
+        profile, capture, counted = self.profile, self.profile.capture, self.all_runs
+        notes = []
+        if failed := int(profile.runs.failed.sum()):
+            notes.append(f"{plural(failed, 'run')} failed: in the totals, not in the medians.")
+        if counted and counted.failed > profile.failed_runs:
+            lost = plural(counted.failed - profile.failed_runs, "run")
+            notes.append(f"{lost} failed without being kept.")
+        if profile.unfinished_runs:
+            unfinished = plural(profile.unfinished_runs, "run")
+            notes.append(f"{unfinished} failed without an end time: left out of everything.")
+        if capture is None:
+            return notes
+        if counted and counted.dropped:
+            dropped = plural(counted.dropped, "run")
+            notes.append(f"The capture dropped {dropped} of this method to stay within its size.")
+        if unnamed := capture.dropped_runs - sum(
+            c.dropped for c in capture.contexts if c.method >= 0
+        ):
+            notes.append(f"The capture dropped {plural(unnamed, 'run')} to stay within its size.")
+        if capture.sample_rate < 1:
+            notes.append(f"{capture.sample_rate * 100:.3g} in 100 runs were sampled.")
+        if profile.only_slow_runs:
+            text = f"Only runs slower than {duration(capture.slower_than_ns)} were kept"
+            if timed := count_runs(profile.contexts):
+                slow = profile.slow_runs
+                share = f"{100 * slow / (timed.runs or 1):.3g}%"
+                notes.append(f"{text}: {slow:,} of the {timed.runs:,} that were timed ({share}).")
+            else:
+                notes.append(
+                    f"{text}: these are not typical, and the trace does not count the rest."
+                )
+        return notes
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The report's rows as CSV that is safe to open in a spreadsheet."""
+"""The report's rows and backends' values as CSV that is safe to open in a spreadsheet."""
 
 import csv
 import io
@@ -9,16 +9,20 @@ from etprof._render import json_report
 from etprof._render.content import Report
 
 _EMPTY_HEADER = ("name", "instruction_id", "self_ns", "share", "count", "total_ns")
+#: These come last, so that the others keep their places.
+_ADDED_LATER = ("label", "kind", "ordinal", "unit", "total", "min", "p50", "p90", "max")
 # Where the separator is taken to be a semicolon, a cell starts after each of those too.
 _FORMULA_START = re.compile(r'(?:^|(?<=;))(?=[ "]*[-+=@\uff0d\uff0b\uff1d\uff20])')
 
 
 def render(report: Report) -> str:
+    values = ({**value, "role": "value"} for value in json_report.values(report))
     rows = [
         {**row, "trace": report.sections[row["profile"]].profile.source}
-        for row in json_report.rows(report)
+        for row in (*json_report.rows(report), *values)
     ]
-    header = dict.fromkeys(key for row in rows for key in row) or _EMPTY_HEADER
+    keys = dict.fromkeys(key for row in rows for key in row) or _EMPTY_HEADER
+    header = sorted(keys, key=lambda key: key in _ADDED_LATER)
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writerow(header)

@@ -104,7 +104,8 @@ class _File:
 
     def _begin(self, section: Section, row: Row) -> Any:
         origin = section.explanation.origins[row.index]
-        event = self._proto.TrackEvent(name=row.name, categories=[ranking.place(row)])
+        name = row.label if row.role == "kernel" else row.name
+        event = self._proto.TrackEvent(name=name, categories=[ranking.place(row)])
         event.type = event.TYPE_SLICE_BEGIN
         if row.role == "run":
             event.debug_annotations.add(name="model", string_value=section.title)

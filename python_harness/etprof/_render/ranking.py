@@ -6,9 +6,17 @@ from typing import Any, Literal
 from etprof._analysis import rollups
 from etprof._analysis.profile import Row
 from etprof._explain.results import ROOT, Origin
-from etprof._render.content import Section
+from etprof._kinds import UNNAMED
+from etprof._render.content import View
 
 Place = Literal["delegate", "unexplained", "portable", "framework"]
+
+PLACES: dict[Place, str] = {
+    "delegate": "Kernels inside delegates",
+    "unexplained": "Inside delegates, unexplained",
+    "portable": "Operators outside delegates",
+    "framework": "Framework overhead",
+}
 
 
 @dataclass(frozen=True)
@@ -18,6 +26,12 @@ class Line:
     group: rollups.Group[Any]
     instruction_id: int | None = None
     origin: Origin | None = None
+
+    @property
+    def name(self) -> str:
+        """Like `label`, but an operator has the name that is stored for it."""
+        row = self.group.rows[0]
+        return row.name if self.origin and row.role != "delegate" else self.label
 
     @property
     def self_ns(self) -> int:
@@ -32,49 +46,65 @@ class Line:
         return all(row.whole_microseconds for row in self.group.rows)
 
 
-def event_lines(section: Section, join_calls: bool = False) -> list[Line]:
+def event_lines(view: View, join_calls: bool = False) -> list[Line]:
     """Each operator, kernel and delegate call, then what wraps them as one. They add up."""
     joined = ("framework", "unexplained") if join_calls else ("framework",)
     lines = []
     for group in rollups.roll_up(
-        section.profile, lambda row: place(row) if place(row) in joined else row.index
+        view.profile, lambda row: place(row) if place(row) in joined else row.index
     ):
         row = group.rows[0]
-        label = f"{row.name} (unexplained)" if row.role == "delegate" else row.name
+        origin = view.explanation.origins[row.index]
         if group.key == "framework":
             lines.append(Line(rollups.FRAMEWORK, "framework", group))
         elif group.key == "unexplained":
-            lines.append(Line(f"{label}, all {len(group.rows):,}", "unexplained", group))
+            lines.append(
+                Line(f"{label(row, origin)}, all {len(group.rows):,}", "unexplained", group)
+            )
         else:
-            origin = section.explanation.origins[row.index]
-            lines.append(Line(label, place(row), group, row.instruction_id, origin))
+            lines.append(Line(label(row, origin), place(row), group, row.instruction_id, origin))
     return lines
 
 
-def operator_lines(section: Section) -> list[Line]:
+def operator_lines(view: View) -> list[Line]:
     return [
-        Line(group.key[0], place(group.rows[0]), group)
-        for group in rollups.by_operator(section.profile)
+        Line(_type_label(group), place(group.rows[0]), group)
+        for group in rollups.by_operator(view.profile)
     ]
 
 
-def partition_lines(section: Section) -> list[Line]:
-    origins = section.explanation.origins
-    return [
-        Line(
-            origins[group.rows[-1].index].backend or "delegate",
-            "delegate",
-            group,
-            group.key,
-        )
-        for group in rollups.by_partition(section.profile)
-    ]
+def _type_label(group: rollups.Group[tuple[str, bool]]) -> str:
+    row = group.rows[0]
+    return (
+        row.label
+        if (row.role == "kernel" and not row.xnnpack) or row.kind == UNNAMED
+        else group.key[0]
+    )
+
+
+def partition_lines(view: View) -> list[Line]:
+    """Named by their backend and their place among the method's partitions."""
+    groups = rollups.by_partition(view.profile)
+    numbers = {key: number for number, key in enumerate(sorted(g.key for g in groups), 1)}
+    lines = []
+    for group in groups:
+        guessed = "XNNPACK" if any(row.xnnpack for row in group.rows) else "Delegate"
+        backend = view.explanation.origins[group.rows[-1].index].backend or guessed
+        lines.append(Line(f"{backend} #{numbers[group.key]}", "delegate", group, group.key))
+    return lines
+
+
+def label(row: Row, origin: Origin) -> str:
+    """What a list calls a row. The model names an operator that the trace does not."""
+    if row.role == "delegate":
+        return f"{row.label} (unexplained)"
+    return origin.operator if row.kind == UNNAMED and origin.operator else row.label
 
 
 def place(row: Row) -> Place:
     if row.partition is not None:
         return "unexplained" if row.role == "delegate" else "delegate"
-    return "framework" if row.role in ("run", "wrapper") else "portable"
+    return "framework" if row.is_framework else "portable"
 
 
 def layer_text(origin: Origin | None) -> str:

@@ -7,9 +7,8 @@ from functools import cache
 
 import etprof
 from etprof._analysis.analyse import analyse
-from etprof._explain.explain import explain
-from etprof._render import json_report, table
-from etprof._render.content import Report, Section
+from etprof._render import json_report
+from etprof._report import render, report_on
 from support.paths import MODELS, TRACES
 
 #: Each has a model, a record and a trace.
@@ -23,11 +22,16 @@ MEMBERS = ("debug_handle_map", "delegate_map", GRAPH)
 
 
 @cache
-def profile_of(trace):
+def trace_of(trace):
     """Of a trace's bytes, or of the name of one in traces/explain, real or runtime."""
     if isinstance(trace, str):
         (trace,) = TRACES.glob(f"[er]*/{trace}.etdump*")
-    (profile,) = analyse(etprof.read(trace))
+    return etprof.read(trace)
+
+
+@cache
+def profile_of(trace):
+    (profile,) = analyse(trace_of(trace))
     return profile
 
 
@@ -52,10 +56,11 @@ def zipped(members, compression=zipfile.ZIP_DEFLATED):
 
 def assert_explains(trace, files):
     """Unless the files are refused, their roll-ups add up and the report can be written."""
-    profile = profile_of(trace)
-    explanation = explain(profile, files)
-    for roll_up in (explanation.layers, explanation.sources) if files.record else ():
-        assert sum(part.self_ns for part in roll_up) == profile.total_ns
-    report = Report((Section(profile, explanation),), 0, explained=True)
+    report = report_on(trace_of(trace), files)
+    (section,) = report.sections
+    for roll_up in (
+        (section.explanation.layers, section.explanation.sources) if files.record else ()
+    ):
+        assert sum(part.self_ns for part in roll_up) == section.profile.total_ns
     json.dumps(json_report.document(report), allow_nan=False)
-    assert all(line.isprintable() for line in table.render(report).split("\n"))
+    assert all(line.isprintable() for line in render(report).decode().split("\n"))

@@ -2,8 +2,10 @@ import csv
 import io
 import json
 import re
+from pathlib import Path
 
 import pytest
+from support.formats import assert_contains
 
 from support.paths import ROOT, TRACES
 from support.sample_traces import HOSTILE_NAMES, LAYERS, LAYERS_FILES, MIXED, SOUND, hostile_trace
@@ -96,7 +98,8 @@ def test_the_manual_names_every_key(document):
         return set().union(*map(keys, value)) if isinstance(value, list) else set()
 
     others = TRACES / "forms/legacy.etdp", TRACES / "backends/qnn_like.etdump"
-    printed = keys([document(LAYERS, **LAYERS_FILES), document(*others)])
+    counted = trace_bytes(run(op("add", 5)))
+    printed = keys([document(LAYERS, **LAYERS_FILES), document(*others, counted, run="1")])
     manual = (ROOT / "docs/reports.md").read_text("utf-8")
     assert printed - set(re.findall(r"`(\w+)`", manual)) == set()
 
@@ -125,3 +128,24 @@ def test_no_csv_cell_is_a_formula(rendered, separator):
     assert "'=1+1" in [row["name"] for row in csv_rows(text)]
     for row in csv.reader(io.StringIO(text), delimiter=separator):
         assert [cell for cell in row if re.match(r"\s*[-+=@]", cell)] == []
+
+
+@pytest.mark.parametrize(
+    ("sample", "traces", "files"),
+    [
+        (
+            "v1",
+            [
+                "formats/trace/v1.etdump",
+                "traces/backends/qnn_like.etdump",
+                "traces/forms/legacy.etdp",
+            ],
+            {},
+        ),
+        ("v1-explained", ["traces/explain/layers_xnnpack.etdump"], LAYERS_FILES),
+    ],
+)
+def test_todays_json_contains_the_first_releases(document, monkeypatch, sample, traces, files):
+    monkeypatch.chdir(ROOT / "tests")
+    stored = json.loads(Path(f"formats/report/{sample}.json").read_text("utf-8"))
+    assert_contains(document(*map(Path, traces), **files), stored)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from etprof._render.numbers import duration, shares
-from etprof._render.table import _short_layer
+from etprof._render.report.lists import short_layer
 from support.paths import TRACES
 from support.sample_traces import LAYERS, LAYERS_FILES, MINILM, SOUND, hostile_trace
 from support.traces import delegate, kernel, load, op, run, trace_bytes
@@ -64,10 +64,9 @@ def test_layers_are_a_column_and_details_add_the_rest(rendered):
 
 def test_a_long_layer_name_keeps_its_inner_modules():
     assert (
-        _short_layer("~model.encoder.layer.11.intermediate.dense")
-        == "~…layer.11.intermediate.dense"
+        short_layer("~model.encoder.layer.11.intermediate.dense") == "~…layer.11.intermediate.dense"
     )
-    assert _short_layer("x" * 99) == "…" + "x" * 29
+    assert short_layer("x" * 99) == "…" + "x" * 29
 
 
 def test_a_large_matmul_outside_the_delegate_ranks_first_and_no_wrapper_counts_twice(rendered):
@@ -79,7 +78,7 @@ def test_a_large_matmul_outside_the_delegate_ranks_first_and_no_wrapper_counts_t
         "Per run, inside delegates 25.0 µs (25.0%), outside delegates 75.0 µs (75.0%)",
     ]
     assert [(row[0], row[-1]) for row in ranked_lists(text)["Operators by self time"]] == [
-        ("74.0%", "native_call_mm.out"),
+        ("74.0%", "mm.out"),
         ("20.0%", GEMM),
         ("5.0%", "DELEGATE_CALL (unexplained)"),
         ("1.0%", "(framework overhead)"),
@@ -105,7 +104,7 @@ def test_the_unexplained_time_keeps_its_row_however_small(rendered, calls, expec
 def test_only_xnnpacks_zeros_mean_under_a_microsecond(rendered):
     text = rendered(trace_bytes(run(delegate(kernel(GEMM, 0), unexplained=9), op("add", 0))))
     times = {row[-1]: row[1] for row in ranked_lists(text)["Operators by self time"]}
-    assert (times[GEMM], times["native_call_add.out"]) == ("<1 µs", "0 ns")
+    assert (times[GEMM], times["add.out"]) == ("<1 µs", "0 ns")
 
 
 def test_a_backends_values_are_listed_apart_with_their_units(rendered):
@@ -119,7 +118,7 @@ def test_a_backends_values_are_listed_apart_with_their_units(rendered):
     ("runs", "capture", "note"),
     [
         ([], {}, "No runs were captured"),
-        ([run(overhead=5)], {}, "Only whole runs"),
+        ([run(overhead=5)], {"level": "runs"}, "Only whole runs"),
         ([run(op("add", 5), error=18)], {}, "1 run failed"),
         ([run(op("add", 5))], {"dropped_runs": 1200}, "dropped 1,200 runs"),
         ([run(op("add", 5))], {"sample_rate": 0.01}, "1 in 100 runs were sampled"),

@@ -1,15 +1,19 @@
 """Time that the model did not cause."""
 
-from etprof._analysis.stats import median
+import numpy as np
+
+from etprof._analysis.groups import longer_runs
+from etprof._analysis.stats import median, percentile
 from etprof._explain.findings.timings import StepTimings, millis
 from etprof._explain.results import Finding
+from etprof._trace import histogram
 
 PREEMPTED, COLD = "preempted", "cold-first-run"
 
 _ENOUGH_RUNS = 5
 #: The scheduler takes a core away for milliseconds; smaller gaps have other causes.
 _PREEMPTION_MS = 1.0
-_WARM_UP_MS = 0.5
+_WARM_UP_MS = 0.25
 _WELL_ABOVE = 1.25
 
 
@@ -35,23 +39,27 @@ def preempted(timings: StepTimings) -> Finding | None:
 
 
 def cold_first_run(timings: StepTimings) -> Finding | None:
-    runs = timings.profile.runs
-    firsts, rest = runs.duration_ns[runs.first & ~runs.failed], runs.duration_ns[runs.steady]
-    if not len(firsts) or len(rest) < _ENOUGH_RUNS - 2:
+    profile, runs = timings.profile, timings.profile.runs
+    firsts, times = runs.first & ~runs.failed, runs.duration_ns[runs.steady]
+    counts = np.ones(len(times), np.int64)
+    if profile.only_slow_runs:  # then the kept runs say nothing of the rest
+        times, counts = histogram.pooled(profile.contexts)
+    # Among runs that may have had larger inputs, the first may have had one too.
+    if not firsts.any() or counts.sum() < _ENOUGH_RUNS - 2 or longer_runs(profile)[firsts].any():
         return None
-    first_ms = median(firsts) / 1e6
+    first_ms, rest_ms = median(runs.duration_ns[firsts]) / 1e6, percentile(times, 50, counts) / 1e6
     # A first run that lies among the other slow runs shows noise, not a cold start.
-    is_common = (rest >= median(firsts)).mean() >= 0.1
-    extra = first_ms - timings.run_ms
-    if extra < _WARM_UP_MS or first_ms < _WELL_ABOVE * timings.run_ms or is_common:
+    is_common = counts[times / 1e6 >= first_ms].sum() >= 0.1 * counts.sum()
+    extra = first_ms - rest_ms
+    if extra < _WARM_UP_MS or first_ms < _WELL_ABOVE * rest_ms or is_common:
         return None
     if preempted(timings):  # then any run may be the slowest by chance
         return None
     return Finding(
         COLD,
         "The first run is slower than the rest.",
-        f"It takes {millis(first_ms)}, {first_ms / (timings.run_ms or first_ms):.2f} times the "
-        f"median of the other {len(rest)} ({millis(timings.run_ms)}). The cost is once a load.",
+        f"It takes {millis(first_ms)}, {first_ms / (rest_ms or first_ms):.2f} times the "
+        f"median of the other {counts.sum()} ({millis(rest_ms)}). The cost is once a load.",
         extra,
         "Warm up: run the model once after loading it, before anything waits for it or times it.",
     )
@@ -59,13 +67,8 @@ def cold_first_run(timings: StepTimings) -> Finding | None:
 
 def _cpu_ms(timings: StepTimings) -> float | None:
     """The calling thread's CPU time, where it would equal the run's if nothing interfered."""
-    profile = timings.profile
-    cpu = profile.runs.cpu_ns[timings.usual]
-    if profile.method is None or profile.method.threads != 1 or (cpu < 0).any():
-        return None
-    on_cpu = {s.row.partition for s in timings.steps if s.row.xnnpack}
-    # Any other delegate may be waiting for an accelerator, as may a run with no operators shown.
-    return median(cpu) / 1e6 if timings.steps and len(on_cpu) == timings.partitions else None
+    cpu = timings.profile.runs.cpu_ns[timings.usual]
+    return median(cpu) / 1e6 if timings.profile.stays_on_its_thread and (cpu >= 0).all() else None
 
 
 def _sum_of_medians_ms(timings: StepTimings) -> float:

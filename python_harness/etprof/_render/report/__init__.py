@@ -1,0 +1,1 @@
+"""A report, composed of blocks: `text` for a terminal and Markdown, and `page`."""
