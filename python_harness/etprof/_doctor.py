@@ -12,7 +12,7 @@ from etprof._build.host import current_host_build
 from etprof._errors import EtprofError
 from etprof._extras import EXTRAS, has_extra, install_command, is_launcher_environment
 from etprof._project import VERSION, build_dir, cache_dir
-from etprof._toolchain import executorch, java, native
+from etprof._toolchain import cross, executorch, java, native
 from etprof._toolchain.packages import Package
 
 
@@ -34,7 +34,10 @@ def examine() -> dict[str, list[Check]]:
             Check("Python", State.READY, f"{platform.python_version()} at {sys.executable}")
         ],
         f"Running models on this computer (downloads go to {cache_dir()})": _host(),
-        "Building for Android": _android(),
+        "Running models on a phone or an emulator": [
+            _tool(f"Compiler for {abi}", target.gcc) for abi, target in cross.TARGETS.items()
+        ],
+        "Building the AAR, and --runtime java on a phone": _android(),
         "Extras": [_extra(name) for name in EXTRAS if name != "dev"],
     }
 

@@ -1,6 +1,7 @@
 """The Android side of a test device: its files, its commands and its apps."""
 
 import os
+import platform
 import re
 import shlex
 import shutil
@@ -10,7 +11,9 @@ from pathlib import Path
 
 from devices.system import apps, manifest
 from devices.system.state import State
+from etprof._toolchain.cross import TARGETS
 from support.paths import ROOT
+from support.tools import need_program
 
 HERE = Path(__file__).parent
 PYTHON = Path(sys.executable).resolve()
@@ -28,17 +31,22 @@ class Phone(State):
         self.tmp.mkdir(parents=True)
         self.bin.mkdir()
         for name in _COMMANDS:
-            command = ["env", f"PYTHONPATH={HERE.parent}", PYTHON, "-S", "-m", "devices.system"]
+            command = [
+                "/usr/bin/env",
+                f"PYTHONPATH={HERE.parent}",
+                PYTHON,
+                "-S",
+                "-m",
+                "devices.system",
+            ]
             words = shlex.join(map(str, [*command, self.root, name]))
-            (self.bin / name).write_text(f'#!/bin/sh\nexec {words} "$@"\n')
-            (self.bin / name).chmod(0o755)
+            self.replace_command(name, f'exec {words} "$@"')
         self.configure(
             data=str(self.root / "data"),
             manifest=str(ROOT / "android/testapp/src/main/AndroidManifest.xml"),
             properties={
                 "ro.build.version.release": "14",
                 "ro.build.version.sdk": "34",
-                "ro.etprof.stand_in": "1",
                 "ro.product.cpu.abilist": "arm64-v8a,armeabi-v7a",
                 "ro.product.model": "Stand-in 8",
                 "ro.serialno": os.urandom(6).hex(),
@@ -48,6 +56,26 @@ class Phone(State):
 
     def set_properties(self, properties):
         self.configure(properties={**self.settings["properties"], **properties})
+
+    def run_programs(self, abi="arm64-v8a"):
+        """Let the shell start programs for `abi`, in a root that holds no library but theirs.
+
+        The kernel cannot start them itself, so `env -i` does, which the harness puts first.
+        """
+        self.set_properties({"ro.product.cpu.abilist": abi})
+        data = self.root / "data"
+        root = [need_program("bwrap"), "--die-with-parent", "--unshare-user", "--clearenv"]
+        root += ["--bind", data, "/data", "--bind", data, data, "--dev", "/dev"]
+        for facts in ("/proc", "/sys/devices/system/cpu"):
+            root += ["--ro-bind", facts, facts]
+        if (machine := TARGETS[abi].machine) != platform.machine():
+            root += ["--ro-bind", need_program(f"qemu-{machine}-static"), "/cpu", "/cpu"]
+        self.replace_command("env", f'shift; exec {shlex.join(map(str, root))} "$@"')
+
+    def replace_command(self, name, script):
+        (self.bin / name).unlink(missing_ok=True)
+        (self.bin / name).write_text(f"#!/bin/sh\n{script}\n")
+        (self.bin / name).chmod(0o755)
 
     def add_release_app(self, edit=lambda provider: provider):
         """Install an app that opts in with the very lines that the manual gives."""

@@ -15,6 +15,7 @@ from support.paths import ROOT
 from support.tools import missing, need_program
 
 _LISTENING = "0A"
+_SHELL_USER = 2000
 _LIBRARIES = ("base", "boringssl", "cutils", "log", "ziparchive")
 _PACKAGES = ["adbd", "adb", *(f"android-lib{name}" for name in _LIBRARIES)]
 _EXTRAS = ["mksh", "toybox", "libusb-1.0-0", "libudev1"]
@@ -53,22 +54,24 @@ class Island:
         self._daemons = []
 
     def start_adbd(self, phone):
-        """Return its address."""
+        """Return its address. It can install and run apps if `phone` has a JVM."""
         port = next(self._ports)
-        aapt, apksigner = (Path(need_program(name)).resolve() for name in ("aapt", "apksigner"))
-        phone.configure(data="/data", aapt=str(aapt), apksigner=str(apksigner))
+        phone.configure(data="/data")
+        for_apps = []
+        if "java" in phone.settings:
+            aapt, apksigner = (Path(need_program(name)).resolve() for name in ("aapt", "apksigner"))
+            phone.configure(aapt=str(aapt), apksigner=str(apksigner))
+            for_apps = [Path(phone.settings["java"]).parents[1], aapt.parent, apksigner.parent]
         mounts = ["--bind", phone.root / "data", "/data", "--bind", phone.root, phone.root]
         # Android's own shell and tools, and no others on the PATH.
         mounts += ["--ro-bind", self._extras / "bin/mksh", "/bin/sh"]
         mounts += ["--symlink", "/usr/bin/bash", "/bin/bash"]  # for apksigner
         toybox = self._extras / "bin/toybox"
         for name in subprocess.check_output([toybox], text=True).split():
-            (phone.bin / name).symlink_to(toybox)
+            if not (phone.bin / name).exists():
+                (phone.bin / name).symlink_to(toybox)
         settings = {"ADBD_PORT": port, "PATH": phone.bin}
-        java_home = Path(phone.settings["java"]).parents[1]
-        self._start(
-            ["usr/sbin/adbd"], port, settings, mounts, java_home, aapt.parent, apksigner.parent
-        )
+        self._start(["usr/sbin/adbd"], port, settings, mounts, *for_apps)
         return f"127.0.0.1:{port}"
 
     def start_server(self, *addresses):
@@ -82,12 +85,11 @@ class Island:
         return port
 
     def python(self, *arguments, env=None, **options):
-        paths = os.pathsep.join(str(ROOT / name) for name in ("python_harness", "tests/python"))
-        return subprocess.run(
-            [*self._enter, sys.executable, *map(str, arguments)],
-            env={**os.environ, "PYTHONPATH": paths, **(env or {})},
-            **{"capture_output": True, "encoding": "utf-8", "timeout": 540, **options},
-        )
+        options = {"capture_output": True, "encoding": "utf-8", "timeout": 540, **options}
+        return subprocess.run(**self._python(arguments, env), **options)
+
+    def start_python(self, *arguments, **options):
+        return subprocess.Popen(**self._python(arguments, None), **options)
 
     def etprof(self, *arguments, **options):
         return self.python("-m", "etprof", *arguments, **options)
@@ -104,10 +106,18 @@ class Island:
             process.kill()
             process.communicate()
 
+    def _python(self, arguments, env):
+        paths = os.pathsep.join(str(ROOT / name) for name in ("python_harness", "tests/python"))
+        return {
+            "args": [*self._enter, sys.executable, *map(str, arguments)],
+            "env": {**os.environ, "PYTHONPATH": paths, **(env or {})},
+        }
+
     def _start(self, command, port, settings, mounts, *also_readable):
         [android] = self._packages.glob("usr/lib/*/android")
         libraries = f"{android}:{self._extras}/usr/lib/{android.parent.name}"
         sandbox = ["bwrap", "--die-with-parent", "--unshare-pid", "--cap-drop", "ALL"]
+        sandbox += ["--unshare-user", "--uid", _SHELL_USER, "--gid", _SHELL_USER]
         sandbox += ["--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", *mounts]
         system = ["/usr", "/lib", "/lib64", "/sys/devices/system/cpu"]
         system += ["/etc/passwd", "/etc/group", "/etc/alternatives", *Path("/etc").glob("java-*")]

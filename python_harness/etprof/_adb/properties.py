@@ -16,8 +16,6 @@ class Properties:
     release: str
     abis: tuple[str, ...]
     serial: str
-    is_stand_in: bool
-    """Whether this is no phone, but a test device that runs the app's Java on a desktop JVM."""
 
 
 def read_properties(link: Link) -> Properties:
@@ -33,7 +31,6 @@ def read_properties(link: Link) -> Properties:
         release=values["ro.build.version.release"],
         abis=tuple(values.get("ro.product.cpu.abilist", "unknown").split(",")),
         serial=values.get("ro.serialno") or link.name,
-        is_stand_in=values.get("ro.etprof.stand_in") == "1",
     )
 
 

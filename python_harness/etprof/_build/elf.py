@@ -1,6 +1,7 @@
-"""What a native library must be like before it goes into an AAR."""
+"""What a native library needs, and must be like before it goes into an AAR."""
 
-from collections.abc import Iterator
+import shutil
+from collections.abc import Callable, Iterator
 from io import BytesIO
 from pathlib import Path
 
@@ -35,6 +36,17 @@ def needed_libraries(elf: ELFFile) -> list[str]:
         if isinstance(section, DynamicSection)
         for tag in section.iter_tags("DT_NEEDED")
     ]
+
+
+def copy_needed(binary: Path, find: Callable[[str], Path]) -> None:
+    """Copy beside `binary` the libraries that it needs, and theirs, where `find` leads to a file."""
+    with binary.open("rb") as file:
+        names = needed_libraries(ELFFile(file))
+    for name in names:
+        copy = binary.with_name(name)
+        if not copy.exists() and (source := find(name)).is_file():
+            shutil.copyfile(source, copy)
+            copy_needed(copy, find)
 
 
 def check_library(path: Path, abi: str, min_sdk: int) -> None:

@@ -4,9 +4,7 @@ import platform
 import shutil
 from pathlib import Path
 
-from elftools.elf.elffile import ELFFile
-
-from etprof._build.elf import needed_libraries
+from etprof._build.elf import copy_needed
 from etprof._build.native import build_native
 from etprof._console import note
 from etprof._files import write_atomically
@@ -25,17 +23,7 @@ def natives_properties() -> dict[str, str | Path]:
     # Installing replaces the run path into this computer's cache with $ORIGIN.
     command: list[str | Path] = [native.cmake(), "--install", build_native(), "--prefix", folder]
     run_tool("Gathering the desktop's native libraries", [*command, "--component", "natives"])
-    _copy_needed(folder / "libetprof.so", executorch.sdk() / "lib")
+    copy_needed(folder / "libetprof.so", (executorch.sdk() / "lib").joinpath)
     names = sorted(library.name for library in folder.iterdir())
     write_atomically(folder / "files.txt", "".join(f"{name}\n" for name in names))
     return {"hostLibs": folder, "hostPlatform": f"linux-{platform.machine()}"}
-
-
-def _copy_needed(library: Path, source: Path) -> None:
-    with library.open("rb") as file:
-        names = needed_libraries(ELFFile(file))
-    for name in names:
-        copy = library.with_name(name)
-        if (source / name).is_file() and not copy.exists():
-            shutil.copyfile(source / name, copy)
-            _copy_needed(copy, source)

@@ -9,6 +9,8 @@ from etprof._console import note
 from etprof._errors import EtprofError
 from etprof._project import IS_CHECKOUT, SOURCES
 
+_PHONES = "arm64-v8a"
+
 
 def command(
     host_only: Annotated[
@@ -34,12 +36,24 @@ def command(
     publish: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Publish into this Maven repository.")
     ] = None,
+    bundle: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="Write only the native runtime, to push to a phone by hand. Needs no NDK.",
+        ),
+    ] = None,
+    bundle_abi: Annotated[
+        str, typer.Option(metavar="ABI", help="What --bundle is for: arm64-v8a or x86_64.")
+    ] = _PHONES,
 ) -> None:
     """Build the desktop library, executor_runner, the AAR and the test app.
 
     Examples:
 
       etprof build
+
+      etprof build --bundle etprof-arm64
 
       etprof build --ndk ~/ndk --executorch arm64-v8a=~/et-arm64 --release --publish repo
     """
@@ -50,6 +64,13 @@ def command(
     options = AndroidOptions(ndk, _parse_prefixes(executorch or []), release, publish, min_sdk)
     if host_only and options != AndroidOptions():
         raise EtprofError("--host-only builds nothing for Android. Drop it, or the other options.")
+    if bundle:
+        if host_only or options != AndroidOptions():
+            raise EtprofError("--bundle builds nothing else. Drop it, or the other options.")
+        _write_bundle(bundle_abi, bundle)
+        return
+    if bundle_abi != _PHONES:
+        raise EtprofError("--bundle-abi belongs to --bundle. Add --bundle DIR.")
     if IS_CHECKOUT:
         for path in regenerate(SOURCES):
             note(f"Generated {path}")
@@ -68,6 +89,15 @@ def command(
     if android and android.java_only:
         verdict = "The AAR and the test app are java-only: they cannot run on a phone. Missing:"
         note("\n  ".join([verdict, *android.missing]))
+        note("Profiling a model on a phone needs neither: it then uses the native runtime.")
+
+
+def _write_bundle(abi: str, folder: Path) -> None:
+    from etprof._build.bundle import EXECUTOR_RUNNER, copy_bundle
+
+    command = " ".join(copy_bundle(abi, folder).command(".", EXECUTOR_RUNNER))
+    print(f"bundle ({abi}): {folder.resolve()}")
+    note(f"Push it to /data/local/tmp, and run in it: {command} --model_path MODEL.pte")
 
 
 def _parse_prefixes(pairs: list[str]) -> dict[str, Path]:

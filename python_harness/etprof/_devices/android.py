@@ -5,23 +5,23 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 from zlib import crc32
 
-from etprof._adb.errors import LinkError
+from etprof._adb.errors import LinkError, LinkTimeoutError
 from etprof._adb.link import Link
 from etprof._adb.properties import Properties, read_properties, thermal_state
+from etprof._build import android, android_native
+from etprof._build.bundle import EXECUTOR_RUNNER, JOB_RUNNER, build_bundle
 from etprof._console import note
 from etprof._devices import testapp
-from etprof._devices.interface import Device, DeviceInfo, Finished
+from etprof._devices.bundle import PushedBundle, run_in
+from etprof._devices.interface import Device, DeviceInfo, Finished, job_died, job_overran
+from etprof._devices.setup import Runtime
 from etprof._devices.staging import FOLDER, Staging
 from etprof._errors import EtprofError
 from etprof._extras import require_extra
 from etprof._project import cache_dir
 from etprof._toolchain.store import locked
-
-if TYPE_CHECKING:
-    from etprof._build.android import AndroidBuild
 
 # The user chose how long it runs, and can press Ctrl-C.
 _EXECUTOR_RUNNER_TIMEOUT = 24 * 3600.0
@@ -67,6 +67,7 @@ class AndroidDevice(Device):
         self._link = link
         self._staging = Staging(link)
         self._known_properties: Properties | None = None
+        self._pushed_bundle: PushedBundle | None = None
 
     def describe(self) -> DeviceInfo:
         return DeviceInfo(
@@ -77,15 +78,26 @@ class AndroidDevice(Device):
         )
 
     def java_obstacle(self) -> str | None:
+        abis = self._abis()
+        if self.setup.libraries:
+            return "an app cannot load a --library"
+        if not set(abis) & set(android_native.buildable_abis()):
+            return f"that needs the NDK and ExecuTorch for {abis[0]} (see `etprof doctor`)"
         return None
 
     def shell(self, script: str) -> str:
         return self._link.run(["sh", "-c", script], check=False).text
 
     def prepare(self) -> None:
-        build = self._build()
-        if not (build.java_only and self._properties.is_stand_in):
-            self._choose_abi(build)
+        if self.runtime is Runtime.native:
+            self._bundle()
+            return
+        if self.setup.libraries:
+            raise EtprofError(
+                f"{self.name}: an app cannot load a --library. Use --runtime native, or link it "
+                "into your build of ExecuTorch for Android."
+            )
+        build, _ = self._android_build()
         with self._exclusive():
             testapp.install(self._link, build.apk)
 
@@ -93,24 +105,34 @@ class AndroidDevice(Device):
         return self._staging.stage(file)
 
     def run_job(self, job: str, results: Path, timeout_s: float) -> None:
+        runner = self._bundle().command(JOB_RUNNER) if self.runtime is Runtime.native else None
         with self._exclusive(), self._new_folder() as folder:
             self._link.push(job.encode(), f"{folder}/job")
-            testapp.run_job(self._link, f"{folder}/job", results, timeout_s)
+            if not runner:
+                testapp.run_job(self._link, f"{folder}/job", results, timeout_s)
+                return
+            try:
+                finished = run_in(self._link, folder, [*runner, "job", "results"], timeout_s)
+            except LinkTimeoutError:
+                raise job_overran(timeout_s) from None
+            if finished.exit_code:
+                raise job_died(finished)
+            self._pull_all(f"{folder}/results", results)
 
     def run_executor_runner(self, arguments: Sequence[str], results: Path) -> Finished:
-        build = self._build()
-        program = self._staging.stage(build.executor_runners[self._choose_abi(build)], 0o755)
+        if self.runtime is Runtime.native:
+            program = self._bundle().command(EXECUTOR_RUNNER)
+        else:  # the NDK's build has the backends of the user's ExecuTorch, such as Vulkan
+            build, abi = self._android_build()
+            program = [self._staging.stage(build.executor_runners[abi], 0o755)]
         with self._exclusive(), self._new_folder() as folder:
-            done = self._link.run(
-                ["cd", folder], [program, *arguments], timeout=_EXECUTOR_RUNNER_TIMEOUT, check=False
-            )
-            left = self._link.run(["cd", folder], ["find", ".", "-type", "f", "-print0"])
-            for name in left.text.split("\0")[:-1]:
-                self._link.pull(f"{folder}/{name}", testapp.inside(results, name))
-        return Finished(done.status, done.text, done.stderr and f"{done.stderr}\n")
+            finished = run_in(self._link, folder, [*program, *arguments], _EXECUTOR_RUNNER_TIMEOUT)
+            self._pull_all(folder, results)
+        return finished
 
     def clean_up(self) -> None:
         with self._exclusive():
+            self._pushed_bundle = None
             self._staging.remove_all()
             testapp.uninstall(self._link)
 
@@ -123,28 +145,43 @@ class AndroidDevice(Device):
         self._known_properties = self._known_properties or read_properties(self._link)
         return self._known_properties
 
-    def _build(self) -> "AndroidBuild":
-        from etprof._build.android import build_android
-
-        _ = self._properties  # a phone that is out of reach should not cost a build first
-        with _building:
-            return build_android()
-
-    def _choose_abi(self, build: "AndroidBuild") -> str:
-        if build.java_only:
-            raise EtprofError(
-                f"{self.name}: this build is java-only. It holds no native code, so it cannot run "
-                "on a phone (see docs/android-build.md).\n"
-                + "\n".join(f"  {line}" for line in build.missing)
-            )
-        for abi in self._properties.abis:
-            if abi in build.abis:
-                return abi
+    def _abis(self) -> list[str]:
+        """Those of the phone's that etprof has, best first."""
+        if abis := [abi for abi in self._properties.abis if abi in android_native.ABIS]:
+            return abis
         raise EtprofError(
-            f"{self.name}: it runs {', '.join(self._properties.abis)}, and this build is for "
-            f"{', '.join(build.abis)}. Give an ExecuTorch prefix for arm64-v8a or x86_64, "
-            "whichever the device runs (see docs/android-build.md)."
+            f"{self.name}: it runs only {', '.join(self._properties.abis)}, and etprof needs a "
+            f"64-bit Android: {' or '.join(android_native.ABIS)}. Use another device."
         )
+
+    def _bundle(self) -> PushedBundle:
+        if not self._pushed_bundle:
+            abi = self._abis()[0]
+            with _building:
+                bundle = build_bundle(abi)
+            with self._exclusive():
+                self._pushed_bundle = PushedBundle(self._link, self._staging, bundle)
+        return self._pushed_bundle
+
+    def _android_build(self) -> tuple[android.AndroidBuild, str]:
+        """The build, and its ABI for this phone. One that cannot serve costs no time."""
+        abis, buildable = self._abis(), android_native.buildable_abis()
+        abi = next((abi for abi in abis if abi in buildable), None)
+        if not abi:
+            lacks = android.find_missing() or (
+                f"ExecuTorch built for {abis[0]}: set {android_native.prefix_variable(abis[0])}.",
+            )
+            raise EtprofError(
+                f"{self.name}: the Java runtime cannot be built for it. Use --runtime native, or "
+                "see docs/android-build.md. Missing:" + "".join(f"\n  {line}" for line in lacks)
+            )
+        with _building:
+            return android.build_android(), abi
+
+    def _pull_all(self, folder: str, results: Path) -> None:
+        left = self._link.run(["cd", folder], ["find", ".", "-type", "f", "-print0"])
+        for name in left.text.split("\0")[:-1]:
+            self._link.pull(f"{folder}/{name}", testapp.inside(results, name))
 
     def _exclusive(self) -> AbstractContextManager[None]:
         """A phone may be attached twice, or used from two terminals, and one job ends another."""

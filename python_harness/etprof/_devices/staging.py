@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from etprof._adb.errors import TransferError
@@ -31,12 +32,32 @@ class Staging:
                 self.make_folder(folder)
                 self._link.push(file, remote, mode)
                 if remote_hash(self._link, remote, size) != digest:
-                    raise TransferError(
-                        f"{self._link.name}: the copy of {file} has another hash. Check the "
-                        "cable, and that nothing is writing the file, and run the command again."
-                    )
+                    raise self._damaged(file)
             self._present.add(remote)
         return remote
+
+    def stage_programs(self, files: Sequence[Path]) -> str:
+        """Return a folder on the device that holds checked, executable copies of these files.
+
+        Their names are plain words. After a push that was cut, only the rest is pushed.
+        """
+        digests = {file: local_hash(file) for file in files}
+        listing = " ".join(f"{file.name} {digest}" for file, digest in digests.items())
+        folder = f"{FOLDER}/programs/{hashlib.sha1(listing.encode()).hexdigest()[:16]}"
+
+        def lacking() -> list[Path]:
+            sums = ["sha1sum", *(file.name for file in files)]
+            lines = self._link.run(["cd", folder], sums, check=False).text.splitlines()
+            present = {tuple(line.split()) for line in lines}
+            return [file for file, digest in digests.items() if (digest, file.name) not in present]
+
+        if wanted := lacking():
+            self.make_folder(folder)
+            for file in wanted:
+                self._link.push(file, f"{folder}/{file.name}", 0o755)
+            if damaged := lacking():
+                raise self._damaged(damaged[0])
+        return folder
 
     def make_folder(self, folder: str) -> None:
         """Make a folder two levels under `FOLDER` that an app can enter, whatever the umask."""
@@ -46,6 +67,12 @@ class Staging:
     def remove_all(self) -> None:
         self._present.clear()
         self._link.run(["rm", "-rf", FOLDER])
+
+    def _damaged(self, file: Path) -> TransferError:
+        return TransferError(
+            f"{self._link.name}: the copy of {file} has another hash. Check the cable, and that "
+            "nothing is writing the file, and run the command again."
+        )
 
 
 def local_hash(file: Path) -> str:

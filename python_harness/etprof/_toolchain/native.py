@@ -23,9 +23,14 @@ class _CondaGcc(CondaPackage):
         escape_in_specs(folder)
 
 
-_CONDA_PLATFORM = "linux-aarch64" if platform.machine() == "aarch64" else "linux-64"
-# An old compiler and C library, so that the result loads into any JVM that can load ExecuTorch.
-GCC = _CondaGcc(f"gxx_impl_{_CONDA_PLATFORM}", "12", also=(f"sysroot_{_CONDA_PLATFORM}=2.28",))
+def conda_gcc(machine: str, version: str) -> CondaPackage:
+    """A GCC for Linux on `machine`, with the C library that ExecuTorch's wheel is built for."""
+    target = "linux-aarch64" if machine == "aarch64" else "linux-64"
+    return _CondaGcc(f"gxx_impl_{target}", version, also=(f"sysroot_{target}=2.28",))
+
+
+# An old compiler, so that the result loads into any JVM that can load ExecuTorch.
+GCC = conda_gcc(platform.machine(), "12")
 
 MACOS_COMPILER_FIX = "No C++17 compiler was found. Run: xcode-select --install"
 

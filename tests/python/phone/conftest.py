@@ -6,9 +6,10 @@ import pytest
 from devices.fake_device import FakeDevice
 from devices.fake_server import FakeServer
 from devices.phone import Phone
+from devices.real_adbd import Island
 from etprof._adb.discovery import find
 from etprof._adb.keys import user_keys
-from etprof._build import android
+from etprof._build import android, android_native
 from etprof._build.gradle import gradle_dir, run_gradle
 from etprof._build.host import build_host
 from etprof._devices.android import AndroidDevice
@@ -61,15 +62,21 @@ def server(teardown, monkeypatch):
 def use_build(tmp_path, monkeypatch):
     """Replaces the Android build with made-up files, for tests in which no app runs."""
 
-    def use_build(**fields):
+    def use_build(abis=("arm64-v8a",)):
         apk = tmp_path / "app.apk"
         apk.write_bytes(os.urandom(5000))
-        absent = {"abis": (), "executor_runners": {}, "missing": ("No NDK was given.",)}
-        build = android.AndroidBuild(**{"aar": None, "apk": apk, **absent, **fields})
+        build = android.AndroidBuild(None, apk, abis, executor_runners={}, missing=())
+        monkeypatch.setattr(android_native, "buildable_abis", lambda: abis)
         monkeypatch.setattr(android, "build_android", lambda: build)
         return build
 
     return use_build
+
+
+@pytest.fixture(scope="module")
+def island(tmp_path_factory):
+    with closing(Island(tmp_path_factory.mktemp("island"))) as island:
+        yield island
 
 
 @pytest.fixture(scope="session")

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
 from etprof import EtprofError
 from etprof._adb.errors import LinkError, TransferError
 from etprof._devices.android import AndroidDevice
 from etprof._devices.interface import DeviceInfo
+from etprof._devices.setup import Runtime, Setup
 from etprof._devices.testapp import PACKAGE
 from support.names import AWKWARD_NAMES
 
@@ -80,21 +83,31 @@ def test_a_test_app_from_elsewhere_is_replaced(device, fake, clash):
     assert fake.phone.packages()[PACKAGE]["instrumentations"]
 
 
-def test_a_real_phone_is_refused_a_java_only_build(device, fake):
-    fake.phone.set_properties({"ro.etprof.stand_in": ""})
-    with pytest.raises(EtprofError, match=r"(?s)java-only.*No NDK was given"):
+def test_java_is_the_default_only_where_it_can_be_built(link, fake, use_build, capsys):
+    use_build(abis=("x86_64", "arm64-v8a"))
+    assert AndroidDevice(link).runtime is Runtime.java and not capsys.readouterr().err
+    for abis in [(), ("x86_64",)]:
+        use_build(abis)
+        assert AndroidDevice(link).runtime is Runtime.native
+        [line] = capsys.readouterr().err.splitlines()
+        assert "native runtime, not the AAR" in line and "ExecuTorch for arm64-v8a" in line
+
+
+def test_java_that_cannot_be_built_is_refused_with_what_it_lacks(device, fake, use_build):
+    use_build(abis=("x86_64",))
+    device.setup = Setup(Runtime.java)
+    with pytest.raises(EtprofError, match=r"(?s)--runtime native.*ETPROF_EXECUTORCH_ARM64_V8A"):
         device.prepare()
     assert not fake.services.pushed
 
 
-def test_a_real_phone_needs_a_build_for_its_abi(device, fake, use_build):
-    fake.phone.set_properties({"ro.etprof.stand_in": ""})
-    use_build(abis=("x86_64",))
-    with pytest.raises(EtprofError, match="runs arm64-v8a, armeabi-v7a, and this build is for x86"):
-        device.prepare()
-    use_build(abis=("x86_64", "arm64-v8a"))
-    device.prepare()
-    assert PACKAGE in fake.phone.packages()
+def test_an_app_is_given_no_library(link, tmp_path):
+    chooses, forced = AndroidDevice(link), AndroidDevice(link)
+    chooses.setup = Setup(libraries=(tmp_path / "kernels.so",))
+    forced.setup = replace(chooses.setup, runtime=Runtime.java)
+    assert chooses.runtime is Runtime.native
+    with pytest.raises(EtprofError, match="an app cannot load a --library"):
+        forced.prepare()
 
 
 @pytest.mark.parametrize("name", AWKWARD_NAMES)

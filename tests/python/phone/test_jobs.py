@@ -127,8 +127,3 @@ def test_devices_run_in_parallel_and_failing_ones_do_not_stop_the_rest(
     ]
     assert len(passed) == 1 and fake.address in passed[0]
     assert len(list((tmp_path / "out").rglob("*.etdump"))) == 1
-
-
-def test_executor_runner_needs_a_native_build(device, tmp_path):
-    with pytest.raises(etprof.EtprofError, match="java-only"):
-        device.run_executor_runner(["--help"], tmp_path)

@@ -11,7 +11,6 @@ import numpy
 import pytest
 
 from devices.phone import APP, Phone
-from devices.real_adbd import Island
 from etprof import read
 from etprof._build.android import build_android
 from etprof._devices.testapp import PACKAGE
@@ -20,17 +19,12 @@ from support.paths import MODELS
 from support.tools import assert_refused
 
 HERE = Path(__file__).parent
-
-
-@pytest.fixture(scope="module")
-def island(tmp_path_factory):
-    with closing(Island(tmp_path_factory.mktemp("island"))) as island:
-        build_android()  # the island has no network from which Gradle could fetch its tools
-        yield island
+WITH_JAVA = HERE / "use_desktop_build.py"
 
 
 @pytest.fixture
 def phone(island, jvm):
+    build_android()  # the island has no network from which Gradle could fetch its tools
     with closing(Phone()) as phone:
         phone.configure(**jvm)
         phone.address = island.start_adbd(phone)
@@ -53,9 +47,9 @@ def test_the_default_suite_then_a_failing_one_then_clean_up(island, phone, tmp_p
     out, junit = tmp_path / "out", tmp_path / "junit.xml"
     command = ["run-device-tests", "--device", phone.address, "-o", out, "--junit-xml", junit]
 
-    passed = island.etprof(*command)
+    passed = island.python(WITH_JAVA, *command)
     assert passed.returncode == 0, passed.stdout + passed.stderr
-    assert outcomes(junit) == {"mixed_xnnpack": [], "split_xnnpack": []}
+    assert outcomes(junit) == {"mixed_xnnpack": [], "split_xnnpack": [], "tanh_gelu_16": []}
     assert (phone.app_folder(PACKAGE) / "base.apk").read_bytes() == build_android().apk.read_bytes()
     assert not phone.packages()[PACKAGE]["debuggable"]
     [folder] = [path for path in out.iterdir() if path.is_dir()]
@@ -75,7 +69,7 @@ def test_the_default_suite_then_a_failing_one_then_clean_up(island, phone, tmp_p
         {"name": "wrong", "expected": "wrong.npz", **common},
     ]
     (tmp_path / "suite.yaml").write_text(json.dumps({"version": 1, "tests": tests}))
-    failed = island.etprof(*command, "--suite", tmp_path / "suite.yaml")
+    failed = island.python(WITH_JAVA, *command, "--suite", tmp_path / "suite.yaml")
     assert failed.returncode == 1, failed.stdout + failed.stderr
     [slow], [wrong] = outcomes(junit).values()
     assert "budget" in slow and "output" in wrong
@@ -85,7 +79,7 @@ def test_the_default_suite_then_a_failing_one_then_clean_up(island, phone, tmp_p
     named = shutil.copyfile(model, tmp_path / f"{' '.join(AWKWARD_NAMES[:4])}.pte")
     trace = tmp_path / f"{AWKWARD_NAMES[2]}.etdump"
     profile = ["profile", named, "--runs", 3, "--device", phone.address, "-o", trace]
-    profiled = island.etprof(*profile, "--clean-up")
+    profiled = island.python(WITH_JAVA, *profile, "--clean-up")
     assert profiled.returncode == 0, profiled.stdout + profiled.stderr
     assert "DELEGATE_CALL" in operators(trace)
     assert not list(phone.tmp.iterdir()) and not phone.packages()
@@ -126,17 +120,17 @@ def test_capture_from_a_running_app_directly_and_through_a_real_server(island, p
 def test_compare_runs_both_models_on_the_device(island, phone):
     models = [MODELS / "add.pte", MODELS / "chain400.pte"]
     options = ["--device", phone.address, "--time-limit", 0, "--format", "json"]
-    result = island.etprof("compare", *models, *options, "--fail-above", 100)
+    result = island.python(WITH_JAVA, "compare", *models, *options, "--fail-above", 100)
     assert result.returncode == 1, result.stdout + result.stderr
     assert json.loads(result.stdout)["verdict"] == "slower"
     assert {path.name for path in phone.tmp.rglob("*.pte")} == {path.name for path in models}
     assert phone.commands("am", "instrument")
 
 
-def test_executor_runner(island, phone, tmp_path):
+def test_the_android_builds_executor_runner(island, phone, tmp_path):
     model = shutil.copyfile(MODELS / "add.pte", tmp_path / f"{AWKWARD_NAMES[2]}.pte")
     trace = tmp_path / f"{AWKWARD_NAMES[1]}.etdump"
-    command = [HERE / "use_host_runner.py", "executor-runner", "--device", phone.address]
+    command = [WITH_JAVA, "executor-runner", "--device", phone.address]
     command += ["--model_path", model]
     result = island.python(*command, "--num_executions=3", "--etdump_path", trace)
     assert result.returncode == 0, result.stdout + result.stderr

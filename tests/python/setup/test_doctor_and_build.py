@@ -12,7 +12,7 @@ def test_doctor_on_a_bare_machine_names_what_it_lacks_and_fetches_nothing(tmp_pa
     bare = dict.fromkeys(unset, "") | {"HOME": str(tmp_path), "ETPROF_CACHE": str(tmp_path / "c")}
     result = etprof("doctor", env=bare)
     assert result.returncode == 0, result.stderr
-    for tool in ("ExecuTorch", "CMake", "Ninja", "JDK", "Gradle"):
+    for tool in ("ExecuTorch", "CMake", "Ninja", "JDK", "Gradle", "Compiler for arm64-v8a"):
         assert re.search(rf"on first use +{tool}", result.stdout)
     assert re.search(r"missing .*NDK", result.stdout)
     assert list(tmp_path.iterdir()) == []
@@ -33,6 +33,9 @@ def test_doctor_and_build_see_a_finished_build():
         (["--executorch", "/a/prefix"], ["/a/prefix", "arm64-v8a="]),
         (["--executorch", "mips=/a/prefix"], ["mips", "arm64-v8a"]),
         (["--host-only", "--release"], ["--host-only"]),
+        (["--bundle", "folder", "--release"], ["--bundle"]),
+        (["--bundle", "folder", "--bundle-abi", "mips"], ["mips", "arm64-v8a"]),
+        (["--bundle-abi", "x86_64"], ["--bundle DIR"]),
         (["--min-sdk", "21"], ["21", "23"]),
     ],
 )
