@@ -7,9 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
+from etprof._devices import cuda
 from etprof._devices.interface import Device, Finished
 from etprof._errors import EtprofError
 from etprof._files import atomic_path
+from etprof._model.program import read_program
 
 _DEFAULT_MODEL = "model.pte"
 _READ = ("model_path", "data_path", "ptd_path", "inputs", "library")
@@ -23,6 +25,8 @@ def run_executor_runner(device: Device, arguments: Sequence[str]) -> Finished:
     if all(flag != "model_path" for flag, _ in flags) and Path(_DEFAULT_MODEL).exists():
         flags.insert(0, ("model_path", _DEFAULT_MODEL))
     _refuse_overwriting(flags)
+    if model := dict(flags).get("model_path"):
+        flags += [("library", str(library)) for library in _backend_libraries(device, Path(model))]
     local_names: dict[str, str] = {}
     with TemporaryDirectory(prefix="etprof-") as folder:
 
@@ -69,6 +73,15 @@ def _split_flags(arguments: Sequence[str]) -> Iterator[tuple[str | None, str]]:
             yield flag, given
         else:
             yield None, argument
+
+
+def _backend_libraries(device: Device, model: Path) -> list[Path]:
+    try:
+        methods = read_program(model).methods.values() if model.is_file() else ()
+    except EtprofError:
+        return []  # the runner says what is wrong with it
+    needs_cuda = any(step.name == cuda.BACKEND for each in methods for step in each.instructions)
+    return cuda.cuda_libraries(device, model) if needs_cuda else []
 
 
 def _refuse_overwriting(flags: Sequence[tuple[str | None, str]]) -> None:

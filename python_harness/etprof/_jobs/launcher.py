@@ -3,7 +3,7 @@
 import math
 import re
 import secrets
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,7 +43,9 @@ class Process:
 class Launcher:
     """For models that run together on a prepared device. `calls` is as for `libraries_for`."""
 
-    def __init__(self, device: Device, calls: Mapping[Path, Iterable[str]], scratch: Path) -> None:
+    def __init__(
+        self, device: Device, calls: Mapping[Path, Collection[str]], scratch: Path
+    ) -> None:
         self._device = device
         self._models = list(calls)
         self._scratch = scratch

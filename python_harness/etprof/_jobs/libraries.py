@@ -1,9 +1,10 @@
 """The shared libraries that a job loads before its models: the user's, and those that they need."""
 
 import mmap
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
+from etprof._devices import cuda
 from etprof._devices.host import HostDevice
 from etprof._devices.interface import Device
 from etprof._devices.setup import Runtime
@@ -24,7 +25,7 @@ def calls_of(program: Program | None, methods: Iterable[str]) -> set[str]:
     return {instruction.name for name in loaded for instruction in known[name].instructions}
 
 
-def libraries_for(device: Device, abi: str, calls: Mapping[Path, Iterable[str]]) -> list[Path]:
+def libraries_for(device: Device, abi: str, calls: Mapping[Path, Collection[str]]) -> list[Path]:
     """In the order of loading. `calls` has each model's operators and backends."""
     libraries = list(device.setup.libraries)
     for library in libraries:
@@ -33,6 +34,8 @@ def libraries_for(device: Device, abi: str, calls: Mapping[Path, Iterable[str]])
         needed = sorted({name for name in names if name.startswith(_LLM_PREFIX)})
         if needed and not any(map(_has_llm_kernels, libraries)):
             libraries += _llm_kernels(device, f"{model} calls {' and '.join(needed[:2])}")
+        if cuda.BACKEND in names:
+            libraries += cuda.cuda_libraries(device, model)
     return libraries
 
 
