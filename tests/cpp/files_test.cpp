@@ -2,9 +2,11 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/system.h"
+#include "etprof/runtime.h"
 #include "support/models.h"
 
 namespace etprof::test {
@@ -167,6 +169,98 @@ TEST("a missing operator or backend is named") {
   CHECK_HOLDS(error.reason(), "aten::?xy");
   refuses("mixed_xnnpack.pte", "XnnpackBackend", "MissingBackend",
           {"needs the backend MissingBackend", "XnnpackBackend"});
+}
+
+TEST("a file of another release, or one that lacks a library, is not called damaged") {
+  const auto refuses = [](const std::string& program, const std::string& cause) {
+    const Error error =
+        refused([&] { answer(BufferSource{program.data(), program.size()}); }, {"'buffer'", cause});
+    CHECK(std::string(error.what()).find("or damaged") == std::string::npos);
+  };
+  const std::string runtime = std::string("this runtime, ExecuTorch ") + executorch_version();
+  const std::string add = read_file(path_of("add.pte"));
+  refuses(read_file(path_of("options/too_old.pte")), "too old for " + runtime + ". Export it");
+  refuses(replaced(add, "ET12", "ET11"), "too old");
+  refuses(read_file(path_of("options/schema_too_new.pte")), "too new for " + runtime);
+  refuses(replaced(add, "ET12", "ET13"), "too new");
+  refuses(replaced(read_file(path_of("options/bundled.bpte")), "BP08", "BP09"), "too new");
+  refuses(replaced(read_file(path_of("mixed_xnnpack.pte")), "XN01", "XN02"), "so it is too new");
+  const auto backends = registered_backends();
+  if (std::count(backends.begin(), backends.end(), "OpenvinoBackend") > 0) {
+    setenv("OPENVINO_LIB_PATH", path("absent.so").c_str(), 1);
+    // ExecuTorch logs the reason only the first time.
+    for (int load = 0; load < 2; ++load) {
+      refuses(read_file(path_of("options/for_openvino.pte")), "cannot find libopenvino_c.so");
+    }
+  }
+  const std::string data = replaced(read_file(path_of("linear_external.ptd")), "FT01", "FT02");
+  refused([&] { load("linear_external", with_data({file("new.ptd", data)})); },
+          {"new.ptd", "too new"});
+}
+
+TEST("a bundled program runs as the program inside it, and is refused if that is cut") {
+  const std::string whole = read_file(path_of("options/bundled.bpte"));
+  const auto run_forward = [](const Source& source, LoadMode mode) {
+    Model model(source, in_mode(mode));
+    const Floats ones(4, 1);
+    const Shape shape{1, 4};
+    Call call(model, model.method_index("forward"), 2);
+    call.set_input(0, view(ones, shape));
+    call.set_input(1, int64_t{3});
+    call.run();
+    return *static_cast<const float*>(std::get<TensorView>(call.output(0)).data);
+  };
+  const float wanted = run_forward(PathSource{path_of("options/bundled.pte")}, LoadMode::kFile);
+  for (const LoadMode mode : kModes) {
+    CHECK(run_forward(PathSource{path_of("options/bundled.bpte")}, mode) == wanted);
+    CHECK(run_forward(BufferSource{whole.data(), whole.size()}, mode) == wanted);
+  }
+  const std::string inner = read_file(path_of("options/bundled.pte"));
+  for (size_t size = 8; size < whole.find(inner) + inner.size(); size += 1 + size / 20) {
+    refused([&] { Model model(BufferSource{whole.data(), size}); }, {"cut short"});
+  }
+}
+
+// What `forward(1)` gives after `put(10)`. Each adds its input to a buffer, and returns that.
+float after_put(const std::string& name, std::optional<bool> share_state = {}) {
+  LoadOptions options = with_data();
+  options.share_state = share_state;
+  Model model = load("options/" + name, options);
+  const auto call = [&](const char* method, float number) {
+    const Floats input{number};
+    const Shape shape{1};
+    Call one(model, model.method_index(method), 1);
+    one.set_input(0, view(input, shape));
+    one.run();
+    return *static_cast<const float*>(std::get<TensorView>(one.output(0)).data);
+  };
+  call("forward", 0.5);  // before `put` is first used, so that its load could reset the buffer
+  call("put", 10);
+  return call("forward", 0.5);
+}
+
+TEST("methods share the state that the file shares, and no other") {
+  static std::vector<std::string> doubts;
+  set_log_sink([](char, const char* line) {
+    if (std::strstr(line, "shareState")) doubts.push_back(line);
+  });
+  CHECK(after_put("state_shared_unnamed") == 11);
+  CHECK(after_put("state_private_own_plan") == 1);
+  CHECK(after_put("state_private_in_one_pool") == 1);
+  REQUIRE(doubts.size() == 3);
+  CHECK_HOLDS(doubts[0], "'state_shared_unnamed.pte' is laid out");
+  CHECK_HOLDS(doubts[0], "shareState(false)");
+  CHECK_HOLDS(doubts[1], "shareState(true)");
+
+  CHECK(after_put("state_shared") == 11);
+  CHECK(after_put("state_shared") == 11);  // each model has a state of its own
+  CHECK(after_put("state_shared_initial") == 111);
+  CHECK(after_put("state_private") == 1);
+  CHECK(after_put("state_private_same_place") == 1);
+  CHECK(after_put("state_shared_unnamed", false) == 1);
+  CHECK(after_put("state_private_own_plan", true) == 11);
+  CHECK(doubts.size() == 3);
+  set_log_sink(nullptr);
 }
 
 TEST("by default a loaded model survives its files being overwritten") {

@@ -1,9 +1,10 @@
-"""Users' .npz files, and tensors as NumPy arrays. NumPy has no bfloat16: float32 stands for it."""
+"""Users' .npz files, and tensors as NumPy arrays. float32 stands for floats that NumPy lacks."""
 
 import re
 import tokenize
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
@@ -15,6 +16,9 @@ from numpy.typing import NDArray
 
 from etprof._console import note
 from etprof._errors import EtprofError
+from etprof._filetypes import FileType, sniff_file
+from etprof._jobs import small_floats
+from etprof._model.bundled import Stored, StoredTensor, read_case
 
 #: A Java array holds just under 2 GiB.
 MAX_BYTES = (2 << 30) - 16
@@ -27,6 +31,8 @@ _DAMAGE = (
     *(ValueError, TypeError, EOFError, MemoryError, OverflowError, RuntimeError),
     *(SyntaxError, tokenize.TokenError, zipfile.BadZipFile, zlib.error),
 )
+#: The packed and uninterpreted types, whose elements are given as their bits.
+_RAW = {"quint4x2": "uint8", "quint2x4": "uint8", "bits16": "uint16"}
 _ROLES = ("input", "output")
 _HOW_TO_SAVE = "Save it with numpy.savez(path, {role}0=first, {role}1=second)."
 
@@ -37,24 +43,20 @@ class TensorData:
     values: Array  #: in logical order, whatever the model's memory format
 
     def to_bytes(self) -> bytes:
-        if self.dtype != "bfloat16":
-            return self.values.astype(storage_type(self.dtype)).tobytes()
-        values = self.values.astype("<f4").reshape(-1)
-        bits = values.view("<u4")
-        nearest_even = (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16
-        return np.where(np.isnan(values), 0x7FC0, nearest_even).astype("<u2").tobytes()
+        if self.dtype in small_floats.NAMES:
+            return small_floats.encode(self.dtype, self.values)
+        return self.values.astype(storage_type(self.dtype)).tobytes()
 
     @classmethod
     def from_bytes(cls, dtype: str, shape: tuple[int, ...], data: bytes) -> "TensorData":
-        if dtype == "bfloat16":
-            values = (np.frombuffer(data, "<u2").astype("<u4") << 16).view("<f4")
-            return cls(dtype, values.reshape(shape))
+        if dtype in small_floats.NAMES:
+            return cls(dtype, small_floats.decode(dtype, data).reshape(shape))
         return cls(dtype, np.frombuffer(data, storage_type(dtype)).reshape(shape))
 
 
 def storage_type(dtype: str) -> "np.dtype[Any] | None":
-    """The NumPy type that holds a PyTorch dtype's values, if there is one."""
-    name = "float32" if dtype == "bfloat16" else dtype.removeprefix("q")
+    """The NumPy type that holds a PyTorch dtype's values, for each one in ExecuTorch's schema."""
+    name = "float32" if dtype in small_floats.NAMES else _RAW.get(dtype, dtype.removeprefix("q"))
     if not re.fullmatch(r"bool|u?int(8|16|32|64)|float(16|32|64)", name):
         return None
     return np.dtype(name).newbyteorder("<")
@@ -80,9 +82,27 @@ def read_arrays(path: Path, role: str) -> dict[int, Array]:
         if not isinstance(array, np.ndarray) or array.dtype.kind not in "biuf":
             raise EtprofError(
                 f"{path}: {role} {index} does not hold plain numbers. Save it as bools, "
-                "integers or real floats, and bfloat16 as float32."
+                "integers or real floats, and bfloat16 or float8 as float32."
             )
     return arrays
+
+
+def read_values(path: Path, role: str, method: str, case: int = 0) -> dict[int, Array]:
+    """As `read_arrays`; of a bundled program, those of one of `method`'s test cases."""
+    with suppress(OSError):  # reading it as arrays says why
+        if path.is_file() and sniff_file(path) is FileType.BUNDLE:
+            stored = read_case(path, method, case)
+            values = stored.inputs if role == "input" else stored.outputs
+            return dict(enumerate(map(_in_logical_order, values)))
+    return read_arrays(path, role)
+
+
+def _in_logical_order(value: Stored) -> Array:
+    if not isinstance(value, StoredTensor):
+        return np.array(value)
+    as_stored = tuple(value.info.shape[dimension] for dimension in value.dim_order)
+    array = TensorData.from_bytes(value.info.dtype, as_stored, value.data).values
+    return array.transpose(np.argsort(value.dim_order))
 
 
 def _pick(path: Path, archive: Any, role: str) -> dict[int, Array]:
@@ -94,7 +114,8 @@ def _pick(path: Path, archive: Any, role: str) -> dict[int, Array]:
             _refuse_near_miss(path, name, role)
             unused.append(name)
         elif match[1].lower() in (role, "arr"):
-            if (first := names.setdefault(int(match[2]), name)) != name:
+            first = names.setdefault(int(match[2]), name)
+            if first != name:
                 raise EtprofError(f"{path}: {first} and {name} are the same {role}. Keep one.")
     if not names:
         held = ", ".join(archive.files[:8]) or "nothing"

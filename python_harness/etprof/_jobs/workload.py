@@ -10,7 +10,9 @@ import numpy as np
 from etprof._errors import EtprofError
 from etprof._explain.explain import ModelFiles
 from etprof._explain.export_files import export_files
-from etprof._jobs.arrays import MAX_BYTES, Array, TensorData, read_arrays, storage_type
+from etprof._jobs import small_floats
+from etprof._jobs.arrays import MAX_BYTES, Array, TensorData, read_values, storage_type
+from etprof._model.bundled import count_cases
 from etprof._model.program import CompiledMethod, Program, read_program
 from etprof._model.storage import read_data_index
 from etprof._model.tensors import TensorInfo
@@ -30,6 +32,7 @@ class Workload:
     inputs: tuple[Input, ...]
     inputs_file: Path | None
     threads: int  #: 0 leaves it to the library
+    case: int = 0  #: which of its test cases, if `inputs_file` is a bundled program
 
 
 def load_workload(
@@ -40,15 +43,18 @@ def load_workload(
     etrecord: Path | None = None,
     method: str | None = None,
     threads: int = 0,
+    case: int = 0,
 ) -> Workload:
-    """Inputs default to ones."""
+    """Inputs default to a bundled program's own, and else to ones."""
     program = read_program(model)
     chosen = _choose_method(program, method)
     for file in data:
         read_data_index(file)
-    values = _default_inputs(model, chosen) if inputs is None else _fit_inputs(inputs, chosen)
+    if inputs is None and chosen.name in count_cases(model):
+        inputs = model
+    values = _fit_inputs(inputs, chosen, case) if inputs else _default_inputs(model, chosen)
     files = export_files(program, etrecord)
-    return Workload(model, tuple(data), files, chosen, values, inputs, threads)
+    return Workload(model, tuple(data), files, chosen, values, inputs, threads, case)
 
 
 def _choose_method(program: Program, name: str | None) -> CompiledMethod:
@@ -77,9 +83,9 @@ def _default_inputs(model: Path, method: CompiledMethod) -> tuple[Input, ...]:
     return tuple(inputs)
 
 
-def _fit_inputs(path: Path, method: CompiledMethod) -> tuple[Input, ...]:
-    arrays = read_arrays(path, "input")
-    if (last := max(arrays)) >= len(method.inputs):
+def _fit_inputs(path: Path, method: CompiledMethod, case: int) -> tuple[Input, ...]:
+    arrays = read_values(path, "input", method.name, case)
+    if (last := max(arrays, default=-1)) >= len(method.inputs):
         raise EtprofError(
             f"{path}: holds input{last}, but {method.name} takes {len(method.inputs)} input(s), "
             "counted from input0. Give this model's inputs."
@@ -122,13 +128,16 @@ def _fit_tensor(place: str, wanted: TensorInfo, array: Array) -> TensorData:
         raise _mismatch(place, array, str(wanted))
     with np.errstate(over="ignore"):
         converted = array.astype(dtype, copy=False)
-    kept = np.isinf(converted) == np.isinf(array) if dtype.kind == "f" else converted == array
+    tensor = TensorData(wanted.dtype, converted)
+    if wanted.dtype in small_floats.NAMES:
+        converted = TensorData.from_bytes(wanted.dtype, array.shape, tensor.to_bytes()).values
+    kept = np.isfinite(converted) == np.isfinite(array) if dtype.kind == "f" else converted == array
     if not kept.all():
         raise EtprofError(
             f"{place} holds {array[~kept].flat[0]}, which does not fit the model's "
             f"{wanted.dtype}. Give this model's inputs."
         )
-    return TensorData(wanted.dtype, converted)
+    return tensor
 
 
 def _storage_type(place: str, tensor: TensorInfo) -> "np.dtype[np.generic]":

@@ -10,8 +10,9 @@ from etprof._errors import EtprofError
 from etprof._filetypes import HEAD_BYTES, FileType, sniff
 from etprof._flatbuffer import Damaged, Table
 from etprof._model import program_slots as slots
+from etprof._model.bundled import program_inside
 from etprof._model.instructions import Instruction, read_instructions
-from etprof._model.storage import ModelFile, Span, Weight, item, mapped
+from etprof._model.storage import ModelFile, Span, Weight, check_format, item, mapped
 from etprof._model.tensors import DTYPES as DTYPES
 from etprof._model.values import Value, read_value
 
@@ -58,14 +59,17 @@ class Program:
 
 
 def read_program(path: Path) -> Program:
-    """Read a .pte, or raise EtprofError."""
+    """Read a .pte, or the one inside a bundled program, or raise EtprofError."""
     with mapped(path, "model") as data:
         return parse_program(data, path)
 
 
 def parse_program(data: bytes | mmap.mmap, path: Path) -> Program:
-    if data[4:8] != _IDENTIFIER:
-        raise EtprofError(f"{path}: {_describe_stranger(data[:HEAD_BYTES])}")
+    if sniff(data[:HEAD_BYTES]) is FileType.BUNDLE:
+        data = program_inside(data, path)
+    if (found := sniff(data[:HEAD_BYTES])) is not FileType.MODEL:
+        raise EtprofError(f"{path}: {_describe_stranger(found)}")
+    check_format(data, _IDENTIFIER, path, "model")
     try:
         file = ModelFile(data)
         plans = file.root().tables(slots.Program.execution_plan)
@@ -77,12 +81,7 @@ def parse_program(data: bytes | mmap.mmap, path: Path) -> Program:
     return Program(path, _fingerprint(data), methods, len(data), file.named)
 
 
-def _describe_stranger(head: bytes) -> str:
-    found = sniff(head)
-    if found is FileType.MODEL:
-        ours, theirs = _IDENTIFIER.decode(), head[4:8].decode()
-        age, fix = ("old", "Export it again") if theirs < ours else ("new", "Upgrade etprof")
-        return f"the model is too {age}: its format is {theirs}, and this reads {ours}. {fix}."
+def _describe_stranger(found: FileType) -> str:
     if found is FileType.EMPTY:
         return "the file is empty. Give the model's .pte file."
     if found is FileType.UNKNOWN:

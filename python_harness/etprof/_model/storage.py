@@ -103,6 +103,16 @@ def mapped(path: Path, what: str) -> Iterator[bytes | mmap.mmap]:
         ) from None
 
 
+def check_format(data: bytes | mmap.mmap, ours: bytes, path: Path, what: str) -> None:
+    """For a file of the right type, whose identifier ends in its format's version."""
+    if (theirs := data[4:8]) != ours:
+        age, fix = ("old", "Export it again") if theirs < ours else ("new", "Upgrade etprof")
+        raise EtprofError(
+            f"{path}: the {what} is too {age}: its format is {theirs.decode()}, and this reads "
+            f"{ours.decode()}. {fix}."
+        )
+
+
 def read_data_index(path: Path) -> dict[str, Span]:
     """Where each weight of a .ptd lies, by its key. Raises EtprofError."""
     with mapped(path, "weights") as data:
@@ -110,6 +120,7 @@ def read_data_index(path: Path) -> dict[str, Span]:
             raise EtprofError(
                 f"{path}: not a .ptd file of weights. Give the one that the export made."
             )
+        check_format(data, b"FT01", path, "weights file")
         try:
             root = (file := Buffer(data)).root()
             segments = _segments(file, root.tables(slots.FlatTensor.segments), _DATA_HEADER)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from etprof._errors import EtprofError
-from etprof._jobs.arrays import Array, TensorData, read_arrays, storage_type
+from etprof._jobs.arrays import Array, TensorData, read_values, storage_type
 from etprof._model.program import CompiledMethod
 
 #: (rtol, atol) by the output's dtype: a few roundings' worth. Integers must be equal.
@@ -16,6 +16,8 @@ _TOLERANCES = {
     "float32": (1e-4, 1e-5),
     "float16": (2e-3, 1e-3),
     "bfloat16": (1.6e-2, 1e-2),
+    **dict.fromkeys(("float8_e4m3fn", "float8_e4m3fnuz"), (0.125, 2e-3)),
+    **dict.fromkeys(("float8_e5m2", "float8_e5m2fnuz"), (0.25, 2e-5)),
 }
 
 
@@ -59,10 +61,10 @@ class Expectation:
 
 
 def load_expectation(
-    path: Path, method: CompiledMethod, rtol: float | None, atol: float | None
+    path: Path, method: CompiledMethod, rtol: float | None, atol: float | None, case: int = 0
 ) -> Expectation:
-    arrays = read_arrays(path, "output")
-    if (last := max(arrays)) >= len(method.outputs):
+    arrays = read_values(path, "output", method.name, case)
+    if (last := max(arrays, default=-1)) >= len(method.outputs):
         raise EtprofError(
             f"{path}: holds output{last}, but {method.name} gives {len(method.outputs)} "
             "output(s), counted from output0. Give this model's outputs."

@@ -9,10 +9,12 @@ from etprof._devices.setup import Runtime
 from etprof._jobs.job import Job
 from etprof._jobs.plan import Plan
 from etprof._jobs.workload import Workload
+from etprof._model.bundled import count_cases
 from etprof._render.numbers import duration, plural
 from etprof._render.terminal import paragraph
 from etprof._report import render
 from etprof._suites import describe
+from etprof._suites.outputs import load_expectation
 from etprof._suites.report import keep_and_report
 from etprof._suites.results import Timing
 
@@ -21,11 +23,14 @@ def profile(
     device: Device, workload: Workload, plan: Plan, trace: Path, top: int, details: bool
 ) -> str:
     """Write the trace, and return the report for a terminal."""
+    expectation = None
+    if workload.inputs_file and count_cases(workload.inputs_file):
+        expectation = load_expectation(workload.inputs_file, workload.method, None, None)
     device.prepare()
     with TemporaryDirectory(prefix="etprof-") as scratch:
         job = Job(device, [workload], Path(scratch))
         with progress(f"Running {workload.model.name} on {device.name}"):
-            [measured] = job.run(plan)
+            [measured] = job.run(plan, keep_outputs=bool(expectation))
         conditions = job.conditions()
         report = keep_and_report(measured.trace, trace, workload)
     info, timing = device.describe(), Timing.of(measured)
@@ -41,9 +46,16 @@ def profile(
         f"warm-up {plural(timing.warm_up_runs, 'run')}; {inputs}",
         describe.memory_line(measured.memory) if measured.memory else None,
         f"Called from {caller} with profiling off: {describe.timing_line(timing)}",
+        _verdict(expectation.differences(measured.outputs)) if expectation else None,
         *(f"Note: {caveat}" for caveat in describe.caveats(timing, conditions)),
     ]
     said = filter(None, sentences)
     heading = "\n".join(line for text in said for line in paragraph(text, rest="  "))
     table = render(report, "table", top, details).decode()
     return f"{heading}\n\n{table}\nTrace: {printable(str(trace))}\n"
+
+
+def _verdict(differences: list[str]) -> str:
+    if differences:
+        return f"Warning: against the bundled test case, {'; '.join(differences)}"
+    return "The outputs are those of the bundled test case"

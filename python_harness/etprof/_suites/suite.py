@@ -2,11 +2,12 @@
 
 import os
 import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from etprof._errors import EtprofError
 from etprof._jobs.plan import (
@@ -18,21 +19,14 @@ from etprof._jobs.plan import (
     thorough_plan,
 )
 from etprof._jobs.workload import Workload, load_workload
+from etprof._model.bundled import count_cases
 from etprof._suites.outputs import Expectation, load_expectation
 from etprof._yaml import load_yaml
 
 MAX_TESTS = 1000
 
 
-def _can_name_a_file(text: str) -> str:
-    try:
-        os.fsencode(text)
-    except UnicodeEncodeError:
-        raise ValueError("this locale's file names lack its letters; set PYTHONUTF8=1") from None
-    return text
-
-
-_Text = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$"), AfterValidator(_can_name_a_file)]
+_Text = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
 _NotNegative = Annotated[float, Field(ge=0)]
 
 
@@ -75,8 +69,7 @@ class _TestSection(_Section):
 
     @model_validator(mode="after")
     def _has_no_idle_key(self) -> "_TestSection":
-        needs = {"rtol": "expected", "atol": "expected"}
-        needs |= {"fail_above": "baseline", "baseline_data": "baseline"}
+        needs = {"fail_above": "baseline", "baseline_data": "baseline"}
         for key, needed in needs.items():
             if key in self.model_fields_set and needed not in self.model_fields_set:
                 raise ValueError(f"{key} does nothing without {needed}; add that, or remove it")
@@ -108,7 +101,8 @@ class SuiteTest:
 
 def file_name(name: str) -> str:
     """A test's or a device's name as a file's, which stays in its folder on any system."""
-    safe = re.sub(r"[^\w.+-]|^\.", "_", name)
+    encoding = sys.getfilesystemencoding()  # in an ASCII locale, "é" becomes "_xe9"
+    safe = re.sub(r"[^\w.+-]|^\.", "_", name.encode(encoding, "backslashreplace").decode(encoding))
     return safe.encode()[:200].decode(errors="ignore")
 
 
@@ -117,23 +111,40 @@ def load_suite(path: Path) -> list[SuiteTest]:
     tests: dict[str, SuiteTest] = {}
     for index, section in enumerate(load_yaml(path, "suite", _SuiteFile).tests):
         try:
-            test = _load_test(section, path.parent)
+            for method, case in _cases(section, path.parent):
+                if len(tests) == MAX_TESTS:
+                    raise EtprofError(f"makes the suite over {MAX_TESTS:,} tests. Split it.")
+                test = _load_test(section, path.parent, method, case)
+                if (first := tests.setdefault(file_name(test.name).casefold(), test)) is not test:
+                    raise EtprofError(
+                        f"{test.name!r} and the earlier {first.name!r} would share a trace file. "
+                        "Give each test a `name` of its own."
+                    )
         except EtprofError as error:
             raise EtprofError(f"{path}: tests[{index}]: {error}") from None
-        if (first := tests.setdefault(file_name(test.name).casefold(), test)) is not test:
-            raise EtprofError(
-                f"{path}: tests[{index}]: {test.name!r} and the earlier {first.name!r} would "
-                "share a trace file. Give each test a `name` of its own."
-            )
     return list(tests.values())
 
 
-def _load_test(section: _TestSection, folder: Path) -> SuiteTest:
+def _locate(text: str, folder: Path) -> Path:
+    # The suite is UTF-8, and so are file names on disk, whatever the locale says.
+    path = Path(os.fsdecode(text.replace("\\", "/").encode()))  # as typed on Windows
+    return path.expanduser() if path.parts[:1] == ("~",) else folder / path
+
+
+def _cases(section: _TestSection, folder: Path) -> list[tuple[str | None, int | None]]:
+    """A bundled program with no `inputs` is a test for each case: its method and its number."""
+    counts = {} if section.inputs else count_cases(_locate(section.model, folder))
+    chosen = [method for method in counts if section.method in (None, method)]
+    return [(m, case) for m in chosen for case in range(counts[m])] or [(section.method, None)]
+
+
+def _load_test(
+    section: _TestSection, folder: Path, method: str | None, case: int | None
+) -> SuiteTest:
     files = []
 
     def locate(text: str) -> Path:
-        path = Path(text.replace("\\", "/"))  # as typed on Windows
-        files.append(path.expanduser() if path.parts[:1] == ("~",) else folder / path)
+        files.append(_locate(text, folder))
         return files[-1]
 
     workload = load_workload(
@@ -141,18 +152,25 @@ def _load_test(section: _TestSection, folder: Path) -> SuiteTest:
         data=[locate(text) for text in section.data],
         inputs=locate(section.inputs) if section.inputs else None,
         etrecord=locate(section.etrecord) if section.etrecord else None,
-        method=section.method,
+        method=method,
         threads=section.threads,
+        case=case or 0,
     )
+    name = section.name or os.fsencode(workload.model.stem).decode(errors="replace")
+    expected = locate(section.expected) if section.expected else None
+    if case is not None:
+        name, expected = f"{name}.{method}.{case}", expected or workload.model
     expectation = baseline = None
-    if section.expected:
-        expected = locate(section.expected)
-        expectation = load_expectation(expected, workload.method, section.rtol, section.atol)
+    if expected:
+        tolerances = section.rtol, section.atol
+        expectation = load_expectation(expected, workload.method, *tolerances, workload.case)
+    elif idle := {"rtol", "atol"} & section.model_fields_set:
+        raise EtprofError(f"{max(idle)} does nothing without expected; add that, or remove it.")
     if section.baseline:
         data = tuple(locate(text) for text in section.baseline_data)
         baseline = Baseline(locate(section.baseline), data, section.fail_above)
     return SuiteTest(
-        name=section.name or workload.model.stem,
+        name=name,
         workload=workload,
         plan=thorough_plan(section.runs, section.timeout_s),
         expectation=expectation,

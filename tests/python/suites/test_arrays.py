@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from etprof._errors import EtprofError
+from etprof._jobs import small_floats
 from etprof._jobs.arrays import TensorData, list_samples, read_arrays
 from etprof._jobs.workload import load_workload
 from etprof._suites.outputs import Expectation
@@ -116,6 +117,19 @@ def test_bfloat16_rounds_to_the_nearest_even():
     values = np.array([1 + 2**-8, 1 + 3 * 2**-8, -np.inf, np.nan], np.float32)
     back = TensorData.from_bytes("bfloat16", (4,), TensorData("bfloat16", values).to_bytes())
     np.testing.assert_array_equal(back.values, [1, 1 + 2**-6, -np.inf, np.nan])
+
+
+@pytest.mark.parametrize("dtype", sorted(small_floats.NAMES - {"bfloat16"}))
+def test_float8_is_read_and_rounded_as_pytorch_does(dtype):
+    with np.load(MODELS / "options" / "float8.npz") as right:
+        values, between, rounded = (right[f"{dtype}{end}"] for end in ("", "_between", "_rounded"))
+    np.testing.assert_array_equal(small_floats.decode(dtype, bytes(range(256))), values)
+    assert small_floats.encode(dtype, between) == rounded.tobytes()
+    np.testing.assert_array_equal(
+        small_floats.decode(dtype, small_floats.encode(dtype, values)), values
+    )
+    too_large = small_floats.decode(dtype, small_floats.encode(dtype, np.array([1e6, -np.inf])))
+    assert not np.isfinite(too_large).any()
 
 
 @pytest.mark.parametrize(

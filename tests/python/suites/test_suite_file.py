@@ -1,5 +1,6 @@
 """Reading a suite, before anything runs."""
 
+import json
 import shutil
 import sys
 from pathlib import Path
@@ -115,11 +116,17 @@ def test_a_bad_test(nothing_runs, keys, cause):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="file names are always UTF-8 elsewhere")
-def test_a_name_that_the_locale_cannot_spell():
-    Path("suite.yaml").write_text("tests: [{model: add.pte, name: Zoë}]", "utf-8")
+def test_names_that_the_locale_cannot_spell():
+    shutil.copy(MODELS / "add.pte", "modèle.pte")
+    tests = "[{model: modèle.pte, runs: 1}, {model: modèle.pte, name: Zoë, runs: 1}]"
+    Path("suite.yaml").write_text(f"tests: {tests}", "utf-8")
     only_ascii = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    result = etprof("run-device-tests", "--suite", "suite.yaml", env=only_ascii)
-    assert_refused(result, "tests[0].name", "PYTHONUTF8=1")
+    result = etprof("run-device-tests", "--suite", "suite.yaml", "-o", "out", env=only_ascii)
+    assert result.returncode == 0 and "Zoë" in result.stdout, result.stderr
+    tests = json.loads(Path("out/host/summary.json").read_bytes())["tests"]
+    assert [test["name"] for test in tests] == ["modèle", "Zoë"]
+    assert all(Path("out/host", test["trace"]).is_file() for test in tests)
+    assert 'name="Zoë"' in Path("out/host/junit.xml").read_text("utf-8")
 
 
 def test_a_missing_suite(nothing_runs):
