@@ -125,7 +125,7 @@ def cases():
     yield "more_pools", pair, {"memory_planning_pass": InPool(2)}
     yield "wide_alignment", net, {"memory_planning_pass": MemoryPlanningPass(alignment=256)}
     yield "view_copies", net, {"remove_view_copy": False}
-    put = Function(lambda m, x, i: (x + 1).index_put((i,), torch.tensor(7.0)) * 2)
+    put = Function(lambda m, x, i: (x + 1).index_put((i,), torch.tensor([7.0, 8.0])) * 2)
     yield "in_place", (put, (randn(4), torch.tensor([1, 2]))), {"run_reinplace_pass": True}
     echo = Function(lambda m, x: (x, x + 1, x)), (randn(3),)
     yield "input_as_output", echo, {"memory_planning_pass": unplanned}

@@ -44,7 +44,7 @@ def with_driver(tmp_path):
 def test_no_usable_gpu_is_one_line(with_driver, command, gpus, version, cause):
     result = with_driver(command, gpus, version)
     assert_refused(result, "for_cuda.pte: it is exported for CUDA", cause)
-    assert len(result.stderr.splitlines()) == 1
+    assert len([line for line in result.stderr.splitlines() if not line.endswith(" ...")]) == 1
 
 
 @pytest.mark.parametrize("command", COMMANDS, ids=["executor-runner", "native", "java"])

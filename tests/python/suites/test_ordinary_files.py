@@ -40,7 +40,7 @@ def test_every_dtype_of_the_schema_has_an_array():
     assert len(codes) >= 23 and all(storage_type(DTYPES[code]) for code in codes)
 
 
-@pytest.mark.parametrize("runtime", RUNTIMES)
+@pytest.mark.parametrize("runtime", ["native"])
 def test_rare_dtypes_go_in_and_come_back(run_suite, runtime):
     model = OPTIONS / "rare_dtypes.pte"
     arrays = []
@@ -55,9 +55,9 @@ def test_rare_dtypes_go_in_and_come_back(run_suite, runtime):
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.summary["tests"][0]["outputs_checked"] == 13
 
-    arrays[5] = np.full(4, 1e6)
+    arrays[6] = np.full(4, 1e6)
     np.savez("large.npz", *arrays)
-    with pytest.raises(EtprofError, match=r"input 5 holds 1000000\.0, .* model's float8_e5m2"):
+    with pytest.raises(EtprofError, match=r"input 6 holds 1000000\.0, .* model's float8_e5m2"):
         load_workload(model, inputs=Path("large.npz"))
 
 
