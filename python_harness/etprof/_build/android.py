@@ -34,6 +34,8 @@ class AndroidOptions:
 class AndroidBuild:
     aar: Path
     apk: Path
+    #: Pure Java, and so never java-only.
+    monitor_aar: Path
     abis: tuple[str, ...]
     executor_runners: Mapping[str, Path]
     #: Why the build is java-only: sentences, each with its fix.
@@ -69,17 +71,18 @@ def build_android(options: AndroidOptions | None = None) -> AndroidBuild:
     with locked(folder):
         stamp = folder.with_suffix(".json")
         state = _describe_state(inputs, properties)
-        outputs = (stamp, build.aar, build.apk, *build.executor_runners.values())
+        packages = (build.aar, build.apk, build.monitor_aar)
+        outputs = (stamp, *packages, *build.executor_runners.values())
         if not options.publish and all(map(Path.exists, outputs)) and stamp.read_text() == state:
             return build
         stamp.unlink(missing_ok=True)
         if inputs.ndk and build.abis:
             build_abis(inputs.ndk, inputs.prefixes, min_sdk, folder)
-        tasks = [":testapp:apk"]
+        tasks = [":testapp:apk", ":monitor:aar", ":monitor-firebase:aar"]
         if options.publish:
             tasks.append("publish")
             properties |= {"repository": options.publish.resolve(), **natives_properties()}
-        run_gradle(tasks, properties, description="Building the AAR and the test app")
+        run_gradle(tasks, properties, description="Building the AARs and the test app")
         write_atomically(stamp, state)
     return build
 
@@ -116,6 +119,7 @@ def _planned_build(abis: tuple[str, ...], missing: tuple[str, ...], folder: Path
     return AndroidBuild(
         aar=gradle_dir() / "android" / f"etprof-android-{version}.aar",
         apk=gradle_dir() / "android" / f"etprof-testapp-{version}.apk",
+        monitor_aar=gradle_dir() / "android" / f"etprof-monitor-{VERSION}.aar",
         abis=abis,
         executor_runners={abi: folder / "bin" / abi / "executor_runner" for abi in abis},
         missing=missing,

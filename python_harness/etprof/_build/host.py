@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from etprof._files import write_atomically
-from etprof._project import SOURCES, build_dir, cache_dir
+from etprof._project import SOURCES, VERSION, build_dir, cache_dir
 
 _INPUT_FOLDERS = ("android", "cmake", "cpp", "gradle", "jni", "schemas")
 _INPUT_FILES = ("CMakeLists.txt", "VERSION", "build.gradle", "gradle.properties", "settings.gradle")
@@ -51,6 +51,18 @@ def build_programs() -> Path:
     from etprof._build.native import build_native
 
     return build_native("programs", defines={"ETPROF_JNI": "OFF"}) / "bin"
+
+
+def build_monitor() -> Path:
+    """The monitor's jar, which needs no compiler and no ExecuTorch."""
+    inputs, stamp = describe_sources(), build_dir() / "monitor.sources"
+    from etprof._build.gradle import gradle_dir, run_gradle
+
+    jar = gradle_dir() / "monitor" / f"etprof-monitor-host-{VERSION}.jar"
+    if not (jar.exists() and stamp.exists() and stamp.read_text() == inputs):
+        run_gradle([":monitor:hostJar"], description="Compiling the monitor")
+        write_atomically(stamp, inputs)
+    return jar
 
 
 def current_host_build() -> HostBuild | None:

@@ -20,7 +20,19 @@ from support.tools import etprof as run_etprof
 from support.tools import need_program
 
 JAVA_ONLY = f"{VERSION}-java-only"
-ARTIFACTS = {"etprof-android": JAVA_ONLY, "etprof-firebase": JAVA_ONLY, "etprof-host": VERSION}
+ARTIFACTS = {
+    "etprof-android": JAVA_ONLY,
+    "etprof-firebase": JAVA_ONLY,
+    "etprof-host": VERSION,
+    "etprof-monitor": VERSION,
+    "etprof-monitor-firebase": VERSION,
+}
+BRINGS = {"etprof-firebase": "etprof-android", "etprof-monitor-firebase": "etprof-monitor"}
+MAIN_CLASSES = {
+    "etprof-firebase": "dev/etprof/firebase/FirebaseProfiling",
+    "etprof-monitor": "dev/etprof/monitor/Probe",
+    "etprof-monitor-firebase": "dev/etprof/monitor/FirebaseProfiling",
+}
 BUILD_TOOLS = (
     "aapt",
     "aapt2",
@@ -62,7 +74,7 @@ def test_each_artifact_has_metadata_sources_javadoc_and_notices(repository, arti
     pom = published(repository, artifact, ".pom").read_text()
     assert "BSD-3-Clause" in pom
     needs = re.findall(r"<dependency>.*?<artifactId>(.*?)<", pom, re.DOTALL)
-    assert needs == (["etprof-android"] if artifact == "etprof-firebase" else [])
+    assert needs == ([BRINGS[artifact]] if artifact in BRINGS else [])
 
     variants = json.loads(published(repository, artifact, ".module").read_text())["variants"]
     files = {file["url"] for variant in variants for file in variant["files"]}
@@ -71,16 +83,14 @@ def test_each_artifact_has_metadata_sources_javadoc_and_notices(repository, arti
         published(repository, artifact, end) for end in (packaging, "-sources.jar", "-javadoc.jar")
     )
     assert files == {main.name, sources.name, javadoc.name}
-    example = "org/pytorch/executorch/ETDump"
-    if artifact == "etprof-firebase":
-        example = "dev/etprof/firebase/FirebaseProfiling"
+    example = MAIN_CLASSES.get(artifact, "org/pytorch/executorch/ETDump")
     assert f"{example}.java" in entries(sources)
     assert f"{example}.html" in entries(javadoc)
     for notice in ("LICENSE", "NOTICE"):
         assert (ROOT / notice).read_bytes() in entries(main).values()
 
 
-@pytest.mark.parametrize("artifact", ["etprof-android", "etprof-firebase"])
+@pytest.mark.parametrize("artifact", sorted(set(ARTIFACTS) - {"etprof-host"}))
 def test_an_aar_adds_only_our_classes_to_an_app(repository, artifact):
     aar = published(repository, artifact, ".aar")
     manifest = entries(aar)["AndroidManifest.xml"].decode()
@@ -102,6 +112,23 @@ def test_the_firebase_adapter_brings_the_library_and_nothing_else(repository, tm
         f"etprof-firebase-{JAVA_ONLY}.aar",
         f"etprof-android-{JAVA_ONLY}.aar",
     ]
+
+
+def test_the_monitor_is_small_finished_and_free_of_executorch(repository, tmp_path):
+    aar = published(repository, "etprof-monitor", ".aar")
+    assert aar.stat().st_size < 100_000
+    assert [name for name in entries(aar) if "/" in name] == []  # no JNI, and no java-only marker
+    adapter = published(repository, "etprof-monitor-firebase", ".aar")
+    for classes in map(classes_of, (aar, adapter)):
+        assert [name for name, code in classes.items() if b"org/pytorch" in code] == []
+    output = run_consumer(repository, tmp_path / "app", "resolve", "-Pconfiguration=monitorApp")
+    assert re.findall(r"^resolved (.*)", output, re.MULTILINE) == [adapter.name, aar.name]
+
+
+def test_gradle_refuses_the_library_and_the_monitor_together(repository, tmp_path):
+    with pytest.raises(etprof.EtprofError) as failure:
+        run_consumer(repository, tmp_path / "app", "resolve", "-Pconfiguration=bothRecorders")
+    assert "use-either-etprof-android-or-etprof-monitor" in str(failure.value)
 
 
 def test_a_shrunk_and_obfuscated_app_loads_runs_profiles_and_gets_errors(repository, tmp_path):
@@ -157,7 +184,7 @@ def test_another_folder_time_zone_and_umask_give_the_same_bytes(repository, tmp_
         {file.name: file.read_text() for file in folder.rglob("etprof-*.sha256")}
         for folder in (repository, again)
     )
-    assert len(first) == 16
+    assert len(first) == 26
     assert first == second
 
 

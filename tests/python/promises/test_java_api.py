@@ -59,13 +59,13 @@ def facts_of_jar(jar, folder):
 
 def test_the_java_api_is_as_recorded(tmp_path):
     run_gradle(["aarClassesJar", "hostJars"])
-    android, firebase = (
+    android, *others = (
         facts_of_jar(gradle_dir() / f"modules/{name}/aar/classes.jar", tmp_path / name)
-        for name in ("library", "firebase")
+        for name in ("library", "firebase", "monitor", "monitor-firebase")
     )
     [host_jar] = (gradle_dir() / "host").glob("etprof-host-*.jar")
     host = facts_of_jar(host_jar, tmp_path / "host")
-    on_android_alone = {f"{fact} (Android)" for fact in (android | firebase) - host}
+    on_android_alone = {f"{fact} (Android)" for fact in android.union(*others) - host}
     assert_as_recorded("java", host | on_android_alone)
     assert host <= android
 

@@ -15,7 +15,7 @@ public final class Platform {
     return SystemClock.elapsedRealtime();
   }
 
-  static void warn(String message) {
+  public static void warn(String message) {
     Log.w("etprof", String.valueOf(message));
   }
 
@@ -26,6 +26,8 @@ public final class Platform {
     putKnown(labels, "manufacturer", Build.MANUFACTURER);
     putKnown(labels, "os_version", Build.VERSION.RELEASE);
     putKnown(labels, "abi", processAbi());
+    putKnown(labels, "soc", soc());
+    putKnown(labels, "ram_gb", Phone.ramGb(Machine.firstLine("/proc/meminfo")));
     putKnown(labels, "app", packageName());
     return labels;
   }
@@ -34,6 +36,16 @@ public final class Platform {
     String[] abis =
         android.os.Process.is64Bit() ? Build.SUPPORTED_64_BIT_ABIS : Build.SUPPORTED_32_BIT_ABIS;
     return abis.length == 0 ? null : abis[0];
+  }
+
+  /** Android tells from version 12 on. The library is compiled against Android 6. */
+  private static String soc() {
+    try {
+      String model = (String) Build.class.getField("SOC_MODEL").get(null);
+      return Build.UNKNOWN.equals(model) ? null : model;
+    } catch (ReflectiveOperationException e) {
+      return null;
+    }
   }
 
   /** Without a Context, the process's name tells: it is "package" or "package:process". */

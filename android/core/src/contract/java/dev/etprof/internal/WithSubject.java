@@ -21,7 +21,7 @@ public abstract class WithSubject {
   @BeforeEach
   void loadSubject() {
     forgetCapture();
-    subject = new Subject();
+    subject = new Subject("add.pte");
   }
 
   @AfterEach

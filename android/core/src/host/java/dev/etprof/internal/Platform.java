@@ -11,7 +11,7 @@ public final class Platform {
     return System.nanoTime() / 1_000_000;
   }
 
-  static void warn(String message) {
+  public static void warn(String message) {
     System.err.println("etprof: " + message);
   }
 

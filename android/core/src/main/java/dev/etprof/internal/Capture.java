@@ -110,6 +110,7 @@ public final class Capture {
       owner.release();
     }
     try {
+      Phone.inform(recorder);
       recorder.start(settings, labels());
     } catch (RuntimeException | LinkageError | OutOfMemoryError e) {
       return fail("Cannot start profiling: " + e.getMessage());

@@ -32,6 +32,9 @@ public interface Recorder {
    */
   Batch detach();
 
+  /** Marks later runs, in any capture. {@link Phone} explains the numbers. */
+  void setPhoneState(int thermalStatus, int batterySaver);
+
   /** Runs that have left the capture. They stay until they are freed. */
   interface Batch {
     long runsKept();

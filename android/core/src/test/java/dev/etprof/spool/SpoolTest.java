@@ -104,6 +104,30 @@ class SpoolTest {
   }
 
   @Test
+  void staysAwayAsLongAsTheServerAsks() {
+    Spool spool =
+        spool(
+            10,
+            file -> {
+              throw new RetryLaterException("429", 3600, SECONDS);
+            });
+    store(spool, 1);
+    uploads.runTasks(1);
+    store(spool, 2);
+    assertEquals(1, uploads.tasks.size());
+    assertEquals(3_601_500, uploads.delays.get(1), 500);
+  }
+
+  @Test
+  void twoSpoolsThatWriteAtOnceDamageNothing() {
+    Spool other = new Spool(folder, 10 * BLOCK, this::receive, new FakeMachine(uploads.clocks));
+    uploads.traceWrites = () -> store(other, 2);
+    store(spool(10, this::receive), 1);
+    uploads.runTasks(100);
+    assertEquals(List.of(1, 2), received.stream().sorted().toList());
+  }
+
+  @Test
   void oneTraceThatIsAlwaysRefusedBlocksNoOther() {
     Spool spool =
         spool(

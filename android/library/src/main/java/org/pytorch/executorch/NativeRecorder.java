@@ -97,7 +97,7 @@ public final class NativeRecorder implements Recorder {
     return batch.handle == 0 ? null : batch;
   }
 
-  /** Gives Android's thermal status, and 0 or 1, for all later runs. -1 is unknown. */
+  @Override
   public synchronized void setPhoneState(int newThermalStatus, int newBatterySaver) {
     thermalStatus = newThermalStatus;
     batterySaver = newBatterySaver;

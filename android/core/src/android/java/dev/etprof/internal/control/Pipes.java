@@ -5,6 +5,7 @@ import android.content.pm.PackageManager;
 import android.net.Uri;
 import android.os.Binder;
 import android.os.ParcelFileDescriptor;
+import dev.etprof.PhoneState;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 
@@ -19,6 +20,7 @@ public final class Pipes {
         Binder.getCallingUid(),
         context.checkCallingPermission("android.permission.DUMP")
             == PackageManager.PERMISSION_GRANTED);
+    PhoneState.follow(context);
     ParcelFileDescriptor[] pipe;
     try {
       pipe = ParcelFileDescriptor.createPipe();

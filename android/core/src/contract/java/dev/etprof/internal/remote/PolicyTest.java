@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.DAYS;
 import static java.util.concurrent.TimeUnit.HOURS;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -16,6 +15,7 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -153,8 +153,7 @@ class PolicyTest extends WithPolicy {
     apply(on("max_runs=1000"));
     assertStatus(true, "the app's limits cap");
     runAndStep(400);
-    String trace = Fixtures.text(traces()[0]);
-    assertFalse(trace.contains("native_call_add"));
+    assertEquals(List.of("runs"), Fixtures.read(traces()[0]).values("level"));
     assertTrue(spooledRuns() > 100 && spooledRuns() < 300);
     clocks.pass(HOURS.toMillis(1));
     runAndStep(0);
@@ -235,14 +234,5 @@ class PolicyTest extends WithPolicy {
     clocks.pass(DAYS.toMillis(1));
     runAndStep(0);
     assertStatus(true, "is true");
-  }
-
-  @Test
-  void resumesFromTheStoredSampleOfQuotas() throws IOException {
-    // It stands at the clock's start, after 4 runs of this request.
-    Files.copy(Fixtures.FORMATS.resolve("quotas/v1.bin"), new File(folder, "quotas").toPath());
-    apply(on("max_runs=10"));
-    runAndStep(100);
-    assertEquals(6, spooledRuns());
   }
 }

@@ -29,7 +29,7 @@ class SteeringTest extends WithSubject {
         new Steering(
             CAPTURE,
             folder,
-            trace -> uploadedRuns.release((int) Fixtures.runsIn(trace)),
+            trace -> uploadedRuns.release((int) Fixtures.read(trace).inferences()),
             new Caps().withRunsPerDay(100_000));
   }
 
@@ -103,6 +103,24 @@ class SteeringTest extends WithSubject {
         profiling.status().toString());
     launch();
     assertUploaded(3);
+  }
+
+  @Test
+  void theQuotaHoldsWhenOneIsClosedAndTheNextStartsAtOnce() throws InterruptedException {
+    for (int i = 0; i < 4; i++) {
+      profiling.apply(on("max_runs=100")::get);
+      settle();
+      assertEquals(i < 2, profiling.status().isRecording());
+      subject.run(60);
+      profiling.close();
+      launch();
+    }
+    settle();
+    for (int i = 0; i < 6000 && profiling.status().getRunsWaiting() > 0; i++) {
+      Thread.sleep(10);
+    }
+    assertEquals(100, profiling.status().getRunsRecorded());
+    assertEquals(100, profiling.status().getRunsUploaded());
   }
 
   @Test

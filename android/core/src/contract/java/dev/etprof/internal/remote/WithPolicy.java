@@ -55,9 +55,18 @@ abstract class WithPolicy extends WithSubject {
   long spooledRuns() throws IOException {
     long runs = 0;
     for (File trace : traces()) {
-      runs += Fixtures.runsIn(trace);
+      runs += Fixtures.read(trace).inferences();
     }
     return runs;
+  }
+
+  /** Nothing was uploaded, so every run is in the spool or lost. */
+  void assertAccount(long spooled, Map<String, Long> lost) throws IOException {
+    RemoteStatus status = policy.status();
+    assertEquals(lost, status.getRunsLostByReason());
+    assertEquals(spooled, spooledRuns());
+    assertEquals(spooled, status.getRunsWaiting());
+    assertEquals(!lost.isEmpty(), status.toString().contains("runs lost"));
   }
 
   void assertStatus(boolean recording, String words) {

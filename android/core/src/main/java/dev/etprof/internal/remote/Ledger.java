@@ -96,14 +96,12 @@ final class Ledger implements Outbox.Books {
     return used.clock.now;
   }
 
-  /** A request that differs from the last one starts with nothing used. */
+  /** A request that it has not seen lately starts with nothing used. */
   synchronized void follow(Request request) {
     byte[] identity = request.identity().getBytes(StandardCharsets.UTF_8);
     String hash = UUID.nameUUIDFromBytes(identity).toString();
-    if (!hash.equals(used.request)) {
-      used.request = hash;
-      used.requestStart = used.clock.now;
-      used.requestRuns = used.requestBytes = 0;
+    if (!hash.equals(used.current.request)) {
+      used.follow(hash);
       changed();
     }
   }
@@ -112,9 +110,9 @@ final class Ledger implements Outbox.Books {
   synchronized Allowance allowance(Request request, Caps caps) {
     long duration = Math.min(request.durationMillis, caps.durationMillis);
     return new Allowance(
-        duration - (used.clock.now - used.requestStart),
-        request.maxRuns - used.requestRuns,
-        request.maxBytes - used.requestBytes,
+        duration - (used.clock.now - used.current.start),
+        request.maxRuns - used.current.runs,
+        request.maxBytes - used.current.bytes,
         caps.runsPerDay - used.dayRuns,
         caps.bytesPerDay - used.dayBytes);
   }
@@ -123,7 +121,7 @@ final class Ledger implements Outbox.Books {
   synchronized void useUpBytes(Request request, Caps caps) {
     Allowance left = allowance(request, caps);
     if (left.requestBytes <= left.dayBytes) {
-      used.requestBytes = request.maxBytes;
+      used.current.bytes = request.maxBytes;
     } else {
       used.dayBytes = caps.bytesPerDay;
     }
@@ -184,9 +182,9 @@ final class Ledger implements Outbox.Books {
   }
 
   private void add(long runs, long bytes) {
-    used.requestRuns += runs;
+    used.current.runs += runs;
     used.dayRuns += runs;
-    used.requestBytes += bytes;
+    used.current.bytes += bytes;
     used.dayBytes += bytes;
     changed();
   }

@@ -6,6 +6,8 @@ import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.zip.CRC32;
 
 /**
@@ -15,13 +17,23 @@ import java.util.zip.CRC32;
 final class Quotas {
   private static final int VERSION = 2;
   private static final int CHECKSUM_BYTES = 4;
+  private static final int EARLIER_REQUESTS = 16;
 
-  /** A hash of the request that the next three belong to. */
-  String request = "";
+  /** What one request has used. */
+  static final class Usage {
+    /** A hash of its values. */
+    String request = "";
 
-  long requestStart;
-  long requestRuns;
-  long requestBytes;
+    long start;
+    long runs;
+    long bytes;
+  }
+
+  Usage current = new Usage();
+
+  /** The latest first. A process with old values, or a rollback, may bring one back. */
+  final List<Usage> earlier = new ArrayList<>();
+
   long dayStart;
   long dayRuns;
   long dayBytes;
@@ -43,15 +55,12 @@ final class Quotas {
     this(machine);
     DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes));
     int version = in.readInt();
-    request = in.readUTF();
-    requestStart = readCount(in);
-    requestRuns = readCount(in);
-    requestBytes = readCount(in);
+    current = readUsage(in);
     dayStart = readCount(in);
     dayRuns = readCount(in);
     dayBytes = readCount(in);
     if (version == 1) {
-      requestStart = Math.min(requestStart, clock.now);
+      current.start = Math.min(current.start, clock.now);
       dayStart = Math.min(dayStart, clock.now);
     } else if (version == VERSION) {
       clock.now = in.readLong();
@@ -64,6 +73,9 @@ final class Quotas {
       for (int i = 0; i < account.lost.length; i++) {
         account.lost[i] = in.readLong();
       }
+      for (int left = in.readUnsignedByte(); left > 0; left--) {
+        earlier.add(readUsage(in));
+      }
       require(in.readInt() == checksum(bytes, bytes.length - CHECKSUM_BYTES));
     }
     require((version == 1 || version == VERSION) && in.available() == 0);
@@ -73,16 +85,48 @@ final class Quotas {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     DataOutputStream out = new DataOutputStream(bytes);
     out.writeInt(VERSION);
-    out.writeUTF(request);
-    writeLongs(out, requestStart, requestRuns, requestBytes, dayStart, dayRuns, dayBytes);
+    writeUsage(out, current);
+    writeLongs(out, dayStart, dayRuns, dayBytes);
     out.writeLong(clock.now);
     out.writeUTF(clock.bootId);
     writeLongs(out, clock.uptime, clock.latestWall);
     out.writeUTF(removed);
     writeLongs(out, account.recorded, account.uploaded);
     writeLongs(out, account.lost);
+    out.writeByte(earlier.size());
+    for (Usage usage : earlier) {
+      writeUsage(out, usage);
+    }
     out.writeInt(checksum(bytes.toByteArray(), bytes.size()));
     return bytes.toByteArray();
+  }
+
+  /** Makes this request the current one. */
+  void follow(String request) {
+    Usage next = new Usage();
+    next.request = request;
+    next.start = clock.now;
+    for (Usage usage : earlier) {
+      next = usage.request.equals(request) ? usage : next;
+    }
+    earlier.remove(next);
+    earlier.add(0, current);
+    earlier.subList(Math.min(earlier.size(), EARLIER_REQUESTS), earlier.size()).clear();
+    current = next;
+  }
+
+  private static Usage readUsage(DataInputStream in) throws IOException {
+    Usage usage = new Usage();
+    usage.request = in.readUTF();
+    usage.start = readCount(in);
+    usage.runs = readCount(in);
+    usage.bytes = readCount(in);
+    return usage;
+  }
+
+  private static void writeUsage(DataOutputStream out, Usage usage) throws IOException {
+    out.writeUTF(usage.request);
+    writeLongs(out, usage.start, usage.runs, usage.bytes);
   }
 
   private static void writeLongs(DataOutputStream out, long... values) throws IOException {

@@ -18,7 +18,7 @@ final class SteadyClock {
   long latestWall;
 
   void start(Machine machine) {
-    now = latestWall = machine.wallMillis();
+    now = latestWall = Math.max(0, machine.wallMillis());
     bootId = machine.bootId();
     uptime = machine.uptimeMillis();
   }

@@ -1,4 +1,4 @@
-package dev.etprof.firebase;
+package dev.etprof.internal.firebase;
 
 import static java.util.concurrent.TimeUnit.HOURS;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -7,12 +7,15 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.mockito.ArgumentMatchers.any;
+import static org.mockito.ArgumentMatchers.anyLong;
 import static org.mockito.ArgumentMatchers.eq;
 import static org.mockito.Mockito.RETURNS_DEEP_STUBS;
 import static org.mockito.Mockito.doAnswer;
+import static org.mockito.Mockito.doReturn;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.mockStatic;
 import static org.mockito.Mockito.never;
+import static org.mockito.Mockito.times;
 import static org.mockito.Mockito.verify;
 import static org.mockito.Mockito.when;
 
@@ -23,7 +26,10 @@ import com.google.android.gms.tasks.Task;
 import com.google.android.gms.tasks.Tasks;
 import com.google.firebase.remoteconfig.ConfigUpdate;
 import com.google.firebase.remoteconfig.ConfigUpdateListener;
+import com.google.firebase.remoteconfig.ConfigUpdateListenerRegistration;
 import com.google.firebase.remoteconfig.FirebaseRemoteConfig;
+import dev.etprof.firebase.Fetching;
+import dev.etprof.firebase.FirebaseProfiling;
 import dev.etprof.remote.RemoteProfiling;
 import java.io.File;
 import java.io.FileInputStream;
@@ -33,11 +39,14 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledFuture;
 import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.mockito.ArgumentCaptor;
 import org.mockito.MockedStatic;
 import org.pytorch.executorch.DType;
@@ -56,6 +65,8 @@ class FirebaseProfilingTest {
   @TempDir File folder;
   private final FirebaseRemoteConfig config = mock();
   private final ScheduledExecutorService worker = mock();
+  private final ScheduledFuture<?> fetches = mock();
+  private final ConfigUpdateListenerRegistration registration = mock();
   private final CompletableFuture<String> uploaded = new CompletableFuture<>();
   private MockedStatic<FirebaseRemoteConfig> firebase;
   private volatile Map<String, String> active = Map.of();
@@ -69,6 +80,8 @@ class FirebaseProfilingTest {
     when(config.getString(any())).then(call -> active.getOrDefault(call.getArgument(0), ""));
     when(config.activate()).then(call -> activate());
     when(config.fetchAndActivate()).then(call -> activate());
+    when(config.addOnConfigUpdateListener(any())).thenReturn(registration);
+    doReturn(fetches).when(worker).scheduleWithFixedDelay(any(), anyLong(), anyLong(), any());
     doAnswer(
             call -> {
               call.<Runnable>getArgument(0).run();
@@ -97,8 +110,12 @@ class FirebaseProfilingTest {
   }
 
   private void follow() {
+    follow(true);
+  }
+
+  private void follow(boolean listens) {
     profiling = new RemoteProfiling(folder, this::upload);
-    new ConfigFollower(profiling, worker).start();
+    new ConfigFollower(profiling.steering(), worker, listens).start();
   }
 
   private void fetchIsDue() {
@@ -161,6 +178,39 @@ class FirebaseProfilingTest {
     assertFalse(isRecording());
     push("etprof_level", ON);
     assertTrue(isRecording());
+  }
+
+  @Test
+  void closingEndsTheFetchesAndTheListener() {
+    follow();
+    profiling.close();
+    verify(fetches).cancel(false);
+    verify(registration).remove();
+    push("enable_profiling", ON);
+    verify(config, never()).activate();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "REAL_TIME, 22.1.2, 23, true",
+    "PERIODIC, 22.1.2, 35, false",
+    "REAL_TIME, 21.6.2, 35, false",
+    "REAL_TIME, 22.1.1, 25, false",
+    "REAL_TIME, 22.1.1, 26, true"
+  })
+  void itListensOnlyWhereThatIsWantedAndSafe(
+      Fetching fetching, String version, int sdk, boolean listens) throws InterruptedException {
+    follow(Launch.listens(fetching, version, sdk));
+    verify(config, listens ? times(1) : never()).addOnConfigUpdateListener(any());
+    fetched = ON;
+    fetchIsDue();
+    assertTrue(isRecording());
+  }
+
+  @Test
+  void readsTheVersionOfTheRealLibrary() {
+    follow();
+    assertEquals("21.5.0", Releases.installed());
   }
 
   @Test

@@ -1,16 +1,18 @@
-package dev.etprof.firebase;
+package dev.etprof.internal.firebase;
 
 import com.google.android.gms.tasks.OnCompleteListener;
 import com.google.android.gms.tasks.Task;
 import com.google.firebase.remoteconfig.ConfigUpdate;
 import com.google.firebase.remoteconfig.ConfigUpdateListener;
+import com.google.firebase.remoteconfig.ConfigUpdateListenerRegistration;
 import com.google.firebase.remoteconfig.FirebaseRemoteConfig;
 import com.google.firebase.remoteconfig.FirebaseRemoteConfigException;
-import dev.etprof.remote.RemoteProfiling;
+import dev.etprof.internal.remote.Steering;
 import dev.etprof.remote.RemoteValues;
 import java.util.Collections;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
@@ -19,15 +21,20 @@ final class ConfigFollower implements RemoteValues, OnCompleteListener<Boolean> 
   // Firebase's default interval. Real-time updates reach only an app in the foreground.
   private static final long FETCH_HOURS = 12;
 
-  private final RemoteProfiling profiling;
+  private final Steering profiling;
   private final ScheduledExecutorService worker;
+  private final boolean listens;
   private final Set<String> keysRead = new CopyOnWriteArraySet<>();
   private FirebaseRemoteConfig config;
   private Throwable unavailable;
+  private Future<?> fetches;
+  private volatile boolean closed;
+  private ConfigUpdateListenerRegistration listener; // only the worker touches it
 
-  ConfigFollower(RemoteProfiling profiling, ScheduledExecutorService worker) {
+  ConfigFollower(Steering profiling, ScheduledExecutorService worker, boolean listens) {
     this.profiling = profiling;
     this.worker = worker;
+    this.listens = listens;
   }
 
   void start() {
@@ -43,19 +50,40 @@ final class ConfigFollower implements RemoteValues, OnCompleteListener<Boolean> 
           @Override
           public void run() {
             profiling.apply(ConfigFollower.this); // what an earlier launch activated
-            config.addOnConfigUpdateListener(new Updates());
+            if (listens && !closed) {
+              listener = config.addOnConfigUpdateListener(new Updates());
+            }
           }
         });
-    worker.scheduleWithFixedDelay(
+    Runnable fetch =
         new Runnable() {
           @Override
           public void run() {
             config.fetchAndActivate().addOnCompleteListener(worker, ConfigFollower.this);
           }
-        },
-        0,
-        FETCH_HOURS,
-        TimeUnit.HOURS);
+        };
+    fetches = worker.scheduleWithFixedDelay(fetch, 0, FETCH_HOURS, TimeUnit.HOURS);
+    profiling.onClose(
+        new Runnable() {
+          @Override
+          public void run() {
+            stop();
+          }
+        });
+  }
+
+  private void stop() {
+    closed = true;
+    fetches.cancel(false);
+    worker.execute(
+        new Runnable() {
+          @Override
+          public void run() {
+            if (listener != null) {
+              listener.remove();
+            }
+          }
+        });
   }
 
   @Override
@@ -77,7 +105,7 @@ final class ConfigFollower implements RemoteValues, OnCompleteListener<Boolean> 
     @Override
     public void onUpdate(ConfigUpdate update) {
       // An update to the app's keys alone is the app's to activate.
-      if (!Collections.disjoint(keysRead, update.getUpdatedKeys())) {
+      if (!closed && !Collections.disjoint(keysRead, update.getUpdatedKeys())) {
         config.activate().addOnCompleteListener(worker, ConfigFollower.this);
       }
     }

@@ -1,0 +1,215 @@
+package dev.etprof.internal;
+
+import static java.util.concurrent.TimeUnit.HOURS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.etprof.internal.Recorder.Batch;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What every recorder must do. */
+class RecorderTest extends WithSubject {
+  private final Settings settings = new Settings();
+
+  @AfterEach
+  void forgetMarks() {
+    Subject.setTag(null);
+    Phone.setThermalStatus(-1);
+    Phone.setBatterySaver(-1);
+  }
+
+  private static Trace trace() {
+    return Trace.of(CAPTURE.read());
+  }
+
+  @Test
+  void recordsOnlyWhileOnAndNumbersAllRuns() {
+    subject.run(2);
+    assertNull(CAPTURE.read());
+    CAPTURE.enable(settings);
+    subject.run(3);
+    CAPTURE.disable();
+    subject.run(2);
+    assertArrayEquals(new long[] {2, 3, 4}, trace().sequence());
+    assertTrue(trace().hasEvent("Method::execute"));
+    assertEquals(List.of("add.pte"), trace().values("model"));
+    CAPTURE.enable(settings);
+    assertNull(CAPTURE.read());
+  }
+
+  @Test
+  void loadsFirstRunsAndFailuresAreToldApart() {
+    CAPTURE.enable(settings);
+    try (Subject lookup = new Subject("lookup.pte")) {
+      lookup.load();
+      lookup.run(3);
+      assertThrows(RuntimeException.class, lookup::fail);
+    }
+    Trace trace = trace();
+    assertArrayEquals(new long[] {-1, 0, 1, 2, 3}, trace.sequence());
+    assertEquals(1, Arrays.stream(trace.column("error")).filter(code -> code != 0).count());
+    assertEquals(1, trace.sum("first_runs"));
+    assertEquals(2, trace.sum("counts"));
+    assertEquals(1, trace.sum("failed"));
+    assertEquals(1, CAPTURE.status().loadsKept);
+  }
+
+  @Test
+  void runsKnowTheirShapesAndTheirOwnThreadsTag() {
+    try (Subject dynamic = new Subject("dynamic.pte")) {
+      dynamic.load();
+      CAPTURE.enable(settings);
+      Subject.setTag("é\"\n".repeat(50));
+      dynamic.runRows(3);
+      CompletableFuture.runAsync(() -> dynamic.runRows(5)).join();
+      assertTrue(trace().trailer().contains("[[3,8]]") && trace().trailer().contains("[[5,8]]"));
+      assertEquals(32, trace().trailer().chars().filter(c -> c == 'é').count());
+
+      settings.shapes = false;
+      CAPTURE.enable(settings);
+      dynamic.runRows(3);
+      assertFalse(trace().trailer().contains("[3,8]"));
+    }
+  }
+
+  @Test
+  void runsKnowThePhonesStateAtTheirTime() {
+    Phone.setBatterySaver(0);
+    CAPTURE.enable(settings);
+    subject.run(1);
+    Phone.setThermalStatus(3);
+    Phone.setBatterySaver(1);
+    subject.run(1);
+    assertEquals(List.of("off", "on"), trace().values("battery_saver"));
+    assertEquals(List.of("severe"), trace().values("thermal_status"));
+  }
+
+  @Test
+  void contextsAreBoundedAndWhatOverflowsIsCounted() {
+    CAPTURE.enable(settings);
+    for (int i = 0; i < 3000; i++) {
+      Subject.setTag("tag " + i);
+      subject.run(1);
+    }
+    assertTrue(trace().values("tag").size() <= 2 * TrailerKeys.MAX_CONTEXTS);
+    assertTrue(trace().values("overflow").contains("true"));
+    assertEquals(3000, trace().runsTimed());
+  }
+
+  @Test
+  void fastRunsAreCountedThoughNotKept() {
+    settings.slowerThanNanos = HOURS.toNanos(1);
+    settings.maxRuns = 2;
+    CAPTURE.enable(settings);
+    subject.run(10);
+    assertTrue(CAPTURE.status().enabled);
+    Batch batch = CAPTURE.recorder.detach();
+    assertEquals(0, batch.runsKept());
+    assertEquals(10, Trace.of(batch.encode(0)).runsTimed());
+    batch.free();
+  }
+
+  @Test
+  void fullCapturesKeepTheLoadAndTheRareRuns() {
+    settings.captureBytes = 64 << 10;
+    CAPTURE.enable(settings);
+    subject.close();
+    subject = new Subject("add.pte");
+    subject.load();
+    Subject.setTag("prompt");
+    subject.run(3);
+    Subject.setTag("token");
+    subject.run(5000);
+    long[] sequence = trace().sequence();
+    assertArrayEquals(new long[] {-1, 0, 1, 2}, Arrays.copyOf(sequence, 4));
+    assertEquals(5002, sequence[sequence.length - 1]);
+    Status status = CAPTURE.status();
+    assertEquals(status.runsKept, trace().inferences());
+    assertEquals(5003, status.runsKept + status.runsDropped);
+    assertEquals(status.runsDropped, trace().sum("dropped"));
+    assertEquals(status.runsDropped, trace().sum("dropped_runs"));
+    assertEquals(5003, trace().runsTimed());
+    assertTrue(CAPTURE.read().length <= settings.captureBytes);
+  }
+
+  @Test
+  void limitsEndTheRecording() throws InterruptedException {
+    settings.maxRuns = 4;
+    CAPTURE.enable(settings);
+    subject.run(9);
+    assertEquals("maxRuns", CAPTURE.status().limitReached);
+    assertEquals(4, trace().runsTimed());
+
+    settings.durationNanos = MILLISECONDS.toNanos(5);
+    CAPTURE.enable(settings);
+    Thread.sleep(20);
+    subject.run(1);
+    assertEquals(0, CAPTURE.status().runsRecorded);
+    assertEquals("duration", CAPTURE.status().limitReached);
+  }
+
+  @Test
+  void samplesAndFiltersByNameOrFingerprint() {
+    settings.sampleRate = 0.25;
+    CAPTURE.enable(settings);
+    subject.run(4000);
+    assertEquals(1000, trace().runsTimed(), 200); // seven standard deviations
+    String fingerprint = trace().values("fingerprint").get(0);
+    settings.sampleRate = 1;
+    for (String model : List.of("add.pte", fingerprint, "other.pte")) {
+      settings.setModels(model);
+      CAPTURE.enable(settings);
+      subject.run(1);
+      assertEquals(model.equals("other.pte") ? 0 : 1, CAPTURE.status().runsKept);
+    }
+  }
+
+  @Test
+  void batchesOutliveTheCaptureAndCanBeCut() {
+    CAPTURE.enable(settings);
+    assertNull(CAPTURE.recorder.detach());
+    subject.run(10);
+    Batch batch = CAPTURE.recorder.detach();
+    subject.run(1);
+    Trace next = trace();
+    assertEquals(1, next.runsTimed());
+    CAPTURE.enable(settings);
+    for (long runs : new long[] {4, 0, 10}) {
+      Trace cut = Trace.of(batch.encode(runs));
+      assertEquals(runs, cut.inferences());
+      assertEquals(10 - runs, cut.sum("dropped_runs"));
+      assertEquals(10, cut.runsTimed());
+      assertEquals(next.values("recording_id"), cut.values("recording_id"));
+      assertNotEquals(next.values("capture_id"), cut.values("capture_id"));
+    }
+    batch.free();
+  }
+
+  @Test
+  void writesWholeFilesOrSaysWhyNot(@TempDir Path folder) throws IOException {
+    Path file = folder.resolve("new/trace.etdump");
+    CAPTURE.enable(settings);
+    assertFalse(CAPTURE.write(file.toString()));
+    assertTrue(CAPTURE.status().lastError.contains("empty"));
+    subject.run(2);
+    assertTrue(CAPTURE.write(file.toString()));
+    assertArrayEquals(CAPTURE.read(), Files.readAllBytes(file));
+    assertFalse(CAPTURE.write(file.resolve("below a file").toString()));
+    assertTrue(CAPTURE.status().lastError.contains("below a file"));
+    assertEquals(1, file.getParent().toFile().list().length);
+  }
+}

@@ -1,0 +1,72 @@
+package dev.etprof.monitor;
+
+import static dev.etprof.internal.TrailerKeys.HISTOGRAM_BITS;
+
+import java.util.Queue;
+
+/** The counts of all timed runs of one kind, and the place of those that the capture holds. */
+final class Context implements Cloneable {
+  static final int ROW_BUCKETS = 1 << HISTOGRAM_BITS;
+
+  final Kind kind;
+  final int index;
+
+  /** The histogram, with a row for each doubling of time that has occurred. */
+  long[][] rows = new long[Long.SIZE - HISTOGRAM_BITS][];
+
+  long totalNanos;
+  long minNanos = Long.MAX_VALUE;
+  long maxNanos;
+  long firstRuns;
+  long firstTotalNanos;
+  long failed;
+  long dropped;
+
+  // Kept by RunStore.
+  int held;
+  int oldest;
+  int newest;
+  int rank = -1;
+
+  Context(Kind kind, int index) {
+    this.kind = kind;
+    this.index = index;
+  }
+
+  void count(long nanos, boolean first, boolean hasFailed, Queue<long[]> spareRows) {
+    if (hasFailed) {
+      failed++;
+    } else if (first) {
+      firstRuns++;
+      firstTotalNanos += nanos;
+    } else {
+      int shift = Math.max(0, Long.SIZE - Long.numberOfLeadingZeros(nanos) - HISTOGRAM_BITS - 1);
+      int bucket = (shift << HISTOGRAM_BITS) + (int) (nanos >> shift);
+      int row = bucket / ROW_BUCKETS;
+      if (rows[row] == null) {
+        rows[row] = spareRows.isEmpty() ? new long[ROW_BUCKETS] : spareRows.remove();
+      }
+      rows[row][bucket % ROW_BUCKETS]++;
+      totalNanos += nanos;
+      minNanos = Math.min(minNanos, nanos);
+      maxNanos = Math.max(maxNanos, nanos);
+    }
+  }
+
+  boolean isUnused() {
+    return minNanos == Long.MAX_VALUE && firstRuns + failed + dropped == 0;
+  }
+
+  Context copy() {
+    try {
+      Context copy = (Context) clone();
+      copy.rows = new long[rows.length][];
+      for (int i = 0; i < rows.length; i++) {
+        copy.rows[i] = rows[i] == null ? null : rows[i].clone();
+      }
+      return copy;
+    } catch (CloneNotSupportedException e) {
+      throw new AssertionError(e);
+    }
+  }
+}

@@ -1,0 +1,112 @@
+package dev.etprof.monitor;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * A fixed number of slots for runs, allocated in advance. When all are taken, a new run gets the
+ * slot of the oldest run of the context that holds the most, so what is rare stays.
+ */
+final class RunStore {
+  // A slot's fields.
+  static final int START = 0;
+  static final int END = 1;
+  static final int SEQUENCE = 2;
+  static final int THREAD = 3;
+  static final int CLOCK_SHIFT = 4;
+  /** Twice the context's index, plus 1 if the run failed. */
+  static final int CONTEXT_AND_FAILURE = 5;
+  static final int SLOT_SIZE = 6;
+
+  final long[] fields;
+
+  /** The slot of the same context's next run. */
+  private final int[] next;
+
+  /** The contexts that ever held a run, those that hold the most first. */
+  private final List<Context> ranking = new ArrayList<>();
+
+  private int used;
+
+  RunStore(int slots) {
+    fields = new long[slots * SLOT_SIZE];
+    next = new int[slots];
+  }
+
+  int capacity() {
+    return next.length;
+  }
+
+  int used() {
+    return used;
+  }
+
+  /** Returns the context that would lose a run if this one gained one, or null. */
+  Context loserTo(Context context) {
+    if (used < next.length) {
+      return null;
+    }
+    Context most = ranking.get(0);
+    return context.held >= most.held ? context : most;
+  }
+
+  /** Returns where the new run's fields start. The capacity must not be 0. */
+  int add(Context context) {
+    if (context.rank < 0) {
+      ranking.add(context);
+      context.rank = ranking.size() - 1;
+    }
+    Context loser = loserTo(context);
+    int slot = loser == null ? used++ : loser.oldest;
+    if (loser != null) {
+      loser.oldest = next[slot];
+    }
+    if (loser != context) {
+      if (loser != null) {
+        move(loser, countAbove(loser.held - 1) - 1);
+        loser.held--;
+      }
+      move(context, countAbove(context.held));
+      context.held++;
+    }
+    if (context.held == 1) {
+      context.oldest = slot;
+    } else {
+      next[context.newest] = slot;
+    }
+    context.newest = slot;
+    return slot * SLOT_SIZE;
+  }
+
+  long[] copyOfFields() {
+    return Arrays.copyOf(fields, used * SLOT_SIZE);
+  }
+
+  void empty() {
+    used = 0;
+    ranking.clear();
+  }
+
+  /** Counts the contexts that hold more than this many runs. */
+  private int countAbove(int held) {
+    int low = 0;
+    int high = ranking.size();
+    while (low < high) {
+      int middle = (low + high) >>> 1;
+      if (ranking.get(middle).held > held) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+
+  private void move(Context context, int rank) {
+    Context other = ranking.set(rank, context);
+    other.rank = context.rank;
+    ranking.set(other.rank, other);
+    context.rank = rank;
+  }
+}
