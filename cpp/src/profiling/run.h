@@ -93,8 +93,11 @@ struct Run {
 
   std::shared_ptr<const Layout> layout;
   RunFacts facts;
-  // The capture sets these: the run's place among all, and in the trailer's lists.
+  // The capture sets the rest. This counts the runs that came before.
   int64_t arrival = 0;
+  // What it adds to its shelf: its own bytes, and its layout's if it brought that.
+  int64_t weight = 0;
+  // Places in the trailer's lists.
   int32_t method = -1;
   int32_t context = -1;
   Run* next = nullptr;

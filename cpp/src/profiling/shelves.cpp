@@ -60,12 +60,12 @@ bool Shelves::push(Shelf& shelf, Run::Ptr& run) noexcept {
       heap_.push_back(&shelf);
       shelf.place = heap_.size() - 1;
     }
-    if (layout_uses_[&layout]++ == 0) bytes_ += layout.shared_bytes;
+    run->weight = layout.run_bytes + (layout_uses_[&layout]++ == 0 ? layout.shared_bytes : 0);
   } catch (const std::bad_alloc&) {
     return false;
   }
-  bytes_ += layout.run_bytes;
-  shelf.bytes += layout.run_bytes;
+  bytes_ += run->weight;
+  shelf.bytes += run->weight;
   inferences_ += layout.kind == RunKind::kInference;
   run->arrival = arrivals_++;
   Run*& link = shelf.runs.size++ == 0 ? shelf.runs.first : shelf.last->next;
@@ -82,7 +82,7 @@ Unwanted Shelves::trim(int64_t max_bytes) {
     shelf.runs = {run->next, shelf.runs.size - 1};
     const Layout& layout = *run->layout;
     bytes_ -= layout.run_bytes;
-    shelf.bytes -= layout.run_bytes;
+    shelf.bytes -= run->weight;
     const auto uses = layout_uses_.find(&layout);
     if (--uses->second == 0) {
       bytes_ -= layout.shared_bytes;

@@ -200,8 +200,8 @@ class ETDumpTest {
     assertEquals(100_000, status.getRunsKept() + status.getRunsDropped());
     assertTrue(status.getRunsDropped() > 0 && status.getBytesHeld() <= 1 << 20, status::toString);
     Trace trace = Checks.trace();
-    long[] newest = LongStream.range(status.getRunsDropped(), 100_000).toArray();
-    assertArrayEquals(newest, trace.sequence());
+    LongStream newest = LongStream.range(status.getRunsDropped() + 1, 100_000);
+    assertArrayEquals(LongStream.concat(LongStream.of(0), newest).toArray(), trace.sequence());
     assertEquals(List.of("" + status.getRunsDropped()), trace.values("dropped_runs"));
   }
 }

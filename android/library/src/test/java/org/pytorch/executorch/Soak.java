@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.LongSummaryStatistics;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
@@ -23,6 +24,7 @@ final class Soak {
       ProfilingOptions.builder().captureBytes(1 << 20).build();
 
   private final AtomicLong otherRuns = new AtomicLong();
+  private final Semaphore warm = new Semaphore(0);
   private volatile boolean done;
 
   /** Takes a path to write to, and whether to switch or to leave one capture on. */
@@ -34,7 +36,7 @@ final class Soak {
     ETDump.enableProfiling(OPTIONS);
     List<Runnable> tasks = new ArrayList<>();
     tasks.add(this::infer);
-    tasks.add(repeat(20, this::loadRunAndDestroy));
+    tasks.add(this::keepLoading);
     tasks.add(repeat(50, () -> ETDump.writeETDump(path)));
     tasks.add(repeat(50, ETDump::getETDumpData));
     if (switching) {
@@ -49,6 +51,7 @@ final class Soak {
   }
 
   private void infer() {
+    warm.acquireUninterruptibly();
     List<EValue[]> inputs =
         Models.STORAGES.stream()
             .map(storage -> Models.stored(storage, Models.ones(2, 2), Models.ones(2, 2)))
@@ -71,6 +74,18 @@ final class Soak {
     System.out.println(figures);
     // The smallest allocation, leaked every other run, would add over 6 MB between these averages.
     assertTrue(late.getAverage() - early.getAverage() < 4 * 1024, figures);
+  }
+
+  /** A capture keeps rare runs, so memory is level only once these have filled their share. */
+  private void keepLoading() {
+    try {
+      for (int i = 0; i < 300; i++) {
+        loadRunAndDestroy();
+      }
+    } finally {
+      warm.release();
+    }
+    repeat(20, this::loadRunAndDestroy).run();
   }
 
   private void loadRunAndDestroy() {
