@@ -5,7 +5,7 @@ import inspect
 import math
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Annotated, Any
@@ -64,6 +64,44 @@ MethodName = Annotated[
 Threads = Annotated[
     int, typer.Option(min=0, max=MAX_THREADS, help="Threads; 0 is the library's default.")
 ]
+ThreadCounts = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--threads", metavar="N,...", help="One or more thread counts; 0 is the library's default."
+    ),
+]
+Data = Annotated[
+    list[Path] | None,
+    typer.Option("--data", metavar="PTD", help="The model's weights. Repeatable."),
+]
+Record = Annotated[
+    Path | None,
+    typer.Option("--etrecord", metavar="FILE", help="Adds layers. Default: beside the model."),
+]
+Timeout = Annotated[
+    float,
+    typer.Option(
+        min=1, max=MAX_TIMEOUT_S, callback=finite, metavar="SECONDS", help="For each process."
+    ),
+]
+
+
+def numbers(flag: str, lists: Sequence[str], least: int, most: int) -> list[int]:
+    """Of an option that may be repeated, and that takes "1,2,4" or "[1, 2, 4]"."""
+    found = []
+    for text in lists:
+        for word in re.split(r"\s*,\s*|\s+", text.strip("[] \t\r\n").removesuffix(",")):
+            if not (re.fullmatch(r"\+?[0-9]{1,12}", word) and least <= int(word) <= most):
+                raise EtprofError(
+                    f"{flag}: {word[:40]!r} is not a whole number from {least} to {most:,}. "
+                    "Give one, or several with commas between."
+                )
+            found.append(int(word))
+    return found
+
+
+def thread_counts(lists: Sequence[str] | None) -> list[int]:
+    return list(dict.fromkeys(numbers("--threads", lists or ["0"], 0, MAX_THREADS)))
 
 
 def _setup(

@@ -27,5 +27,5 @@ def command(
     Example: etprof demo
     """
     profile.command(
-        DEMO_MODEL, inputs=DEMO_INPUTS, device="host", output=output, top=top, details=details
+        DEMO_MODEL, inputs=[DEMO_INPUTS], device="host", output=output, top=top, details=details
     )

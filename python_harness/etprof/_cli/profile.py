@@ -6,30 +6,40 @@ from typing import Annotated
 
 import typer
 
-from etprof._cli._output import check_output, deliver, trace_to_write
+from etprof._cli._output import check_output, deliver, file_to_write, trace_to_write
 from etprof._cli._running import (
     CleanUp,
-    Inputs,
+    Data,
     MethodName,
     OneDevice,
-    Threads,
+    Record,
+    ThreadCounts,
+    Timeout,
     check_writable,
-    finite,
+    thread_counts,
     with_setup,
 )
 from etprof._cli._table import Details, Top
 from etprof._devices.setup import Setup
-from etprof._jobs.plan import DEFAULT_TIMEOUT_S, MAX_RUNS, MAX_TIMEOUT_S, thorough_plan
+from etprof._errors import EtprofError
+from etprof._jobs.plan import DEFAULT_TIMEOUT_S, MAX_COMBINATIONS, MAX_RUNS, thorough_plan
 from etprof._render.terminal import DEFAULT_TOP
 
 
 @with_setup
 def command(
     model: Annotated[Path, typer.Argument(readable=False, help="A .pte file.")],
-    data: Annotated[
-        list[Path] | None, typer.Option(metavar="PTD", help="The model's weights. Repeatable.")
+    data: Data = None,
+    inputs: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="NPZ", help="Arrays named input0, input1, ... Repeatable. Default: ones."
+        ),
     ] = None,
-    inputs: Inputs = None,
+    shape: Annotated[
+        list[str] | None,
+        typer.Option(metavar="1x3x224x224", help="Ones of this shape, if dynamic. Repeatable."),
+    ] = None,
     runs: Annotated[
         int | None,
         typer.Option(
@@ -50,41 +60,64 @@ def command(
             help="Default: ./MODEL.etdump.",
         ),
     ] = None,
-    etrecord: Annotated[
+    page: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Adds layers. Default: MODEL.etrecord, if it exists."),
+        typer.Option(metavar="HTML", parser=file_to_write, help="Also write a sweep as a page."),
     ] = None,
+    etrecord: Record = None,
     method: MethodName = None,
-    threads: Threads = 0,
+    threads: ThreadCounts = None,
     top: Top = DEFAULT_TOP,
     details: Details = False,
-    timeout: Annotated[
-        float,
-        typer.Option(
-            min=1, max=MAX_TIMEOUT_S, callback=finite, metavar="SECONDS", help="For all the runs."
-        ),
-    ] = DEFAULT_TIMEOUT_S,
+    timeout: Timeout = DEFAULT_TIMEOUT_S,
     clean_up: CleanUp = False,
     *,
     setup: Setup,
 ) -> None:
     """Warm a model up, time it with profiling off, profile it, and report.
 
+    Several thread counts, inputs or shapes make a sweep, which is measured in turns.
+
     Example: etprof profile model.pte
+
+    Example: etprof profile model.pte --threads 1,2,4 --shape 1x16 --shape 1x128
 
     Example: etprof profile model.pte --data weights.ptd --inputs inputs.npz --device android
     """
     from etprof._devices.select import select_device, using
     from etprof._explain.export_files import record_candidates
     from etprof._jobs.workload import load_workload
+    from etprof._render.formats import render
     from etprof._suites.profile import profile
+    from etprof._suites.sweep import make_points, sweep
 
+    sources: list[Path | str] = [*dict.fromkeys(inputs or []), *dict.fromkeys(shape or [])]
+    counts = thread_counts(threads)
+    if (total := max(len(sources), 1) * len(counts)) > MAX_COMBINATIONS:
+        raise EtprofError(f"{total:,} combinations are over {MAX_COMBINATIONS}. Shorten the lists.")
+    if page and total == 1:
+        raise EtprofError("--page is for a sweep. `etprof report TRACE -o FILE` makes this one's.")
     workload = load_workload(
-        model, data=data or [], inputs=inputs, etrecord=etrecord, method=method, threads=threads
+        model,
+        data=data or [],
+        inputs=inputs[0] if inputs else None,
+        shape=shape[0] if shape and not inputs else None,
+        etrecord=etrecord,
+        method=method,
+        threads=counts[0],
     )
-    trace = output or Path(f"{model.stem}.etdump")
-    check_output(trace, [model, *workload.data, inputs, etrecord, *record_candidates(model)])
-    check_writable(trace)
+    points = make_points(workload, sources, counts, output or Path(f"{model.stem}.etdump"))
+    read = [model, *workload.data, *(inputs or []), etrecord, *record_candidates(model)]
+    for written in (page, *(point.trace for point in points)):
+        check_output(written, read)
+        check_writable(written)
+    plan = thorough_plan(runs, timeout)
     with using(select_device(device, setup), clean_up=clean_up) as chosen:
-        report = profile(chosen, workload, thorough_plan(runs, timeout), trace, top, details)
-    deliver(io.BytesIO(report.encode()), None)
+        if total == 1:
+            text = profile(chosen, workload, plan, points[0].trace, top, details).encode()
+        else:
+            swept = sweep(chosen, points, plan)
+            text = render(swept.document(text_bars=True))
+    deliver(io.BytesIO(text), None)
+    if page:
+        deliver(io.BytesIO(render(swept.document(text_bars=False), "html")), page)

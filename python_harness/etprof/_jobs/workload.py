@@ -1,25 +1,29 @@
 """A model and all that it needs to run, checked before any device is touched."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from etprof._console import note
 from etprof._errors import EtprofError
 from etprof._explain.explain import ModelFiles
 from etprof._explain.export_files import export_files
 from etprof._jobs import small_floats
 from etprof._jobs.arrays import MAX_BYTES, Array, TensorData, read_values, storage_type
+from etprof._jobs.shapes import fits, read_shapes
 from etprof._model.bundled import count_cases
 from etprof._model.program import CompiledMethod, Program, read_program
 from etprof._model.storage import read_data_index
 from etprof._model.tensors import TensorInfo
 from etprof._model.values import Value
+from etprof._render.numbers import size
 
 Input = TensorData | bool | int | float | str | None
 
+_WARN_ABOVE_BYTES = 1 << 30
 _SCALAR_KINDS = {"bool": "b", "int": "iu", "double": "fiu"}
 
 
@@ -34,6 +38,17 @@ class Workload:
     threads: int  #: 0 leaves it to the library
     case: int = 0  #: which of its test cases, if `inputs_file` is a bundled program
 
+    @property
+    def elements(self) -> int:
+        return sum(each.values.size for each in self.inputs if isinstance(each, TensorData))
+
+    def with_inputs(self, source: Path | str) -> "Workload":
+        """`source` is a file of them, or a --shape."""
+        if isinstance(source, Path):
+            return replace(self, inputs=_fit_inputs(source, self.method, 0), inputs_file=source)
+        ones = _default_inputs(self.model, self.method, read_shapes(source, self.method))
+        return replace(self, inputs=ones, inputs_file=None)
+
 
 def load_workload(
     model: Path,
@@ -44,15 +59,17 @@ def load_workload(
     method: str | None = None,
     threads: int = 0,
     case: int = 0,
+    shape: str | None = None,
 ) -> Workload:
     """Inputs default to a bundled program's own, and else to ones."""
     program = read_program(model)
     chosen = _choose_method(program, method)
     for file in data:
         read_data_index(file)
-    if inputs is None and chosen.name in count_cases(model):
+    shapes = {} if shape is None else read_shapes(shape, chosen)
+    if inputs is None and not shapes and chosen.name in count_cases(model):
         inputs = model
-    values = _fit_inputs(inputs, chosen, case) if inputs else _default_inputs(model, chosen)
+    values = _fit_inputs(inputs, chosen, case) if inputs else _default_inputs(model, chosen, shapes)
     files = export_files(program, etrecord)
     return Workload(model, tuple(data), files, chosen, values, inputs, threads, case)
 
@@ -68,8 +85,12 @@ def _choose_method(program: Program, name: str | None) -> CompiledMethod:
     return program.methods[name]
 
 
-def _default_inputs(model: Path, method: CompiledMethod) -> tuple[Input, ...]:
-    """Ones at the largest shape, and the scalars that the model was exported with."""
+def _default_inputs(
+    model: Path, method: CompiledMethod, shapes: Mapping[int, tuple[int, ...]]
+) -> tuple[Input, ...]:
+    """Ones, at the largest shape unless `shapes` has one, and the scalars of the export."""
+    if not shapes:
+        _warn_of_large_bounds(model, method)
     inputs: list[Input] = []
     for index, value in enumerate(method.inputs):
         place = f"{model}: input {index}"
@@ -77,10 +98,22 @@ def _default_inputs(model: Path, method: CompiledMethod) -> tuple[Input, ...]:
             inputs.append(_exported_scalar(place, value))
             continue
         dtype = _storage_type(place, value.tensor)
-        if math.prod(value.tensor.shape) * dtype.itemsize > MAX_BYTES:
+        shape = shapes.get(index, value.tensor.shape)
+        if math.prod(shape) * dtype.itemsize > MAX_BYTES:
             raise EtprofError(f"{place}, {value.tensor}, is over 2 GiB. Give smaller inputs.")
-        inputs.append(TensorData(value.tensor.dtype, np.ones(value.tensor.shape, dtype)))
+        inputs.append(TensorData(value.tensor.dtype, np.ones(shape, dtype)))
     return tuple(inputs)
+
+
+def _warn_of_large_bounds(model: Path, method: CompiledMethod) -> None:
+    tensors = [value.tensor for value in method.inputs if value.tensor]
+    dynamic = ", ".join(str(tensor) for tensor in tensors if tensor.dynamic)
+    needed = method.planned_bytes + sum(tensor.nbytes for tensor in tensors)
+    if dynamic and needed > _WARN_ABOVE_BYTES:
+        note(
+            f"warning: {model}: with no inputs given it runs at its largest shapes, {dynamic}, "
+            f"which take {size(needed)} or more and may be slow. Give it inputs of a usual size."
+        )
 
 
 def _fit_inputs(path: Path, method: CompiledMethod, case: int) -> tuple[Input, ...]:
@@ -120,11 +153,7 @@ def _fit_scalar(place: str, value: Value, array: Array) -> Input:
 def _fit_tensor(place: str, wanted: TensorInfo, array: Array) -> TensorData:
     """Floats are rounded to the model's precision; integers are converted if none changes."""
     dtype = _storage_type(place, wanted)
-    within_bounds = array.ndim == len(wanted.shape) and all(
-        size <= bound for size, bound in zip(array.shape, wanted.shape, strict=True)
-    )
-    fits = within_bounds if wanted.dynamic else array.shape == wanted.shape
-    if not fits or (array.dtype.kind == "f") != (dtype.kind == "f"):
+    if not fits(array.shape, wanted) or (array.dtype.kind == "f") != (dtype.kind == "f"):
         raise _mismatch(place, array, str(wanted))
     with np.errstate(over="ignore"):
         converted = array.astype(dtype, copy=False)
