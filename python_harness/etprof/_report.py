@@ -14,6 +14,8 @@ from etprof._errors import EtprofError
 from etprof._explain import shapes
 from etprof._explain.explain import ModelFiles, explain
 from etprof._explain.export_files import FileFinder
+from etprof._explain.generation import llm_times
+from etprof._explain.llm_steps import PROBE
 from etprof._explain.results import Explanation
 from etprof._render import formats
 from etprof._render.blocks import Block
@@ -134,19 +136,23 @@ def _section(
     model = shapes.dynamic_method(profile, files)
 
     def explained(runs: Profile) -> Explanation:
-        explanation = explain(runs, files)
+        explanation = explain(runs, files, whole=profile)
         known = model and runs.shapes
         return shapes.with_shapes(explanation, model, known) if model and known else explanation
 
     whole = explained(profile)
     groups = split(profile, by_time=model is not None)
     index = run - 1 if isinstance(run, int) else furthest_above_usual(groups) if run else None
-    groups.sort(key=lambda group: not _holds(group, index))
+    llm = llm_times(profile, whole, files)
+    # Probes were run for one chart, and are no work of the user's to give advice on.
+    probes = [g for g in groups if llm and g.key.tag == PROBE and not _holds(g, index)]
+    groups.sort(key=lambda group: (not _holds(group, index), group in probes))
     views = tuple(
         View(group.profile, whole if group.profile is profile else explained(group.profile))
         for group in groups[:MAX_VIEWS]
-        if len(group.runs)
+        if len(group.runs) and group not in probes
     )
+    views = _without_repeats(views)
     chosen = (
         int(groups[0].runs.searchsorted(index or 0))
         if groups and _holds(groups[0], index)
@@ -161,7 +167,21 @@ def _section(
         views,
         path_parts,
         None if chosen is None else (views[0], chosen),
+        llm,
     )
+
+
+def _without_repeats(views: Sequence[View]) -> tuple[View, ...]:
+    """A finding about the model's memory is the same in each group, so only the first has it."""
+    kept: list[View] = []
+    for view in views:
+        told = [finding for earlier in kept for finding in earlier.explanation.findings]
+        new = tuple(f for f in view.explanation.findings if f.at_stake_ms or f not in told)
+        is_same = new == view.explanation.findings
+        kept.append(
+            view if is_same else View(view.profile, replace(view.explanation, findings=new))
+        )
+    return tuple(kept)
 
 
 def _holds(group: RunGroup, run: int | None) -> bool:

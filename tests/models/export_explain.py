@@ -1,9 +1,13 @@
 """Export the models that test layers and findings, and record a trace of each.
 
-usage: export_explain.py   (needs torch and executorch; writes here and in ../traces/explain)
+usage: export_explain.py [NAME...]
+
+Needs torch and executorch, and writes here and in ../traces/explain. release_1_0 is to be exported
+with ExecuTorch 1.0, and only when it is named.
 """
 
 import os
+import sys
 import zipfile
 from pathlib import Path
 
@@ -12,8 +16,9 @@ import torch
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
 from executorch.exir import ExecutorchBackendConfig, to_edge_transform_and_lower
 from executorch.exir.pass_base import ExportPass
-from executorch.extension.pybindings import portable_lib
+from functorch.experimental import control_flow
 from torch import nn
+from torch.export import Dim
 
 MODELS = Path(__file__).resolve().parent
 TRACES = MODELS.parent / "traces" / "explain"
@@ -118,6 +123,61 @@ class NormFirst(nn.Module):
         return self.last(x)
 
 
+class Loop(nn.Module):
+    """The partitioner takes `before`, but not what is inside the loop."""
+
+    def __init__(self):
+        super().__init__()
+        self.before, self.inside = nn.Linear(8, 96), nn.Linear(96, 96, bias=False)
+
+    def forward(self, x):
+        return control_flow.map(lambda rows: (rows @ self.inside.weight).relu(), self.before(x))
+
+
+class Tied(nn.Module):
+    """One weight, which both a kernel and the delegate use."""
+
+    def __init__(self):
+        super().__init__()
+        self.embed = nn.Embedding(VOCABULARY, WIDTH)
+        self.head = nn.Linear(WIDTH, VOCABULARY, bias=False)
+        self.head.weight = self.embed.weight
+
+    def forward(self, ids):
+        return self.head(self.embed(ids))
+
+
+class Thumbnail(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.conv = nn.Conv2d(3, 4, 3)
+
+    def forward(self, images):
+        return self.conv(nn.functional.interpolate(images, (32, 32), mode="bilinear"))
+
+
+def export_bounded(name, side):
+    """Nearly all its planned memory is its input, at the bounds."""
+    bounds = {0: Dim("batch", max=8), 2: Dim("height", max=side), 3: Dim("width", max=side)}
+    images = torch.randn(2, 3, 48, 48)
+    exported = torch.export.export(Thumbnail().eval(), (images,), dynamic_shapes=(bounds,))
+    program = to_edge_transform_and_lower(exported, partitioner=[XnnpackPartitioner()])
+    (MODELS / f"{name}.pte").write_bytes(program.to_executorch().buffer)
+
+
+def export_two_methods(name):
+    """Before ExecuTorch 1.2, the record of these holds one graph, under no method's name."""
+    rows = torch.randn(4, 32)
+    methods = {"forward": TwoLinears(64), "narrow": TwoLinears(8)}
+    program = to_edge_transform_and_lower(
+        {method: torch.export.export(model.eval(), (rows,)) for method, model in methods.items()},
+        partitioner=[XnnpackPartitioner()],
+        constant_methods={"get_width": 32},
+        generate_etrecord=True,
+    ).to_executorch()
+    save(name, program)
+
+
 def export(name, model, x, delegate=True, passes=None, inline=False, external=False):
     exported = torch.export.export(model.eval(), (x,))
     for node in exported.graph.nodes:
@@ -129,11 +189,15 @@ def export(name, model, x, delegate=True, passes=None, inline=False, external=Fa
         partitioner=[XnnpackPartitioner()] if delegate else None,
         generate_etrecord=True,
     ).to_executorch(ExecutorchBackendConfig(extract_delegate_segments=not inline))
+    save(name, program)
+    record_trace(name, x, str(MODELS / f"{name}.ptd") if external else None)
+
+
+def save(name, program):
     (MODELS / f"{name}.pte").write_bytes(program.buffer)
     program.write_tensor_data_to_file(str(MODELS))
     program.get_etrecord().save(str(MODELS / f"{name}.etrecord"))
     keep_only_json(MODELS / f"{name}.etrecord")
-    record_trace(name, x, str(MODELS / f"{name}.ptd") if external else None)
 
 
 def keep_only_json(record):
@@ -150,6 +214,9 @@ def keep_only_json(record):
 
 def record_trace(name, x, data=None):
     """With ExecuTorch's own writer, so with no trailer."""
+    from executorch.extension.pybindings import portable_lib
+
+    portable_lib._unsafe_reset_threadpool(1)
     module = portable_lib._load_for_executorch(
         str(MODELS / f"{name}.pte"), data, enable_etdump=True
     )
@@ -158,18 +225,26 @@ def record_trace(name, x, data=None):
     module.write_etdump_result_to_file(str(TRACES / f"{name}.etdump"))
 
 
+ROWS, IDS = torch.ones(256, 32), torch.arange(TOKENS).unsqueeze(0)
+EXPORTS = {
+    "two_linears": lambda name: export(name, TwoLinears(128), ROWS, inline=True, external=True),
+    "two_linears_narrow": lambda name: export(name, TwoLinears(64), ROWS),
+    "variety_xnnpack": lambda name: export(name, Variety(), torch.randn(1, 4, 32, 32)),
+    "norm_first": lambda name: export(name, NormFirst(), torch.randn(1, 4, 16, 16)),
+    "choice": lambda name: export(name, Choice(), torch.randn(1, 2, 4, 4), delegate=False),
+    "decoder_faulty": lambda name: export(name, Decoder(mended=False), IDS),
+    "decoder_mended": lambda name: export(name, Decoder(True), IDS, passes=[DropIdentityExpand()]),
+    "loop": lambda name: export(name, Loop(), torch.randn(4, 256, 8)),
+    "tied": lambda name: export(name, Tied(), IDS[:, :1]),
+    "big_bounds": lambda name: export_bounded(name, 4096),
+    "small_bounds": lambda name: export_bounded(name, 64),
+    "layers_xnnpack": lambda name: record_trace(
+        name, torch.from_numpy(np.load(MODELS / f"{name}.npz")["input0"])
+    ),
+}
+
 if __name__ == "__main__":
-    torch.manual_seed(0)
-    portable_lib._unsafe_reset_threadpool(1)
     TRACES.mkdir(exist_ok=True)
-    rows, ids = torch.randn(256, 32), torch.arange(TOKENS).unsqueeze(0)
-    export("two_linears", TwoLinears(128), rows, inline=True, external=True)
-    export("two_linears_narrow", TwoLinears(64), rows)
-    export("variety_xnnpack", Variety(), torch.randn(1, 4, 32, 32))
-    export("norm_first", NormFirst(), torch.randn(1, 4, 16, 16))
-    export("choice", Choice(), torch.randn(1, 2, 4, 4), delegate=False)
-    export("decoder_faulty", Decoder(mended=False), ids)
-    export("decoder_mended", Decoder(mended=True), ids, passes=[DropIdentityExpand()])
-    record_trace(
-        "layers_xnnpack", torch.from_numpy(np.load(MODELS / "layers_xnnpack.npz")["input0"])
-    )
+    for chosen in sys.argv[1:] or EXPORTS:
+        torch.manual_seed(0)
+        (EXPORTS | {"release_1_0": export_two_methods})[chosen](chosen)

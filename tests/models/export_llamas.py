@@ -16,6 +16,7 @@ from executorch.examples.models.llama.llama_transformer import construct_transfo
 from executorch.examples.models.llama.model_args import ModelArgs
 from executorch.extension.llm.custom_ops import custom_ops  # noqa: F401 (the llama:: kernels)
 from executorch.extension.llm.export.config.llm_config import LlmConfig, ModelType
+from executorch.kernels import quantized  # noqa: F401 (the quantised embedding)
 from executorch.runtime import Runtime
 from export_explain import keep_only_json
 
@@ -27,13 +28,20 @@ SIZES = {
     "n_kv_heads": 2,
     "vocab_size": 96,
 }
+ONE_LAYER = SIZES | {"n_layers": 1}
 #: The prompt is longer than one call takes.
 TOKENS_A_CALL, PROMPT, REPLY = 32, 45, 16
 #: Each model's options beyond the common ones.
-MODELS = {"llama_plain": {}, "llama_custom": {"fused": True}}
+MODELS = {
+    "llama_plain": {},
+    "llama_custom": {"fused": True},
+    # With one layer: no fault of the findings for LLMs, and one token a call.
+    "llama_mended": {"sizes": ONE_LAYER, "fused": True, "quantised": True, "context": 64},
+    "llama_static": {"sizes": ONE_LAYER, "dynamic": False, "context": 64},
+}
 
 
-def export(stem, sizes=SIZES, context=512, fused=False):
+def export(stem, sizes=SIZES, context=512, fused=False, quantised=False, dynamic=True):
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
         (folder / "params.json").write_text(json.dumps(sizes))
@@ -43,6 +51,10 @@ def export(stem, sizes=SIZES, context=512, fused=False):
         config.base.params = str(folder / "params.json")
         config.base.checkpoint = str(folder / "weights.pth")
         config.model.use_kv_cache, config.model.use_sdpa_with_kv_cache = True, fused
+        config.model.enable_dynamic_shape = dynamic
+        if quantised:
+            config.quantization.qmode, config.quantization.group_size = "8da4w", 32
+            config.quantization.embedding_quantize = "8,0"
         config.backend.xnnpack.enabled = config.backend.xnnpack.extended_ops = True
         config.export.max_seq_length, config.export.max_context_length = TOKENS_A_CALL, context
         config.export.output_name = str(folder / "model.pte")
@@ -77,4 +89,5 @@ def write_reply(stem):
 if __name__ == "__main__":
     for name in sys.argv[2:] or MODELS:
         export(Path(sys.argv[1]) / name, **MODELS[name])
-        write_reply(Path(sys.argv[1]) / name)
+        if "sizes" not in MODELS[name]:
+            write_reply(Path(sys.argv[1]) / name)

@@ -14,7 +14,7 @@ from etprof._project import VERSION
 
 COMMANDS = {
     "Profile": ("demo", "profile", "run-device-tests", "devices", "capture", "executor-runner"),
-    "Explain": ("report", "compare", "decode"),
+    "Explain": ("report", "compare", "inspect", "decode"),
     "Make faster": ("tune", "layer-errors"),
     "In production": ("remote-config", "export", "fleet"),
     "Build and check": ("build", "classpath", "doctor", "generate", "test", "bench"),

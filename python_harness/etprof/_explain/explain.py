@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING
 
 from etprof._analysis.profile import Profile
 from etprof._explain.findings import find
+from etprof._explain.findings.timings import StepTimings
 from etprof._explain.results import Explanation, Origin
 
 if TYPE_CHECKING:
+    from etprof._model.llm import Llm
     from etprof._model.program import Program
     from etprof._model.record import Record
 
@@ -24,24 +26,30 @@ class ModelFiles:
     record: Record | None = None
 
 
-def explain(profile: Profile, files: ModelFiles | None = None) -> Explanation:
-    """Raises EtprofError if the files are not those of the profiled method."""
+def explain(
+    profile: Profile, files: ModelFiles | None = None, whole: Profile | None = None
+) -> Explanation:
+    """`whole` has all the method's runs, if `profile` has only a group of them.
+
+    Raises EtprofError if the files are not those of the profiled method.
+    """
     if files is None or not (files.program or files.record):
         kinds = tuple(Origin(row.kind) for row in profile.rows)
-        return Explanation(kinds, find(profile, kinds, None))
+        return Explanation(kinds, find(StepTimings(profile, kinds, whole or profile)))
     from etprof._explain import matching, rollups
     from etprof._explain.origins import find_origins
 
     model = matching.model_method(profile, files.program) if files.program else None
     export = matching.record_method(profile, files.record, model) if files.record else None
     origins = tuple(find_origins(profile, model, export))
-    findings = find(profile, origins, model)
+    llm = language_model(profile, files)
+    findings = find(StepTimings(profile, origins, whole or profile, files.program, model, llm))
+    planned_bytes = model.planned_bytes if model else None
     if export is None:
-        lacks_graph = files.record and profile.has_operators
-        return Explanation(origins, findings, notes=(_NO_GRAPH,) if lacks_graph else ())
+        lacks_graph = (_NO_GRAPH,) if files.record and profile.has_operators else ()
+        return Explanation(origins, findings, notes=lacks_graph, planned_bytes=planned_bytes)
 
     rows = list(zip(profile.rows, origins, strict=True))
-    total = profile.total_ns or 1
     notes = []
     if len(profile.runs) and not profile.has_operators:
         notes.append("The trace holds whole runs only. Profile operators to see layers.")
@@ -49,12 +57,25 @@ def explain(profile: Profile, files: ModelFiles | None = None) -> Explanation:
         notes.append("Add --model to see the layers inside XNNPACK partitions.")
     if not export.modules:
         notes.append("The ETRecord names no layers: its graph has lost nn_module_stack.")
+    times, total = [(row.self_ns, origin) for row, origin in rows], profile.total_ns or 1
+    code = {node.source: node.code for nodes in export.nodes.values() for node in nodes}
     return Explanation(
         origins,
         findings,
-        rollups.by_layer(rows, export),
-        rollups.by_source(rows, export),
-        placed_share=sum(row.self_ns for row, o in rows if o.layer) / total,
-        inferred_share=sum(row.self_ns for row, o in rows if o.layer and o.inferred) / total,
+        rollups.by_layer(times, export.modules),
+        rollups.by_source(times, code),
+        placed_share=sum(time for time, origin in times if origin.layer) / total,
+        inferred_share=sum(time for time, o in times if o.layer and o.inferred) / total,
         notes=tuple(notes),
+        planned_bytes=planned_bytes,
     )
+
+
+def language_model(profile: Profile, files: ModelFiles) -> Llm | None:
+    """The model, if the profile is of a method that takes its prompts or its steps."""
+    if files.program is None:
+        return None
+    from etprof._model.llm import find_llm
+
+    llm, name = find_llm(files.program), profile.method.method if profile.method else "forward"
+    return llm if llm and name in (llm.prefill, llm.decode) else None

@@ -107,7 +107,8 @@ def _ran_to_the_end(profile: Profile) -> bool:
 def _heavy_events(profile: Profile) -> dict[int, list[str]]:
     """The convolutions and matrix multiplies that each XNNPACK partition reported, as kinds."""
     kinds: dict[int, list[str]] = {}
-    for row in profile.rows:
+    # One node is several rows if its microkernel changed between runs.
+    for row in {(r.instruction_id, r.kind, r.ordinal): r for r in profile.rows}.values():
         if row.xnnpack:
             found = kinds.setdefault(row.instruction_id, [])
             if row.kind in HEAVY:

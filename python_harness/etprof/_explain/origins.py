@@ -88,8 +88,10 @@ def _of_partition(
 
 
 def _pair(rows: list[Row], graph: xnnpack_graph.Graph) -> dict[Row, xnnpack_graph.Node]:
-    nodes = pairing.pair([row.name for row in rows], graph)
-    paired = {row: node for row, node in zip(rows, nodes, strict=True) if node}
+    # A node's event can have another name in other runs, since shapes choose the microkernel.
+    names = {(row.type, row.ordinal): row.name for row in rows}
+    nodes = dict(zip(names, pairing.pair(list(names.values()), graph), strict=True))
+    paired = {row: node for row in rows if (node := nodes[row.type, row.ordinal])}
     doubted = {
         row.kind
         for row, node in paired.items()

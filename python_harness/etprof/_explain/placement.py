@@ -81,13 +81,11 @@ def place_kernels(
     return places | _among_neighbours(model, export, places) if model else places
 
 
-def place_result(
-    model: CompiledMethod, export: ExportedMethod, partition: int, result: int
-) -> Place:
-    """Where one result of a delegate's call is made."""
-    graph, handles = model.instructions[partition].graph, export.handles.get(partition, ())
-    makers = tuple(h for h in graph.makers[result : result + 1] if h in handles) if graph else ()
-    return place_of(export.nodes_of(tuple(filter(None, makers)) or handles), inferred=True)
+def place_result(export: ExportedMethod, partition: int, handle: int | None) -> Place:
+    """Where a delegate's result is made, given the handle of its maker if that is known."""
+    handles = export.handles.get(partition, ())
+    own = (handle,) if handle is not None and handle in handles else handles
+    return place_of(export.nodes_of(own), inferred=True)
 
 
 def _among_neighbours(

@@ -23,7 +23,7 @@ class Origin:
     outputs: tuple[TensorInfo, ...] = ()
     layer: str | None = None  #: as `named_modules()` gives it, so "" is the outermost module
     source: str | None = None  #: such as "model.py:40"
-    #: The row was paired with a node of its delegate's graph; no id in the trace says so.
+    #: No id says so: the row was paired with a node by order, or goes with its neighbours.
     inferred: bool = False
     gflops: float | None = None  #: GFLOP/s at the median, for convolutions and matrix multiplies
 
@@ -36,7 +36,7 @@ class LayerTime:
     module: str | None  #: its class, such as "Conv2d"
     self_ns: int  #: of its own operators
     total_ns: int  #: with the layers inside it
-    inferred_ns: int  #: the part of `self_ns` that was placed by pairing
+    inferred_ns: int  #: the part of `self_ns` that was placed by inference
     source: str | None  #: the line of its slowest operator
     depth: int  #: 0 for ROOT and UNPLACED
 
@@ -74,8 +74,9 @@ class Explanation:
     layers: tuple[LayerTime, ...] = ()
     sources: tuple[SourceTime, ...] = ()  #: slowest first and UNPLACED last; adds up likewise
     placed_share: float | None = None  #: of the total, 0 to 1: has a layer below the root
-    inferred_share: float | None = None  #: of the total: has such a layer by pairing
+    inferred_share: float | None = None  #: of the total: has such a layer by inference
     notes: tuple[str, ...] = ()  #: what could not be explained, and why
+    planned_bytes: int | None = None  #: what a load of the method allocates; None without the model
 
     @property
     def slowest_layers(self) -> list[LayerTime]:

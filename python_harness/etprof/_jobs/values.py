@@ -17,7 +17,7 @@ from etprof._jobs.arrays import TensorData
 from etprof._jobs.script import Reply
 from etprof._jobs.steps import spaced
 from etprof._jobs.workload import Input
-from etprof._model.program import DTYPES
+from etprof._model.tensors import DTYPES
 
 #: None stands for what is not a number.
 Outputs = tuple[TensorData | None, ...]

@@ -30,6 +30,11 @@ class Instruction:
     transposed: bool = False  #: of a convolution
 
     @property
+    def is_view(self) -> bool:
+        """Its result is its first input's memory, in another shape."""
+        return self.name.startswith("executorch_prim::et_view")
+
+    @property
     def inputs(self) -> tuple[TensorInfo, ...]:
         return tuple(value.tensor for value in self.reads if value.tensor)
 

@@ -13,7 +13,6 @@ from etprof._model import program_slots as slots
 from etprof._model.bundled import program_inside
 from etprof._model.instructions import Instruction, read_instructions
 from etprof._model.storage import ModelFile, Span, Weight, check_format, item, mapped
-from etprof._model.tensors import DTYPES as DTYPES
 from etprof._model.values import Value, read_value
 
 _IDENTIFIER = b"ET12"
@@ -49,7 +48,7 @@ class CompiledMethod:
         return tuple({weight.place: weight for weight in (*own, *held) if weight.size}.values())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Program:
     path: Path
     fingerprint: str  #: as docs/trace-format.md defines it

@@ -112,7 +112,7 @@ def _read_node(entry: Any, arguments: list[Any], tensors: Any, layer: str | None
     shape = _shape(entry["outputs"][0], tensors) if entry["outputs"] and not wrapped else None
     weights = _shape(arguments[1], tensors) if kind == "convolution" else None
     spatial = any(size != 1 for size in (weights or ())[2:])
-    source, code = _source(entry["metadata"].get("stack_trace", ""))
+    source, code = source_line(entry["metadata"].get("stack_trace", ""))
     return Node(operator, kind, shape, layer, source, code, spatial)
 
 
@@ -147,7 +147,7 @@ def _checked(layer: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _source(stack_trace: str) -> tuple[str | None, str]:
+def source_line(stack_trace: str) -> tuple[str | None, str]:
     """The innermost line outside PyTorch itself, since that is the one a user can change."""
     frames = [
         (re.split(r"(?:site|dist)-packages/", file.replace("\\", "/"))[-1], line, code)

@@ -119,8 +119,8 @@ class Node:
 @dataclass(frozen=True)
 class Graph:
     nodes: tuple[Node, ...]
-    #: For each result of the call, in order: the handle of the node that makes it.
-    makers: tuple[int | None, ...]
+    #: For each result of the call, in order: the node that makes it, if that is known.
+    makers: tuple[Node | None, ...]
     weights: tuple[Weight, ...]
 
     @property
@@ -145,7 +145,7 @@ def read_graph(file: ModelFile, blob: int, dynamic: bool) -> Graph | None:
     root, fields = file.root(start), slots.XNNGraph
     values = dict(filter(None, (_read_value(v, dynamic) for v in root.tables(fields.xvalues))))
     nodes = [_read_node(node, values) for node in root.tables(fields.xnodes)]
-    handles = {output_id: node.handle for node, output_id in nodes}
+    makers = {output_id: node for node, output_id in nodes}
     results = sorted(
         root.scalars(fields.output_ids, "I"),
         key=lambda id: values[id].argument if id in values else 0,
@@ -156,7 +156,7 @@ def read_graph(file: ModelFile, blob: int, dynamic: bool) -> Graph | None:
         for index, entry in enumerate(root.tables(fields.constant_data))
         if index  # the first is a placeholder
     ]
-    return Graph(tuple(node for node, _ in nodes), tuple(map(handles.get, results)), tuple(weights))
+    return Graph(tuple(node for node, _ in nodes), tuple(map(makers.get, results)), tuple(weights))
 
 
 def _read_value(value: Table, dynamic: bool) -> tuple[int, _Value] | None:

@@ -11,6 +11,7 @@ from etprof._analysis.groups import LONGER, RunGroup, longer_runs
 from etprof._analysis.one_run import UsualRun
 from etprof._analysis.profile import Profile, Stats
 from etprof._analysis.stats import summarize
+from etprof._explain.generation import LlmTimes
 from etprof._explain.results import Explanation
 from etprof._render.numbers import duration, percent, plural
 from etprof._render.terminal import clip
@@ -52,7 +53,7 @@ class View:
         text = f"{percent(explanation.placed_share)} of the time has a layer below the root"
         if not explanation.inferred_share:
             return text + "."
-        return f"{text}; {percent(explanation.inferred_share)} by inference (~) inside delegates."
+        return f"{text}; {percent(explanation.inferred_share)} by inference (~)."
 
     @property
     def skew(self) -> list[str]:
@@ -84,6 +85,7 @@ class Section(View):
     path_parts: int
     #: If a run was asked for and is here: the first view, which is its group's, and its index.
     chosen_run: tuple[View, int] | None
+    llm: LlmTimes | None = None
 
     @property
     def title(self) -> str:

@@ -13,7 +13,7 @@ from etprof._analysis.stats import summarize
 from etprof._explain.results import Finding, Origin
 from etprof._render import ranking
 from etprof._render.content import Report, Section, View
-from etprof._render.report import why
+from etprof._render.report import llm, why
 
 VERSION = 1
 
@@ -148,6 +148,8 @@ def _profile(section: Section) -> Object:
             for group in rollups.by_partition(profile)
         ],
         "memory": [asdict(use) for use in profile.memory],
+        "planned_bytes": explanation.planned_bytes,
+        **llm.as_json(section),
         "placed_share": explanation.placed_share,
         "inferred_share": explanation.inferred_share,
         "layers": [_in_unit(vars(layer), unit) for layer in explanation.layers],

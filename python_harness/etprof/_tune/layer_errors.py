@@ -9,7 +9,7 @@ from pathlib import Path
 from etprof._accuracy import MAX_SQNR_DB
 from etprof._console import progress
 from etprof._errors import EtprofError
-from etprof._model.record_graph import _source as source_line
+from etprof._model.record_graph import source_line
 from etprof._render import formats
 from etprof._render.blocks import (
     Block,

@@ -1,8 +1,11 @@
 import pytest
 
-from etprof._explain.findings import RULES
-from support.paths import ROOT
-from support.traces import delegate, kernel, load, op, run, trace_bytes
+from etprof._explain.explain import ModelFiles, explain
+from etprof._explain.findings import rules
+from etprof._model.program import read_program
+from support.explaining import profile_of
+from support.paths import MODELS, ROOT
+from support.traces import Step, delegate, kernel, load, op, run, trace_bytes
 
 MS = 1_000_000
 FLOAT = "Fully Connected (NC, F32) GEMM"
@@ -142,4 +145,44 @@ def test_preemption_of_a_single_run_from_cpu_time(found):
 def test_the_manual_has_a_row_for_each_rule():
     manual = (ROOT / "docs" / "explain.md").read_text("utf-8")
     section = manual.partition("## Findings")[2].partition("\n## ")[0]
-    assert section.count("\n| `") == len(RULES)
+    assert section.count("\n| `") == len(rules(with_model=True))
+
+
+def test_work_inside_a_loop_is_not_blamed_on_the_partitioner(found):
+    for files in "loop", None:
+        findings = found("loop", files=files)
+        assert "inside-control-flow" in findings and "no-delegate" not in findings
+    assert "at inside, model.py:" in found("loop", files="loop")["inside-control-flow"].evidence
+
+
+def test_only_the_work_inside_a_branch_gets_that_advice(found):
+    jump, move = (Step(name, (), 100, None) for name in ("JF_CALL", "MOVE_CALL"))
+    inside, outside = op("addmm", 3 * MS), op("convolution", 2 * MS)
+    findings = found(run(jump, inside, move, outside, jump, op("sin", 10), move))
+    assert {rule: finding.at_stake_ms for rule, finding in findings.items()} == {
+        "inside-control-flow": 3,
+        "no-delegate": 2,
+    }
+    assert set(found(run(outside, jump, op("sin", 10), move))) == {"no-delegate"}
+
+
+def test_bounds_far_above_the_inputs_that_ran(explained):
+    def findings(name, *sides):
+        model = read_program(MODELS / f"{name}.pte")
+        shapes = [side and ((8, 3, side, side),) for side in sides]
+        runs = [run(overhead=MS, fingerprint=model.fingerprint, shapes=each) for each in shapes]
+        profile = profile_of(trace_bytes(*runs))
+        return {f.rule: f for f in explain(profile, ModelFiles(model)).findings}
+
+    big, small = (
+        read_program(MODELS / f"{n}_bounds.pte").methods["forward"] for n in ("big", "small")
+    )
+    stake = findings("big_bounds", 4, 8)["bounds-above-inputs"].at_stake_bytes
+    assert big.planned_bytes - small.planned_bytes <= stake <= big.planned_bytes
+    assert findings("small_bounds", 4, 8) == {}
+    assert findings("big_bounds", 4, 3000) == {}
+    assert findings("big_bounds", 4, None) == {}  # the other run may have been large
+
+
+def test_weights_stored_twice(found):
+    assert found("tied", files="tied")["weights-stored-twice"].at_stake_bytes == 1000 * 16 * 4

@@ -187,3 +187,40 @@ def test_whole_runs_have_no_layers_and_say_so(explained):
     _, explanation = explained(trace_bytes(run(overhead=500), trailer=False), "choice", "choice")
     assert explanation.placed_share == 0
     assert "whole runs only" in explanation.notes[0]
+
+
+def test_custom_mutating_and_symbolic_operators_have_layers_and_shapes(explained):
+    profile, explanation = explained("llama_custom", "llama_custom", "llama_custom")
+    found = {}
+    for row in filter(lambda row: row.role == "operator", profile.rows):
+        origin = explanation.origins[row.index]
+        found.setdefault(origin.operator, []).append(origin)
+    attention, updates = found["llama::custom_sdpa.out"], found["llama::update_cache.out"]
+    assert [o.layer for o in attention] == ["layers.0.attention.SDPA", "layers.1.attention.SDPA"]
+    assert str(attention[0].inputs[1]) == "float32[1,512,2,8]"
+    assert [o.layer for o in updates] == ["layers.0.attention"] * 2 + ["layers.1.attention"] * 2
+    assert "custom_kv_cache.py" in updates[0].source
+    assert (attention[0].inferred, updates[0].inferred) == (False, True)
+    assert found["aten::_local_scalar_dense"][1].layer == "layers.0.attention"
+    views = found["executorch_prim::et_view.default"]
+    assert None not in {origin.layer for origin in views}
+    assert (views[0].layer, views[-1].layer) == ("layers.0.attention", "layers.1.attention")
+
+
+def test_a_node_keeps_its_layer_when_its_microkernel_changes_between_runs(explained):
+    def timed(first):
+        call = delegate(kernel(f"{first} #1", 90_000), kernel(f"{MATMUL} #2", 2000))
+        return run(call, fingerprint="")
+
+    trace = trace_bytes(timed(MATMUL), timed("Fully Connected (NC, PF32) GEMM"))
+    profile, explanation = explained(trace, "two_linears", "two_linears")
+    layers = [explanation.origins[row.index].layer for row in profile.rows if row.does_work]
+    assert layers == ["large", "small", "large"]
+
+
+def test_work_inside_a_loop_has_names_and_layers(explained):
+    profile, explanation = explained("loop", "loop", "loop")
+    origins = [explanation.origins[row.index] for row in profile.rows if row.role == "operator"]
+    assert all(origin.operator for origin in origins)
+    (product,) = (origin for origin in origins if origin.kind == "matmul")
+    assert (product.layer, product.source.partition(":")[0]) == ("inside", "model.py")

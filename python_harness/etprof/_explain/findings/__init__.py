@@ -1,21 +1,19 @@
-"""The rules that turn a profile into advice. Each is a function from a StepTimings to a Finding."""
+"""The rules that turn a profile into advice. Each is a function from StepTimings to a Finding."""
 
-from __future__ import annotations
+from collections.abc import Callable
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
-from etprof._analysis.profile import Profile
-from etprof._explain.findings import measurement, operators, precision
+from etprof._explain.findings import llm, measurement, operators, precision
 from etprof._explain.findings.timings import StepTimings
 from etprof._explain.findings.tunable import offer_tuning
-from etprof._explain.results import Finding, Origin
+from etprof._explain.results import Finding
 
-if TYPE_CHECKING:
-    from etprof._model.program import CompiledMethod
+Rule = Callable[[StepTimings], Finding | None]
 
-RULES = (
+_RULES: tuple[Rule, ...] = (
+    llm.attention_over_the_whole_cache,
+    llm.prompt_token_by_token,
     operators.no_delegate,
+    operators.inside_control_flow,
     operators.decomposed_attention,
     operators.decomposed_gelu,
     operators.needless_expand,
@@ -25,16 +23,41 @@ RULES = (
     measurement.preempted,
     measurement.cold_first_run,
 )
+#: The change for each of these also mends the others, where it holds all their rows.
+_MENDS_TOO = {
+    "whole-cache-attention": ("decomposed-attention", "needless-expand"),
+    "float-llm-weights": ("float-arithmetic",),
+}
 # Preemption puts every other figure in doubt, and a cold start is paid only once a load.
 _PLACE = {measurement.PREEMPTED: -1, measurement.COLD: 1}
 
 
-def find(
-    profile: Profile, origins: Sequence[Origin], model: CompiledMethod | None
-) -> tuple[Finding, ...]:
+def rules(with_model: bool) -> tuple[Rule, ...]:
+    if not with_model:
+        return _RULES
+    # Their readers would slow the start of every report.
+    from etprof._explain.findings import llm_export, memory
+
+    return (
+        *_RULES,
+        llm_export.context_above_its_use,
+        llm_export.float_weights,
+        memory.bounds_above_inputs,
+        memory.weights_stored_twice,
+    )
+
+
+def find(timings: StepTimings) -> tuple[Finding, ...]:
     # Cycles are not milliseconds, and a run that failed did only part of the work.
-    if profile.time_unit != "ns" or profile.runs.failed.all():
+    if timings.profile.time_unit != "ns" or timings.profile.runs.failed.all():
         return ()
-    timings = StepTimings(profile, origins, model)
-    findings = map(offer_tuning, filter(None, (rule(timings) for rule in RULES)))
-    return tuple(sorted(findings, key=lambda f: (_PLACE.get(f.rule, 0), -f.at_stake_ms)))
+    results = (rule(timings) for rule in rules(with_model=timings.model is not None))
+    found = {finding.rule: finding for finding in filter(None, results)}
+    for rule, lesser in _MENDS_TOO.items():
+        for other in lesser if rule in found else ():
+            if other in found and set(found[other].rows) <= set(found[rule].rows):
+                del found[other]
+    findings = map(offer_tuning, found.values())
+    return tuple(
+        sorted(findings, key=lambda f: (_PLACE.get(f.rule, 0), -f.at_stake_ms, -f.at_stake_bytes))
+    )

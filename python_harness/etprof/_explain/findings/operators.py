@@ -1,6 +1,10 @@
 """Work that another export would delegate, fuse or leave out."""
 
-from etprof._explain.findings.timings import Step, StepTimings, counted, slowest_place
+from itertools import pairwise
+
+from etprof._analysis.events import JUMP
+from etprof._analysis.profile import Profile
+from etprof._explain.findings.timings import Step, StepTimings, counted, rows_of, slowest_place
 from etprof._explain.results import Finding
 from etprof._kinds import HEAVY
 
@@ -15,7 +19,8 @@ _SURELY_A_VOCABULARY = 20_000
 
 
 def no_delegate(timings: StepTimings) -> Finding | None:
-    heavy = [step for step in timings.steps if step.kind in HEAVY]
+    inside = _in_control_flow(timings.profile)
+    heavy = [s for s in timings.steps if s.kind in HEAVY and s.row.instruction_id not in inside]
     if timings.partitions or not heavy:
         return None
     ms = timings.ms(heavy)
@@ -29,6 +34,32 @@ def no_delegate(timings: StepTimings) -> Finding | None:
         ms,
         "Export with a partitioner: "
         "to_edge_transform_and_lower(program, partitioner=[XnnpackPartitioner()]).",
+        rows_of(heavy),
+    )
+
+
+def inside_control_flow(timings: StepTimings) -> Finding | None:
+    inside = _in_control_flow(timings.profile)
+    heavy = [
+        step
+        for step in timings.steps
+        if step.kind in HEAVY and not step.delegated and step.row.instruction_id in inside
+    ]
+    if (
+        not heavy
+        or (ms := timings.ms(heavy)) < _WORTH_DELEGATING_MS
+        or not timings.matters(ms, 0.2)
+    ):
+        return None
+    return Finding(
+        "inside-control-flow",
+        "Heavy arithmetic lies inside a branch or a loop, where the partitioner does not look.",
+        f"Convolutions and matrix multiplies there ({len(heavy)}) take {timings.cost(ms)}, on "
+        "ExecuTorch's own kernels." + slowest_place(heavy),
+        ms,
+        "Take it out of the control flow and export with a partitioner: unroll or batch a loop, "
+        "or export each branch or body as a method of its own and choose in the app.",
+        rows_of(heavy),
     )
 
 
@@ -53,6 +84,7 @@ def decomposed_attention(timings: StepTimings) -> Finding | None:
         ms,
         'Export with eager attention (attn_implementation="eager" in transformers; otherwise '
         "matmul, softmax, matmul) or with a fused attention operator.",
+        rows_of(guards),
     )
 
 
@@ -74,6 +106,7 @@ def decomposed_gelu(timings: StepTimings) -> Finding | None:
         + slowest_place(powers),
         ms,
         'Use one operator, nn.GELU(approximate="tanh"), which XNNPACK takes whole.',
+        rows_of(powers),
     )
 
 
@@ -98,6 +131,7 @@ def needless_expand(timings: StepTimings) -> Finding | None:
         ms,
         "Remove them before partitioning, with a transform pass that replaces such an "
         "expand_copy by its input.",
+        rows_of(copies),
     )
 
 
@@ -126,8 +160,24 @@ def logits_for_every_position(timings: StepTimings) -> Finding | None:
                 ms * (positions - 1) / positions,
                 "If you only need the next token, keep the last position before the head "
                 "(logits_to_keep=1 in transformers).",
+                rows_of(heads),
             )
     return None
+
+
+def _in_control_flow(profile: Profile) -> set[int]:
+    """The instructions of loops, which repeat, and of branches, which end by moving a result."""
+    if not profile.branches:
+        return set()
+    inside = {row.instruction_id for row in profile.rows if row.time.count > len(profile.runs)}
+    marks = sorted(
+        (r.instruction_id, r.name) for r in profile.rows if r.name in (JUMP, "MOVE_CALL")
+    )
+    ran = {row.instruction_id for row in profile.rows}
+    for (start, opening), (end, closing) in pairwise(marks):
+        if (opening, closing) == (JUMP, "MOVE_CALL"):
+            inside |= {index for index in ran if start < index < end}
+    return inside
 
 
 def _is_embedding(step: Step) -> bool:

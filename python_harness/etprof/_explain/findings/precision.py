@@ -1,6 +1,6 @@
 """Arithmetic that is done in floating point and need not be."""
 
-from etprof._explain.findings.timings import Step, StepTimings, counted, slowest_place
+from etprof._explain.findings.timings import Step, StepTimings, counted, rows_of, slowest_place
 from etprof._explain.results import Finding
 from etprof._kinds import HEAVY
 
@@ -9,7 +9,7 @@ _WORTH_QUANTISING_MS = 1.0
 
 
 def float_arithmetic(timings: StepTimings) -> Finding | None:
-    floats, quantised = _weighted_layers(timings)
+    floats, quantised = weighted_layers(timings)
     if quantised or not floats:
         return None
     ms = timings.ms(floats)
@@ -22,11 +22,12 @@ def float_arithmetic(timings: StepTimings) -> Finding | None:
         ms,
         "Quantise to int8 with XNNPACKQuantizer (dynamic for transformers, static for "
         "convolutions), then check the model's accuracy.",
+        rows_of(floats),
     )
 
 
 def skipped_by_quantiser(timings: StepTimings) -> Finding | None:
-    floats, quantised = _weighted_layers(timings)
+    floats, quantised = weighted_layers(timings)
     if not (floats and quantised and timings.matters(ms := timings.ms(floats), 0.1)):
         return None
     layers = counted(len(floats) + len(quantised), "layer")
@@ -37,10 +38,11 @@ def skipped_by_quantiser(timings: StepTimings) -> Finding | None:
         ms,
         "Unless that was meant, write them as nn.Linear or nn.Conv2d, which the quantiser knows "
         "(it skips the Conv1D of transformers), and check its configuration.",
+        rows_of(floats),
     )
 
 
-def _weighted_layers(timings: StepTimings) -> tuple[list[Step], list[Step]]:
+def weighted_layers(timings: StepTimings) -> tuple[list[Step], list[Step]]:
     """XNNPACK's float layers and its quantised ones. Events name their types, such as QC8W."""
     floats: list[Step] = []
     quantised: list[Step] = []

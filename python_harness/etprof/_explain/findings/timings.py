@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from etprof._analysis.profile import Profile, Row
 from etprof._analysis.stats import median
 from etprof._explain.results import Origin
+from etprof._trace.arrays import Array
 
 if TYPE_CHECKING:
-    from etprof._model.program import CompiledMethod
+    from etprof._model.llm import Llm
+    from etprof._model.program import CompiledMethod, Program
 
 #: A fault that costs less than this in a run is not worth anyone's time.
 FLOOR_MS = 0.01
+FLOOR_BYTES = 32 << 10
 
 
 class Step(NamedTuple):
@@ -31,17 +36,44 @@ class Step(NamedTuple):
         return self.row.role == "kernel"
 
 
+@dataclass(frozen=True, eq=False)
 class StepTimings:
-    def __init__(
-        self, profile: Profile, origins: Sequence[Origin], model: CompiledMethod | None
-    ) -> None:
-        self.profile, self.model = profile, model
-        runs = profile.runs
-        self.usual = runs.usual
-        self.run_ms = median(runs.duration_ns[self.usual]) / 1e6
-        #: In the order they ran.
-        self.steps = [Step(row, origins[row.index]) for row in profile.rows if row.does_work]
-        self.partitions = sum(row.role == "delegate" for row in profile.rows)
+    profile: Profile
+    origins: Sequence[Origin]
+    #: All the method's runs, of which `profile` may have only one group.
+    whole: Profile
+    program: Program | None = None
+    model: CompiledMethod | None = None
+    llm: Llm | None = None
+
+    @cached_property
+    def usual(self) -> Array:
+        return self.profile.runs.usual
+
+    @cached_property
+    def run_ms(self) -> float:
+        return median(self.profile.runs.duration_ns[self.usual]) / 1e6
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """In the order they ran."""
+        return [Step(row, self.origins[row.index]) for row in self.profile.rows if row.does_work]
+
+    @cached_property
+    def partitions(self) -> int:
+        return sum(row.role == "delegate" for row in self.profile.rows)
+
+    @cached_property
+    def cache_length(self) -> int:
+        """The positions in the model's KV cache; 0 if it has none, or is not known."""
+        if self.model is None:
+            return 0
+        from etprof._model.arenas import state_of
+
+        shapes = [value.tensor.shape for value in state_of(self.model) if value.tensor]
+        sizes = {size for shape in shapes if len(shape) == 4 for size in shape}
+        declared = self.llm.context if self.llm else None
+        return declared if declared and declared in sizes else max(sizes, default=0)
 
     def ms(self, steps: Iterable[Step]) -> float:
         """The time of these steps together, in the median run."""
@@ -61,6 +93,10 @@ def millis(ms: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def rows_of(steps: Iterable[Step]) -> tuple[int, ...]:
+    return tuple(step.row.index for step in steps)
 
 
 def slowest_place(steps: Sequence[Step]) -> str:

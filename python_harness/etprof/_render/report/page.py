@@ -22,7 +22,7 @@ from etprof._render.blocks import (
 )
 from etprof._render.content import Report, Section, View
 from etprof._render.numbers import percent, plural, shares
-from etprof._render.report import links, measures, runs, summary
+from etprof._render.report import links, llm, measures, runs, summary
 from etprof._render.report.lists import Lists
 from etprof._render.terminal import clip
 
@@ -69,6 +69,7 @@ def compose(report: Report, budget: Budget, before: Sequence[Block] = ()) -> Doc
             blocks = [
                 *_opening(section, view, f"{number}.", budget),
                 *_view(view, budget, chosen_run if view is chosen_view else None),
+                *llm.panels(section, details=True),
                 *measures.panels(section, min(budget.rows, _MAX_ROWS) // 4, details=True),
             ]
             options.append(Option(f"{number}.{index + 1}", title, blocks))

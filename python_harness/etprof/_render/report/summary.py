@@ -4,6 +4,7 @@ from etprof._analysis.contexts import shapes_text
 from etprof._analysis.counted import count_runs
 from etprof._analysis.groups import RunGroup
 from etprof._analysis.stats import median, summarize
+from etprof._explain.results import Finding
 from etprof._render.blocks import Advice, Cell, Column, Findings, Panel, Table, TableRow
 from etprof._render.content import Section, View
 from etprof._render.numbers import plural, shares, size
@@ -85,12 +86,15 @@ def groups(section: Section, top: int, choice: tuple[str, str] | None = None) ->
     return Panel(title, [Table(columns, rows)], "choose one to see it below")
 
 
+def _stake(view: View, finding: Finding) -> str:
+    time = [view.time(finding.at_stake_ms * 1e6)] if finding.at_stake_ms else []
+    return ", ".join(time + ([size(finding.at_stake_bytes)] if finding.at_stake_bytes else []))
+
+
 def findings(view: View) -> Panel:
     items = [
         Advice(
-            size(finding.at_stake_bytes)
-            if finding.at_stake_bytes
-            else view.time(finding.at_stake_ms * 1e6),
+            _stake(view, finding),
             finding.sentence,
             finding.evidence,
             finding.change,

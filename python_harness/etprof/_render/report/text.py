@@ -7,7 +7,7 @@ from etprof._analysis.profile import Stats
 from etprof._render.blocks import Block, Document, Heading, Note, Panel, Paragraph
 from etprof._render.content import Report, Section, View
 from etprof._render.numbers import plural, shares
-from etprof._render.report import measures, summary, why
+from etprof._render.report import llm, measures, summary, why
 from etprof._render.report.lists import Lists
 from etprof._render.terminal import clip
 
@@ -48,6 +48,7 @@ def _opening(section: Section, top: int) -> list[Block]:
 
 def _section(section: Section, top: int, details: bool) -> Iterator[Block]:
     yield from _opening(section, top)
+    yield from llm.panels(section, details)
     views = section.views[: None if details else _FEW_GROUPS]
     for group, view in zip(section.groups, views, strict=False):
         if len(section.groups) > 1:

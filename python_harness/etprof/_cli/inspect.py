@@ -1,0 +1,54 @@
+"""`etprof inspect`."""
+
+import io
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from etprof._cli._output import FORMAT_OPTION, Output, check_output, default_format, deliver
+from etprof._cli._table import Top
+from etprof._render.terminal import DEFAULT_TOP
+
+
+class Format(str, Enum):
+    table = "table"
+    json = "json"
+    markdown = "markdown"
+    html = "html"
+
+
+def command(
+    model: Annotated[
+        Path, typer.Argument(metavar="MODEL", readable=False, help="A .pte for any backend.")
+    ],
+    data: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PTD", readable=False, help="A file of its weights. Repeatable."),
+    ] = None,
+    etrecord: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Adds layers. Default: the one beside the model."),
+    ] = None,
+    form: Annotated[Format | None, FORMAT_OPTION] = None,
+    output: Output = None,
+    top: Top = DEFAULT_TOP,
+) -> None:
+    """Show a model's methods, operators, partitions and memory, without running it.
+
+    Example: etprof inspect model.pte
+
+    Example: etprof inspect model.pte --etrecord model.etrecord -o model.html
+    """
+    from etprof._explain.export_files import record_candidates
+    from etprof._inspect.document import as_json, compose
+    from etprof._inspect.summarise import inspect_model
+    from etprof._render.formats import render
+
+    form = form or default_format(Format, output)
+    check_output(output, [model, *(data or ()), etrecord, *record_candidates(model)])
+    inspection = inspect_model(model, data or (), etrecord)
+    is_json = form is Format.json
+    content = as_json(inspection) if is_json else render(compose(inspection, top), form.value)
+    deliver(io.BytesIO(content), output)

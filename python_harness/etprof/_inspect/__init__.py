@@ -1,0 +1,1 @@
+"""What a model file holds and will need, without running it."""

@@ -1,0 +1,111 @@
+"""What a method keeps in the memory that its export planned, and for how long."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import Literal
+
+from etprof._model.program import CompiledMethod
+from etprof._model.values import Allocation, Value
+
+
+@dataclass(frozen=True)
+class Tenant:
+    """A tensor, or a delegate's scratch space, that holds part of an arena for a time."""
+
+    role: Literal["input", "state", "intermediate", "output", "scratch"]
+    allocation: Allocation
+    size: int
+    #: It is alive from the one instruction to the other, both included.
+    first: int
+    last: int
+    value: Value | None = None
+
+
+def state_of(method: CompiledMethod) -> list[Value]:
+    """The tensors that keep their content from one run to the next, planned or not."""
+    # The exporter numbers buffers before inputs. With no input, state is what is read unwritten.
+    end = min((value.index for value in method.inputs), default=len(method.values))
+    made: set[int] = set()
+    read: set[int] = set()
+    for step in method.instructions:
+        read |= {value.index for value in step.reads}
+        made |= {value.index for value in step.writes} - read
+    return [
+        value
+        for value in method.values[:end]
+        if value.index not in made and (value.allocation or (value.name and not value.weight))
+    ]
+
+
+def tenants_of(method: CompiledMethod) -> list[Tenant]:
+    steps, end = method.instructions, max(len(method.instructions) - 1, 0)
+    # A view, and the result of a branch, keep alive the tensors whose memory they use.
+    bases: dict[int, set[int]] = defaultdict(set)
+    uses: dict[int, list[int]] = defaultdict(list)
+
+    def owners(values: Iterable[Value]) -> set[int]:
+        return {index for value in values for index in (value.index, *bases[value.index])}
+
+    for at, step in enumerate(steps):
+        if step.call == "move" or step.is_view:
+            for value in step.writes:
+                bases[value.index] |= owners(step.reads[:1])
+        for index in owners((*step.reads, *step.writes)):
+            uses[index].append(at)
+    loops = [
+        (step.destination, at)
+        for at, step in enumerate(steps)
+        if step.destination is not None and step.destination <= at
+    ]
+    state = {value.index for value in state_of(method)}
+    inputs, outputs = {value.index for value in method.inputs}, owners(method.outputs)
+    tenants = [
+        Tenant("scratch", allocation, size, at, at)
+        for at, step in enumerate(steps)
+        for allocation, size in step.scratch
+    ]
+    for value in method.values:
+        index, used = value.index, uses[value.index]
+        if not (value.allocation and value.tensor and (used or index in state or index in inputs)):
+            continue
+        first, last = 0 if index in inputs or not used else used[0], used[-1] if used else 0
+        # What a loop reads must outlast all its rounds.
+        last = max([last, *(stop for start, stop in loops if first < start <= last)])
+        tenant = Tenant("intermediate", value.allocation, value.tensor.nbytes, first, last, value)
+        if index in state:
+            tenant = replace(tenant, role="state", first=0, last=end)
+        elif index in outputs:
+            tenant = replace(tenant, role="input" if index in inputs else "output", last=end)
+        elif index in inputs:
+            tenant = replace(tenant, role="input")
+        tenants.append(tenant)
+    return _merge_in_place(tenants)
+
+
+def live_bytes(tenants: Iterable[Tenant], method: CompiledMethod) -> list[int]:
+    """How much these tenants hold during each instruction."""
+    changes = [0] * (max(len(method.instructions), 1) + 1)
+    for tenant in tenants:
+        changes[tenant.first] += tenant.size
+        changes[tenant.last + 1] -= tenant.size
+    return list(accumulate(changes[:-1]))
+
+
+def _merge_in_place(tenants: Sequence[Tenant]) -> list[Tenant]:
+    """An operator that works in place has two values in one spot, which must count once."""
+    merged: list[Tenant] = []
+    for tenant in sorted(tenants, key=lambda t: (t.allocation, t.first, -t.last)):
+        if not tenant.size:
+            continue
+        if (
+            merged
+            and (one := merged[-1]).allocation == tenant.allocation
+            and tenant.first <= one.last
+        ):
+            size, last = max(one.size, tenant.size), max(one.last, tenant.last)
+            merged[-1] = replace(one, size=size, last=last)
+        else:
+            merged.append(tenant)
+    return merged

@@ -1,0 +1,208 @@
+"""A language model's replies, its prompts against its steps, and a step's cost by position."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from etprof._analysis.generations import usual_speed
+from etprof._explain.generation import LlmTimes, Phase
+from etprof._explain.llm_steps import DECODE
+from etprof._explain.results import ROOT, UNPLACED
+from etprof._kinds import DELEGATE, FRAMEWORK, UNNAMED
+from etprof._render.blocks import (
+    Block,
+    Cell,
+    Chart,
+    Color,
+    Column,
+    Note,
+    Panel,
+    Paragraph,
+    Series,
+    Table,
+    TableRow,
+)
+from etprof._render.content import Section
+from etprof._render.numbers import duration, percent, plural
+from etprof._render.terminal import clip
+from etprof._trace import Generation
+
+_KIND_NAMES = {
+    DELEGATE: "(unexplained in delegates)",
+    FRAMEWORK: "(framework overhead)",
+    UNNAMED: "(unnamed operators)",
+}
+_LINE_COLORS: tuple[Color, ...] = ("delegate", "portable", "good", "bad", "muted")
+_POSITIONS_LISTED = 5
+#: Below this share of every phase, a kind or a layer is listed only with the details.
+_SMALL = 0.01
+_COUNTED = (
+    "Positions are counted from the start of each prompt, so a conversation that goes on is "
+    "further along. ETDump.setPosition states them."
+)
+
+
+def panels(section: Section, details: bool) -> Iterator[Block]:
+    yield Panel("Replies", [_replies(section.profile.generations)])
+    if not (times := section.llm):
+        return
+    phases = times.phases
+    yield Panel("Prefill and decode", [_phases(phases)])
+    if section.profile.has_operators and phases:
+        yield Panel("Prefill and decode by kind of operator", [_kinds(phases, details)])
+        yield Panel("By layer, with repeated blocks summed", [*_layers(times, details)])
+    if times.by_position:
+        yield Panel("A decode step's cost by position", [*_positions(times, details)])
+
+
+def as_json(section: Section) -> dict[str, Any]:
+    replies = section.profile.generations
+    speeds = [
+        {"tag": tag or None, "count": len(tagged), "failed": _failed(tagged)}
+        | asdict(usual_speed(tagged))
+        for tag, tagged in _by_tag(replies).items()
+    ]
+    return {"replies": speeds, "llm": section.llm and asdict(section.llm)}
+
+
+def _by_tag(replies: Sequence[Generation]) -> dict[str, list[Generation]]:
+    groups = defaultdict(list)
+    for reply in replies:
+        groups[reply.tag].append(reply)
+    return groups
+
+
+def _failed(replies: Sequence[Generation]) -> int:
+    return sum(reply.failed for reply in replies)
+
+
+def _rate(per_second: float | None) -> Cell:
+    if per_second is None:
+        return Cell("")
+    return Cell(f"{per_second:,.{0 if per_second >= 100 else 1}f}", per_second)
+
+
+def _time(ns: float | None) -> Cell:
+    return Cell("" if ns is None else duration(ns), ns)
+
+
+def _count(count: int | None) -> Cell:
+    return Cell(f"{count:,}" if count else "", count)
+
+
+def _replies(replies: Sequence[Generation]) -> Table:
+    rows = []
+    for tag, tagged in _by_tag(replies).items():
+        speed = usual_speed(tagged)
+        rates = map(_rate, (speed.prefill_tokens_per_s, speed.decode_tokens_per_s))
+        counts = _count(len(tagged)), _count(_failed(tagged))
+        rows.append(TableRow([*counts, _time(speed.ttft_ns), *rates, clip(tag)]))
+    titles = "Replies", "Failed", "First token p50", "Prefill tokens/s", "Decode tokens/s"
+    return Table([*map(Column, titles), Column("Tag", text=True)], rows)
+
+
+def _phases(phases: Sequence[Phase]) -> Table:
+    rows = []
+    for phase in phases:
+        rate = 1e9 * phase.tokens / phase.total_ns if phase.tokens and phase.total_ns else None
+        times = _time(phase.total_ns), _time(phase.p50_ns)
+        rows.append(
+            TableRow([_count(phase.runs), _count(phase.tokens), *times, _rate(rate), phase.name])
+        )
+    columns = [Column("Runs"), Column("Tokens"), Column("Total", minor=True), Column("p50")]
+    return Table([*columns, Column("Tokens/s, profiled"), Column("Phase", text=True)], rows)
+
+
+def _share_columns(phases: Sequence[Phase]) -> list[Column]:
+    return [
+        column
+        for phase in phases
+        for column in (Column(phase.name.capitalize()), Column("Per run", minor=True))
+    ]
+
+
+def _share_cells(phases: Sequence[Phase], times: Sequence[int]) -> list[Cell]:
+    cells = []
+    for phase, time in zip(phases, times, strict=True):
+        share = time / (phase.total_ns or 1)
+        cells += [Cell(percent(share), share, bar=share), _time(time / phase.runs)]
+    return cells
+
+
+def _matters(phases: Sequence[Phase], times: Sequence[int]) -> bool:
+    return any(time >= _SMALL * p.total_ns for p, time in zip(phases, times, strict=True))
+
+
+def _kinds(phases: Sequence[Phase], details: bool) -> Table:
+    times = {
+        kind: [each.kinds.get(kind, 0) for each in phases]
+        for phase in reversed(phases)
+        for kind in phase.kinds
+    }
+    small = [times.pop(k) for k in list(times) if not (details or _matters(phases, times[k]))]
+    named = {_KIND_NAMES.get(kind, clip(kind)): each for kind, each in times.items()}
+    if small:
+        named[f"({len(small):,} more)"] = list(map(sum, zip(*small, strict=True)))
+    rows = [TableRow([*_share_cells(phases, each), name]) for name, each in named.items()]
+    return Table([*_share_columns(phases), Column("Kind", text=True)], rows)
+
+
+def _layers(times: LlmTimes, details: bool) -> Iterator[Block]:
+    phases = times.phases
+    totals = [{layer.name: layer.total_ns for layer in phase.layers} for phase in phases]
+    rows = []
+    for layer in phases[-1].layers:
+        each = [total.get(layer.name, 0) for total in totals]
+        inside_block = layer.name.partition("*")[2].count(".")
+        is_brief = inside_block <= 1 and _matters(phases, each)
+        if layer.name != ROOT and (details or is_brief or layer.name == UNPLACED):
+            copies = f" ×{times.copies[layer.name]}" if layer.name in times.copies else ""
+            cells: list[Cell | str] = [
+                *_share_cells(phases, each),
+                clip(layer.name) + copies,
+                clip(layer.module or ""),
+            ]
+            rows.append(TableRow(cells, depth=max(layer.depth - 1, 0), unfolded=not inside_block))
+    names = [Column("Layer", text=True), Column("Module", text=True, minor=True)]
+    yield Table([*_share_columns(phases), *names], rows, tree=True)
+    for phase in phases:
+        if phase.name == DECODE and phase.placed_share is not None:
+            yield Paragraph(f"{percent(phase.placed_share)} of decode has a layer below the root.")
+
+
+def _positions(times: LlmTimes, details: bool) -> Iterator[Block]:
+    points = times.by_position
+    places = [point.position for point in points]
+    kinds = list(points[0].kinds)
+    names = ["delegate calls" if kind == DELEGATE else clip(kind) for kind in kinds]
+    lines = [
+        Series(name, places, [point.kinds[kind] for point in points], color)
+        for kind, name, color in zip(kinds, names, _LINE_COLORS, strict=False)
+    ]
+    yield Chart("Position", "ns", [Series("Step", places, [p.p50_ns for p in points]), *lines])
+    last, gaps = len(points) - 1, _POSITIONS_LISTED - 1
+    listed = (
+        points
+        if details
+        else [points[n] for n in sorted({last * n // gaps for n in range(gaps + 1)})]
+    )
+    rows = [
+        TableRow(
+            [
+                Cell(f"{point.position:,}", point.position),
+                _count(point.steps),
+                _time(point.p50_ns),
+                *map(_time, point.kinds.values()),
+            ]
+        )
+        for point in listed
+    ]
+    columns = [Column("Position"), Column("Steps", minor=True), Column("Step p50")]
+    yield Table([*columns, *(Column(name, minor=True) for name in names)], rows)
+    steps = plural(sum(point.steps for point in points), "step")
+    yield Paragraph(
+        f"Each figure is the median of the steps near that position, of {steps}.", "muted"
+    )
+    if times.positions_counted:
+        yield Note(_COUNTED)
