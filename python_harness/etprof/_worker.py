@@ -5,12 +5,14 @@ it needs, so a new process can take over from one that crashed.
 """
 
 import json
+import logging
 import os
 import sys
 import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from functools import lru_cache
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
@@ -59,15 +61,21 @@ def _file(path: str) -> _File:
 
 @lru_cache(maxsize=2)
 def _open(export: _File) -> ExportedProgram:
+    # torch.export.load logs the cause, and raises an error that only points to the log.
+    logged = BufferingHandler(capacity=1000)
+    logging.getLogger("torch.export").addHandler(logged)
     try:
         return rewrites.load(export[0])
     except EtprofError:
         raise
     except Exception as error:
+        causes = [record.exc_info[1] for record in logged.buffer if record.exc_info]
         raise EtprofError(
-            f"{export[0]}: PyTorch cannot open it ({_summary(error)}). Use the Python that "
-            "exported it, and export a model that takes and returns plain tensors or tuples."
+            f"{export[0]}: PyTorch cannot open it ({_summary(next(filter(None, causes), error))}). "
+            "Name the Python that exported it with --python, or export it again."
         ) from None
+    finally:
+        logging.getLogger("torch.export").removeHandler(logged)
 
 
 @lru_cache(maxsize=2)

@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from etprof._devices.setup import Setup
+from etprof._errors import EtprofError
 
 if TYPE_CHECKING:
     from etprof._tune.pytorch import PyTorch
     from etprof._tune.rig import Rig
+
+_MAX_SAMPLES = 500
 
 Samples = Annotated[
     Path,
@@ -29,6 +32,11 @@ def read_samples(inputs: Path) -> list[Path]:
     from etprof._jobs.arrays import list_samples, read_arrays
 
     samples = list_samples(inputs)
+    if len(samples) > _MAX_SAMPLES:
+        raise EtprofError(
+            f"{inputs}: holds {len(samples):,} samples, and the limit is {_MAX_SAMPLES}, since "
+            "every step runs them all. Give a folder of fewer."
+        )
     for sample in samples:
         read_arrays(sample, "input")
     return samples

@@ -1,7 +1,10 @@
 """Users' exports: opening them, and lowering them to a .pte."""
 
 import os
+import re
 import zipfile
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 import torch
@@ -17,6 +20,8 @@ from etprof._jobs.arrays import read_arrays
 from etprof._pytorch.graphs import Sample
 
 _MAX_INPUTS = 100_000
+#: In the JSON of a pytree's layout, which is a string within the graph's JSON.
+_CONTAINER = re.compile(rb'\\"type\\": \\"(\w[\w.]*)\.\w+\\"')
 
 
 def load(path: str | os.PathLike[str]) -> ExportedProgram:
@@ -24,11 +29,23 @@ def load(path: str | os.PathLike[str]) -> ExportedProgram:
 
     Both hold pickles, which can run any code: open only files that you trust.
     """
-    if export_kind(Path(path)) == "etrecord":
-        with zipfile.ZipFile(path) as archive:
+    kind = export_kind(Path(path))
+    with zipfile.ZipFile(path) as archive:
+        _import_containers(archive)
+        if kind == "etrecord":
             return deserialize(SerializedArtifact(*map(archive.read, RECORDED_PROGRAM)))
     with Path(path).open("rb") as file:
         return torch.export.load(file)
+
+
+def _import_containers(archive: zipfile.ZipFile) -> None:
+    """A class that the model takes or returns, such as transformers' ModelOutput, is known to
+    PyTorch only once its module is imported."""
+    for name in archive.namelist():
+        if name == RECORDED_PROGRAM[0] or name.endswith("/models/model.json"):
+            for module in set(_CONTAINER.findall(archive.read(name))):
+                with suppress(ImportError):  # PyTorch then says which class it lacks
+                    import_module(module.decode())
 
 
 def read_inputs(path: str | os.PathLike[str]) -> Sample:

@@ -56,7 +56,7 @@ def layers_to_skip(
             if noise <= allowed:
                 break
         remaining = [layer.weights for layer in ours if layer.name not in skip]
-        if not remaining or (len(skip) > 1 and _is_little(remaining, ours)):
+        if not any(remaining) or (len(skip) > 1 and _is_little(remaining, ours)):
             return None
     return skip
 

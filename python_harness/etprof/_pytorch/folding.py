@@ -36,10 +36,21 @@ def fold_constants(program: ExportedProgram) -> ExportedProgram:
 def _is_worth_storing(node: Node) -> bool:
     if not dtype(node) or any(user.op == "output" for user in node.users):
         return False
-    # A source that others use stays in the file, as when a head's weight is the embedding table.
-    freed = sum(_bytes(source) for source in node.all_input_nodes if len(source.users) == 1)
     is_fixed = all(isinstance(size, int) for size in shape(node))
-    return is_fixed and node.meta["val"].is_cpu and _bytes(node) <= max(_MAX_NEW_BYTES, freed)
+    return (
+        is_fixed and node.meta["val"].is_cpu and _bytes(node) <= max(_MAX_NEW_BYTES, _freed(node))
+    )
+
+
+def _freed(node: Node) -> int:
+    """The bytes that storing it takes out of the file. A source that others use stays there, as
+    when a head's weight is the embedding table."""
+    freed, sources = 0, [node]
+    while sources:
+        source = sources.pop()
+        freed += _bytes(source) if source.op == "placeholder" else 0
+        sources += [each for each in source.all_input_nodes if len(each.users) == 1]
+    return freed
 
 
 def _bytes(node: Node) -> int:

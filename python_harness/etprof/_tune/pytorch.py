@@ -22,8 +22,10 @@ Outputs = list[Array | None]
 PACKAGE_FOLDER = Path(__file__).resolve().parents[2]
 
 # That folder may hold etprof's dependencies too, built for another Python, so it is only borrowed.
+# The working folder goes last, since a checkout named executorch there would hide the package.
 _START = (
-    "import sys; sys.path.insert(0, sys.argv[1]); import etprof; del sys.path[0]; "
+    "import sys; sys.path.sort(key=lambda folder: not folder); "
+    "sys.path.insert(0, sys.argv[1]); import etprof; del sys.path[0]; "
     "from etprof._worker import serve; serve()"
 )
 

@@ -20,6 +20,7 @@ from etprof._render.blocks import (
 from etprof._render.numbers import duration, plural, size
 from etprof._tune.products import Products
 from etprof._tune.results import Step, Tuning, speedup
+from etprof._tune.steps import CONVOLUTIONS, LINEAR
 from etprof._tune.tuner import ENOUGH_SAMPLES
 from etprof._tune.wording import decibels, gain, gain_interval
 
@@ -27,6 +28,7 @@ JSON_VERSION = 1
 
 _COLUMNS = [Column("Step", text=True), *map(Column, ("Gain", "SQNR", "Size", "Result"))]
 _LAYERS_SHOWN = 5
+_INT8 = (CONVOLUTIONS.name, LINEAR.name)
 
 
 def render(tuning: Tuning, products: Products, form: str) -> bytes:
@@ -99,6 +101,12 @@ def _notes(tuning: Tuning) -> Iterator[str]:
         yield (
             f"{plural(tuning.refitted, 'held-out sample')} missed the bound at first, so the model "
             "was fitted again with them. Other inputs may miss it too: give more samples."
+        )
+    if any(step.outcome == "not faster" and step.name in _INT8 for step in tuning.steps):
+        yield (
+            f"int8 was accurate enough, but not measurably faster on {tuning.device}. It pays on "
+            "processors with dot-product instructions, as recent phones have: tune on the one "
+            "that you ship to."
         )
     if any(call.name == "quantise_embeddings" for call in tuning.recipe):
         yield "int8 embeddings need ExecuTorch's quantized kernels in the app."

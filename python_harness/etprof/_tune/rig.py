@@ -24,7 +24,7 @@ _PROFILE_PLAN = Plan(0.1, 1.0, timed=Phase(1, 1, 0), profiled=Phase(5, 30, 1.0))
 class Diagnosis:
     findings: tuple[str, ...]  #: their rules, the costliest first
     shares: dict[str, float]  #: of a run's time, by kind of operator
-    outside: float  #: the share of ExecuTorch's own kernels
+    glue: float  #: the share of ExecuTorch's own kernels, but for normalisations, which stay
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Rig:
         return load_workload(model, inputs=self.samples[0], threads=self.threads)
 
     def outputs(self, workload: Workload) -> list[Outputs]:
-        inputs = [_fit_inputs(sample, workload.method) for sample in self.samples]
+        inputs = [_fit_inputs(sample, workload.method, 0) for sample in self.samples]
         [found] = Job(self.device, [workload], self.scratch).outputs([inputs])
         return [[each.values if each else None for each in outputs] for outputs in found]
 
@@ -58,12 +58,15 @@ class Rig:
         explanation = explain(profile, workload.files)
         total = sum(row.self_ns for row in profile.rows) or 1
         by_kind: Counter[str] = Counter()
+        glue = 0
         for row, origin in zip(profile.rows, explanation.origins, strict=True):
             by_kind[origin.kind] += row.self_ns
+            if row.role == "operator" and not origin.kind.endswith("norm"):
+                glue += row.self_ns
         return Diagnosis(
             tuple(finding.rule for finding in explanation.findings),
             {kind: ns / total for kind, ns in by_kind.items()},
-            sum(row.self_ns for row in profile.rows if row.role == "operator") / total,
+            glue / total,
         )
 
     def compare(self, before: Workload, after: Workload) -> Comparison:

@@ -10,13 +10,12 @@ _HEAD = '''\
 """Makes a model that `etprof tune` chose. Run it with the Python that has PyTorch."""
 
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
-if not find_spec("etprof"):  # `pip install --no-deps etprof` here makes this needless
-    sys.path.append({package!r})
-    __import__("etprof")
-    sys.path.pop()
+# Borrows etprof from where it was. After `pip install --no-deps` of it here, these lines can go.
+sys.path.insert(0, {package!r})
+import etprof
+del sys.path[0]
 
 from etprof import rewrites
 

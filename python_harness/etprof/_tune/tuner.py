@@ -128,7 +128,7 @@ class Tuner:
 
     def _try_the_rest(self) -> None:
         """Rewrites that are too small to measure one by one may be measurable together."""
-        if 100 * self._diagnose().outside > NEGLIGIBLE_PERCENT:
+        if 100 * self._diagnose().glue > NEGLIGIBLE_PERCENT:
             self._rewrite([name for name in steps.EXACT if Call(name) not in self._best.recipe])
 
     def _rewrite(self, names: Sequence[str], finding: str | None = None) -> None:

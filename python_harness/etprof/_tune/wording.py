@@ -4,6 +4,7 @@ from pathlib import Path
 
 from etprof._accuracy import MAX_SQNR_DB, Accuracy
 from etprof._compare.results import Comparison
+from etprof._compare.rules import NEGLIGIBLE_PERCENT
 from etprof._tune.results import Step, speedup
 
 
@@ -30,8 +31,8 @@ def step_line(step: Step) -> str:
 
 
 def not_faster(comparison: Comparison) -> str:
-    if comparison.verdict == "unclear":
-        return f"too noisy to tell ({gain_interval(comparison)}); a longer --time-limit may"
+    if comparison.verdict == "unclear" and comparison.change.low < -NEGLIGIBLE_PERCENT:
+        return f"too noisy to tell ({gain_interval(comparison)}): a longer --time-limit may help"
     return "slower" if comparison.verdict == "slower" else "no faster"
 
 
