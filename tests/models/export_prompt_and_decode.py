@@ -31,7 +31,8 @@ if __name__ == "__main__":
     torch.manual_seed(0)
     inputs = torch.ones(1, 8, dtype=torch.long), torch.zeros(1, dtype=torch.long)
     shapes = {1: torch.export.Dim("tokens", min=1, max=128)}, None
-    exported = torch.export.export(PromptAndDecode().eval(), inputs, dynamic_shapes=shapes)
+    model = PromptAndDecode().eval().requires_grad_(False)
+    exported = torch.export.export(model, inputs, dynamic_shapes=shapes)
     program = to_edge_transform_and_lower(exported, partitioner=[XnnpackPartitioner()])
     path = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_name("prompt_and_decode.pte")
     path.write_bytes(program.to_executorch().buffer)

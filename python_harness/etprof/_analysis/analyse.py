@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from etprof._analysis.memory import memory_by_allocator
-from etprof._analysis.methods import group_runs
+from etprof._analysis.methods import runs_by_method
 from etprof._analysis.profile import Inferences, Measure, Profile
 from etprof._analysis.rows import make_rows
 from etprof._analysis.stats import summarize_groups
@@ -73,7 +73,7 @@ class _Analysis:
 
     def profiles(self) -> list[Profile]:
         trace, roots = self._trace, self._meaning.roots
-        methods, group = group_runs(trace, self._meaning)
+        methods, group = runs_by_method(trace, self._meaning)
         counted = dict.fromkeys([*self._contexts, *self._generations])
         for method in methods:
             counted.pop(method, None)

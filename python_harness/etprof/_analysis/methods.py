@@ -9,10 +9,10 @@ from etprof._analysis.profile import Profile
 from etprof._kinds import XnnpackEvent
 from etprof._trace import Method, Trace, limits
 from etprof._trace.arrays import Array, factorize, first_of_each
-from etprof._trace.meaning import DELEGATE_CALL, OPERATOR_PREFIX, Meaning
+from etprof._trace.meaning import DELEGATE_CALL, OPERATOR_PREFIX, Meaning, Signature
 
 
-def group_runs(trace: Trace, meaning: Meaning) -> tuple[list[Method | None], Array]:
+def runs_by_method(trace: Trace, meaning: Meaning) -> tuple[list[Method | None], Array]:
     """The methods in order of first appearance, and each run's index among them."""
     listed = trace.capture.methods if trace.capture else ()
     if listed:
@@ -71,24 +71,29 @@ def _group_by_operators(trace: Trace, meaning: Meaning) -> Array:
     if len(complete) < 2:
         return np.zeros(len(trace.runs), np.int64)
     bounds = np.searchsorted(run_of, np.arange(len(trace.runs) + 1, dtype=run_of.dtype))
-    salts = np.array([hash((n, 0)) ** 3 % (1 << 63) for n in range(len(meaning.signatures))])
-    running_sum = np.append(0, np.cumsum(salts[meaning.signature]))
-    # Runs with the same events have the same sum, so only one of each need be looked at.
-    sums, shape = factorize(running_sum[bounds[complete + 1]] - running_sum[bounds[complete]])
     programs: list[_Program] = []
-    group_of_shape = []
-    for run in complete[first_of_each(shape, len(sums))].tolist():
-        program = _Program()
-        for code in set(meaning.signature[bounds[run] : bounds[run + 1]].tolist()):
-            signature = meaning.signatures[code]
-            program.add(signature.name, signature.instruction_id, signature.xnnpack)
-        group = next((n for n, p in enumerate(programs) if p.could_be(program)), len(programs))
-        if group == len(programs):
-            programs.append(program)
-            limits.check_count(len(programs), limits.MAX_METHODS, "methods or more")
-        programs[group].steps.update(program.steps)
-        group_of_shape.append(group)
+    # Runs with the same events are of one method, so only one of each need be looked at.
+    known: dict[bytes, int] = {}
+    groups = []
+    for start, end in zip(bounds[complete].tolist(), bounds[complete + 1].tolist(), strict=True):
+        codes = meaning.signature[start:end]
+        if (events := codes.tobytes()) not in known:
+            known[events] = _join(programs, [meaning.signatures[n] for n in set(codes.tolist())])
+        groups.append(known[events])
     # A load, or a run that broke off, goes with the next complete run.
     following = np.searchsorted(complete, np.arange(len(trace.runs)))
-    group_of_run: Array = np.array(group_of_shape)[shape].take(following, mode="clip")
+    group_of_run: Array = np.array(groups).take(following, mode="clip")
     return group_of_run
+
+
+def _join(programs: list[_Program], signatures: list[Signature]) -> int:
+    """Add a run's events to the first program that they could be of, or to a new one."""
+    program = _Program()
+    for signature in signatures:
+        program.add(signature.name, signature.instruction_id, signature.xnnpack)
+    index = next((n for n, known in enumerate(programs) if known.could_be(program)), len(programs))
+    if index == len(programs):
+        programs.append(program)
+        limits.check_count(len(programs), limits.MAX_METHODS, "methods or more")
+    programs[index].steps.update(program.steps)
+    return index

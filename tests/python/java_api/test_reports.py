@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from etprof import read
+from support.in_process import run_etprof
 from support.paths import MODELS
 from support.tools import etprof
 
@@ -71,3 +72,15 @@ def test_a_large_matmul_outside_the_delegate_ranks_first(folder):
 def test_a_refused_input_is_a_failed_run_in_a_trace_that_still_decodes(folder):
     _, data = report(folder / "refused")
     assert (data["runs"], data["failed_runs"]) == (51, 1)
+
+
+def test_prompts_and_single_tokens_are_grouped_by_the_shapes_that_ran(java, tmp_path):
+    model, trace = MODELS / "prompt_and_decode.pte", tmp_path / "trace"
+    java(Path(__file__).with_name("PromptsAndTokens.java"), model, trace)
+    result = run_etprof("report", trace, "--model", model, "--format", "json")
+    (profile,) = json.loads(result.stdout)["profiles"]
+    groups = {str(group["shapes"]): group for group in profile["groups"]}
+    prompts, tokens = groups.pop("[[1, 100], [1]]"), groups.pop("[[1, 1], [1]]")
+    assert (prompts["runs"], tokens["runs"], groups) == (5, 100, {})
+    assert (profile["notes"], len(profile["load_ns"])) == ([], 1)
+    assert "int64[1,100] ->" in run_etprof("report", trace, "--model", model, "--details").stdout

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 import pytest
-from support.formats import assert_contains
 
+from support.formats import assert_contains
 from support.paths import ROOT, TRACES
 from support.sample_traces import HOSTILE_NAMES, LAYERS, LAYERS_FILES, MIXED, SOUND, hostile_trace
 from support.traces import block, dump_bytes, event, op, run, trace_bytes
