@@ -14,6 +14,7 @@ GROUPS = {
     "threads": "threads",
     "runtimes": "runtimes",
     "report": "reading",
+    "fleet": "fleets",
     "size": "sizes",
 }
 

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from statistics import median
 
 from etprof._bench.figures import Figure, Settings, interleave, middle, ratios, small_model
 from etprof._bench.native import Timer, model_arguments, program, timer
+from etprof._bench.processes import on_one_core
 from etprof._build.gradle import gradle_dir, run_gradle
 from etprof._build.host import build_host
 from etprof._console import progress
@@ -58,7 +58,7 @@ def _time_model(model: Path, settings: Settings) -> dict[str, list[float]]:
     results: dict[str, list[float]] = defaultdict(list)
     processes = 1 if settings.quick else _PROCESSES
     for _ in range(processes):
-        with _on_one_core(), timer(model) as native, _java_timer(model) as java:
+        with on_one_core(), timer(model) as native, _java_timer(model) as java:
             for call in _CALLS * 2:
                 java.ask(call, _WARM_UP_CALLS // 2)
             runs = native.runs_in(_ROUND_SECONDS, "module")
@@ -75,20 +75,6 @@ def _time_warm(process: Timer, subject: str, runs: int) -> float:
     """The other process has just emptied the caches, so fill them before the clock starts."""
     process.ask(subject, 1 + runs // 4)
     return process.ns_per_run(subject, runs)
-
-
-@contextmanager
-def _on_one_core() -> Iterator[None]:
-    """Cores differ in speed. The processes that start meanwhile inherit the choice."""
-    if sys.platform != "linux":
-        yield
-        return
-    allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {max(allowed)})
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, allowed)
 
 
 @contextmanager

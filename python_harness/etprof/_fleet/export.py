@@ -11,7 +11,8 @@ from pathlib import Path
 from etprof._console import note, progress
 from etprof._errors import EtprofError
 from etprof._fleet import dataset, schema
-from etprof._fleet.parts import Source, identify, write_part
+from etprof._fleet.decoding import Source
+from etprof._fleet.parts import identify, write_part
 from etprof._fleet.workers import Workers
 
 # A part is what an interruption can lose. Below the minimum, sharing out costs more than it saves.

@@ -5,23 +5,14 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from etprof._errors import EtprofError
 from etprof._filetypes import FileType, sniff_file
 from etprof._fleet import schema
-from etprof._fleet.decoding import decode, trace_id
+from etprof._fleet.decoding import Source, decode, trace_id
 from etprof._fleet.writer import PartWriter
 
 _TRACE_SUFFIXES = (".etdump", ".etdp", ".etdump.gz", ".etdp.gz")
-
-
-class Source(NamedTuple):
-    path: str  #: absolute, since Spark's executors have their own working folders
-    file: str  #: what the export records: the path below the folder that was given
-    size: int
-    named: bool = False  #: given by name, and not found in a folder
-    trace_id: str = ""
 
 
 @dataclass
@@ -69,14 +60,12 @@ def write_part(staging: Path, sources: Sequence[Source]) -> Part:
     part = Part(schema.PART_PREFIX + os.urandom(8).hex())
     with ExitStack() as stack:
         writer = PartWriter(stack, staging, part.name)
-        for source in sources:
-            try:
-                methods = decode(source.path, source.file, source.trace_id)
-            except EtprofError as error:
-                part.errors.append(str(error))
+        for decoded in decode(sources):
+            if isinstance(decoded, EtprofError):
+                part.errors.append(str(decoded))
                 continue
-            part.traces += 1
-            for rows in methods:
+            part.traces += decoded.traces
+            for rows in decoded.rows:
                 part.runs += len(rows.tables["runs"]["head"]) if "runs" in rows.tables else 0
                 writer.add(rows)
     return part

@@ -42,6 +42,8 @@ class Rows:
 def tabulate(uploads: Sequence[Upload], profiles: Sequence[Profile]) -> Iterator[Rows]:
     """The uploads list the same methods, and `profiles` are of all their runs."""
     stored = _Stored(uploads)
+    if uploads[0].capture.methods:  # a trace with no runs has one profile, of no method
+        profiles = [p for p in profiles if p.method or len(p.runs) or p.unfinished_runs]
     # A method may have been timed without a run of it being kept.
     profiled = {profile.method for profile in profiles}
     others = dict.fromkeys([*uploads[0].capture.methods, *stored.contexts, *stored.generations])
@@ -166,7 +168,9 @@ class _MethodRows:
             times = runs.duration_ns[is_first].tolist()
             for head, ns in zip(self._head[is_first].tolist(), times, strict=True):
                 firsts[head].append(ns)
-        histograms = [_histogram(c, firsts[int(head)]) for c, head in zip(contexts, heads, strict=True)]
+        histograms = [
+            _histogram(c, firsts[int(head)]) for c, head in zip(contexts, heads, strict=True)
+        ]
         middles = histogram.middles(np.array([b for each in histograms for b in each], np.int64))
         ends = np.cumsum([len(each) for each in histograms], dtype=np.int64).tolist()
         return {

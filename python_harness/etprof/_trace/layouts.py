@@ -1,5 +1,6 @@
 """The three ETDump layouts, each read into the same columns. schemas/ has their definitions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from etprof._trace import limits
 from etprof._trace.arrays import Array
 from etprof._trace.columns import Allocations, Events, Layout
 from etprof._trace.pool import Pool
-from etprof._trace.tables import Memory, Tables, Vectors, refuse_repeats
+from etprof._trace.tables import JoinedMemory, Memory, Tables, Vectors, refuse_repeats
 
 _EVENT_TYPES = {
     "run": np.int32,
@@ -67,6 +68,17 @@ def read_content(buffer: memoryview) -> Content:
         ):
             raise
         return content
+
+
+def read_joined(buffers: Sequence[memoryview]) -> tuple[Content, Array]:
+    """The runs of several traces in the current layout, and how many each trace has."""
+    memory = JoinedMemory(buffers)
+    roots = Tables(memory, memory.follow(memory.starts))
+    run_vectors = roots.vectors(1)
+    _, runs = run_vectors.all()
+    if roots.scalar(0, "<u4").any() or len(runs.targets(3)[1]) < len(runs):
+        raise limits.Refused("they are not all in the current layout.")
+    return _Reader(memory).runs(runs, "current"), run_vectors.counts
 
 
 class _Columns:

@@ -1,6 +1,6 @@
 """Reading one field of many FlatBuffers tables at once, with every offset checked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -39,6 +39,35 @@ class Memory:
         if (starts + counts * item_size > self.size).any():
             raise Damaged("a vector runs past the end of the data")
         return starts, counts
+
+
+class JoinedMemory(Memory):
+    """Several FlatBuffers, one after another. Nothing may reach from one into the next."""
+
+    def __init__(self, buffers: Sequence[memoryview]) -> None:
+        sizes = np.array([len(buffer) for buffer in buffers])
+        padded = sizes + -sizes % 8
+        pads = (padded - sizes).tolist()
+        pieces = (
+            p for buffer, pad in zip(buffers, pads, strict=True) for p in (buffer, bytes(pad))
+        )
+        super().__init__(memoryview(b"".join(pieces)))
+        self.starts = np.cumsum(padded) - padded
+        self._end_at = np.repeat(self.starts + sizes, padded // 8)
+
+    def follow(self, at: Array) -> Array:
+        targets = super().follow(at)
+        self._check(at, targets + 4)
+        return targets
+
+    def spans(self, at: Array, item_size: int) -> tuple[Array, Array]:
+        starts, counts = super().spans(at, item_size)
+        self._check(at, starts + counts * item_size)
+        return starts, counts
+
+    def _check(self, at: Array, reaches: Array) -> None:
+        if (reaches > self._end_at[at >> 3]).any():
+            raise Damaged("an offset points outside the data")
 
 
 class Tables:

@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 import signal
+import struct
 import subprocess
 import sys
 import time
@@ -15,13 +16,13 @@ import pytest
 from filelock import FileLock
 
 from etprof import EtprofError
-from etprof._fleet import dataset, parts, schema, writer
+from etprof._fleet import dataset, decoding, parts, schema, writer
 from etprof._fleet.analysis import analyse_fleet
 from etprof._fleet.export import export
 from etprof._fleet.workers import Processes
 from support.paths import ROOT, TRACES
 from support.tools import assert_refused, etprof, missing
-from support.traces import load, op, run, trace_bytes, write_trace
+from support.traces import delegate, kernel, load, op, run, trace_bytes, write_trace
 
 
 def exported(source, folder, jobs=1):
@@ -128,7 +129,9 @@ def test_running_again_adds_only_new_traces(uploads, monkeypatch):
     new = uploads("B")
     decoded = []
     decode = parts.decode
-    monkeypatch.setattr(parts, "decode", lambda *a: decoded.append(a[1]) or decode(*a))
+    monkeypatch.setattr(
+        parts, "decode", lambda all: decoded.extend(s.file for s in all) or decode(all)
+    )
 
     tally = exported(uploads.folder, out)
     assert (tally.added, tally.known, tally.other_files, decoded) == (1, 1, 0, [new.name])
@@ -225,6 +228,43 @@ def test_processes_and_small_row_groups_give_the_same_rows(tmp_path, monkeypatch
     assert len(list(tmp_path.glob("shared/runs/*"))) == 2
     for table in schema.TABLES:
         assert rows(tmp_path / "shared", table) == rows(tmp_path / "alone", table)
+
+
+def test_traces_that_are_decoded_together_give_the_rows_that_they_give_alone(
+    uploads, tmp_path, monkeypatch
+):
+    def convolutions(*microkernels):
+        names = (f"Convolution (NHWC, F32) {name}" for name in microkernels)
+        return delegate(*(kernel(name, 1000 * len(name)) for name in names))
+
+    other = {"method": "encode", "tag": "b", "shapes": ((1, 2),)}
+    variants = [
+        [run(convolutions("IGEMM #1", "IGEMM #2"))] * 2,
+        [run(convolutions("GEMM #1", "IGEMM #1"))] * 3,
+        [load(), run(op("add", 5)), run(op("mul", 7), **other), run(error=18, **other)],
+        [run(op("add", 5), fate="counted", clock_shift_ms=5)],
+    ]
+    for number, runs in enumerate(variants * 3):
+        facts = {"capture_id": str(number), "wall_clock_ns": 10**18 + number * 10**9}
+        write_trace(uploads.folder / f"{number}.etdump", *runs, first_release=number > 8, **facts)
+    shutil.copy(ROOT / "tests/formats/trace/v1.etdump", uploads.folder)
+    with monkeypatch.context() as patch:
+        patch.setattr(decoding, "_decode_one", lambda *_: pytest.fail("one was decoded alone"))
+        exported(uploads.folder, tmp_path / "together")
+    monkeypatch.setattr(decoding, "_SMALL_BYTES", 0)
+    exported(uploads.folder, tmp_path / "alone")
+    for table in schema.TABLES:
+        assert rows(tmp_path / "together", table) == rows(tmp_path / "alone", table)
+
+
+def test_an_offset_that_reaches_into_the_next_trace_is_damage(tmp_path):
+    folder = many_traces(tmp_path / "in", 3)
+    data = bytearray((folder / "0.etdump").read_bytes())
+    size, root = struct.unpack_from("<II", data)
+    struct.pack_into("<I", data, 4, root + size + -size % 8)
+    (folder / "0.etdump").write_bytes(data)
+    tally = exported(folder, tmp_path / "out")
+    assert (tally.added, tally.skipped) == (2, 1)
 
 
 def test_spark_gives_the_same_rows(uploads, tmp_path):
