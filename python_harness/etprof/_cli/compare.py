@@ -5,7 +5,7 @@ import math
 from enum import Enum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -22,6 +22,7 @@ from etprof._cli._running import (
 )
 from etprof._devices.setup import Setup
 from etprof._errors import EtprofError
+from etprof._jobs.plan import MAX_THREADS, MAX_TOKENS
 
 if TYPE_CHECKING:
     from etprof._compare.compare import Side
@@ -34,7 +35,8 @@ class Format(str, Enum):
     html = "html"
 
 
-_ONE_SIDE = "One side's files"
+_ONE_SIDE = "For one side"
+_LLM = "Language models"
 
 _Side = Annotated[
     Path, typer.Argument(readable=False, help="A model to run, a trace, or a folder of traces.")
@@ -57,6 +59,23 @@ _Record = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Default: beside the model.", rich_help_panel=_ONE_SIDE),
 ]
+_OwnThreads = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N",
+        min=0,
+        max=MAX_THREADS,
+        help="In place of --threads.",
+        rich_help_panel=_ONE_SIDE,
+    ),
+]
+
+
+def _tokens(least: int, meaning: str, *flags: str) -> Any:
+    help_text = f"{meaning} Implies --llm."
+    return typer.Option(
+        *flags, metavar="N", min=least, max=MAX_TOKENS, help=help_text, rich_help_panel=_LLM
+    )
 
 
 def _percent(text: str, most: float = math.inf) -> float:
@@ -67,6 +86,16 @@ def _percent(text: str, most: float = math.inf) -> float:
     if not (0 <= value <= most and math.isfinite(value)):
         bounds = f"from 0 to {most:g}" if math.isfinite(most) else "of 0 or more"
         raise typer.BadParameter(f"give a number {bounds}, such as 10.")
+    return value
+
+
+def _decibels(text: str) -> float:
+    try:
+        value = float(text.strip().lower().removesuffix("db"))
+    except ValueError:
+        value = math.nan
+    if not -300 < value <= 300:
+        raise typer.BadParameter("give a number of decibels up to 300, such as 25.")
     return value
 
 
@@ -85,6 +114,20 @@ def command(
     per_layer: Annotated[
         bool, typer.Option("--per-layer", help="Apply --fail-above to each row too.")
     ] = False,
+    fail_unclear: Annotated[
+        bool,
+        typer.Option(
+            "--fail-unclear", help="Also exit with 1 if such a slowdown cannot be ruled out."
+        ),
+    ] = False,
+    min_sqnr: Annotated[
+        float | None,
+        typer.Option(
+            metavar="DB",
+            parser=_decibels,
+            help="For two models: exit with 1 if an output's signal-to-noise ratio is under this.",
+        ),
+    ] = None,
     floor: Annotated[
         float | None,
         typer.Option(
@@ -111,6 +154,19 @@ def command(
     inputs: Inputs = None,
     method: MethodName = None,
     threads: Threads = 0,
+    llm: Annotated[
+        bool,
+        typer.Option(
+            "--llm", help="Compare two language models' tokens a second.", rich_help_panel=_LLM
+        ),
+    ] = False,
+    prompt_tokens: Annotated[
+        int | None, _tokens(1, "The prompt's length.", "-p", "--prompt-tokens")
+    ] = None,
+    new_tokens: Annotated[
+        int | None, _tokens(2, "Tokens to generate.", "-n", "--new-tokens")
+    ] = None,
+    depth: Annotated[int | None, _tokens(0, "Tokens before the prompt.", "-d", "--depth")] = None,
     clean_up: CleanUp = False,
     before_data: _Data = None,
     after_data: _Data = None,
@@ -120,22 +176,32 @@ def command(
     after_model: _Model = None,
     before_etrecord: _Record = None,
     after_etrecord: _Record = None,
+    before_threads: _OwnThreads = None,
+    after_threads: _OwnThreads = None,
     *,
     setup: Setup,
 ) -> None:
     """Show what changed, and whether it is beyond noise.
 
-    Two models take turns in new processes until the answer is clear. A trace is one process.
+    Two models take turns in new processes until the answer is clear, and their outputs are
+    compared. --inputs may be a folder of samples.
 
-    Example: etprof compare old.pte new.pte --fail-above 10
+    Example: etprof compare old.pte new.pte --fail-above 10 --min-sqnr 25
+
+    Example: etprof compare old-llama.pte new-llama.pte -p 128 -n 32
 
     Example: etprof compare old-traces/ new-traces/ --format markdown
     """
-    from etprof._compare.judge import Samples, judge
+    from etprof._compare.judge import judge
     from etprof._compare.render import render
+    from etprof._compare.replies import check_can_decode
     from etprof._compare.rules import DEFAULT_FLOOR_PERCENT, Rules
+    from etprof._compare.samples import Samples
     from etprof._compare.sides import is_model, list_traces, read_traces
+    from etprof._jobs.prompted import Lengths, load_prompted
     from etprof._jobs.workload import load_workload
+    from etprof._model.bundled import count_cases
+    from etprof._suites.agreement import Thresholds
 
     def open_side(
         label: str,
@@ -144,14 +210,28 @@ def command(
         own_inputs: Path | None,
         model: Path | None,
         etrecord: Path | None,
+        own_threads: int | None,
     ) -> "Side":
         check_output(
             output, [*list_traces(path), *(data or []), inputs, own_inputs, model, etrecord]
         )
+        own_threads_or_shared = threads if own_threads is None else own_threads
+        given: dict[str, object]
+        if llm:
+            given = {"--inputs": own_inputs or inputs, "--method": method, "--per-layer": per_layer}
+            given |= {"--min-sqnr": min_sqnr is not None, f"--{label}-model": model}
+            if flag := next(filter(given.get, given), None):
+                raise EtprofError(f"{flag} does not go with --llm, -p, -n or -d. Leave one out.")
+            lengths = Lengths(prompt_tokens, new_tokens, depth or 0)
+            side = load_prompted(path, data or [], etrecord, lengths, own_threads_or_shared)
+            check_can_decode(side)
+            return side
         if not is_model(path):
-            if data or own_inputs:
-                flag = f"--{label}-{'data' if data else 'inputs'}"
+            given = {"data": data, "inputs": own_inputs, "threads": own_threads is not None}
+            if flag := next((f"--{label}-{name}" for name in given if given[name]), None):
                 raise EtprofError(f"{flag} is for a model, and {path} is not one. Leave it out.")
+            if min_sqnr is not None:
+                raise EtprofError(f"--min-sqnr needs two models, and {path} holds no outputs.")
             return read_traces(path, method=method, model=model, etrecord=etrecord)
         if model:
             raise EtprofError(
@@ -163,18 +243,29 @@ def command(
             inputs=own_inputs or inputs,
             etrecord=etrecord,
             method=method,
-            threads=threads,
+            threads=own_threads_or_shared,
         )
 
-    if per_layer and fail_above is None:
-        raise EtprofError("--per-layer does nothing without --fail-above. Add that.")
+    if (per_layer or fail_unclear) and fail_above is None:
+        flag = "--per-layer" if per_layer else "--fail-unclear"
+        raise EtprofError(f"{flag} does nothing without --fail-above. Add that.")
     check_writable(output)
-    rules = Rules(fail_above, per_layer, DEFAULT_FLOOR_PERCENT if floor is None else floor)
-    old = open_side("before", before, before_data, before_inputs, before_model, before_etrecord)
-    new = open_side("after", after, after_data, after_inputs, after_model, after_etrecord)
+    llm |= (prompt_tokens, new_tokens, depth) != (None, None, None)
+    floor = DEFAULT_FLOOR_PERCENT if floor is None else floor
+    rules = Rules(fail_above, per_layer, floor, fail_unclear, Thresholds(min_sqnr))
+    # A bundled program's own inputs are better than ones, for the other model too.
+    bundles = [side for side in (before, after) if is_model(side) and count_cases(side)]
+    if len(bundles) == 1 and not (inputs or llm):
+        inputs = bundles[0]
+    old = open_side(
+        "before", before, before_data, before_inputs, before_model, before_etrecord, before_threads
+    )
+    new = open_side(
+        "after", after, after_data, after_inputs, after_model, after_etrecord, after_threads
+    )
     if isinstance(old, Samples) and isinstance(new, Samples):
-        if inputs or threads:
-            flag = "--inputs" if inputs else "--threads"
+        if inputs or threads or setup != Setup():
+            flag = "--inputs" if inputs else "--threads" if threads else "An option on how to run"
             raise EtprofError(f"{flag} is for a model, and neither side is one. Leave it out.")
         comparison = judge(old, new, rules, ending=None)
     else:

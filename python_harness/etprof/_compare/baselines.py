@@ -5,10 +5,12 @@ from pathlib import Path
 
 from etprof._compare import wording
 from etprof._compare.compare import Side, compare_on
+from etprof._compare.replies import check_can_decode
 from etprof._compare.rules import Rules
 from etprof._compare.sides import is_model, read_traces
 from etprof._devices.interface import Device
 from etprof._errors import EtprofError
+from etprof._jobs.prompted import Lengths, Prompted, load_prompted
 from etprof._jobs.workload import Workload, load_workload
 from etprof._suites.run import BaselineVerdict
 from etprof._suites.suite import Baseline, SuiteTest
@@ -20,31 +22,48 @@ class Baselines:
     def __init__(self, suite: Path, tests: Sequence[SuiteTest]) -> None:
         self._gates: dict[str, tuple[Side, Rules]] = {}
         for index, test in enumerate(tests):
-            if test.baseline:
+            if baseline := test.baseline:
                 try:
-                    side = _open(test.baseline, test.workload)
+                    side = _open(baseline, test.workload)
                 except EtprofError as error:
                     raise EtprofError(f"{suite}: tests[{index}].baseline: {error}") from None
-                self._gates[test.name] = side, Rules(test.baseline.fail_above)
+                rules = Rules(
+                    baseline.fail_above,
+                    fail_unclear=baseline.fail_unclear,
+                    thresholds=baseline.thresholds,
+                )
+                self._gates[test.name] = side, rules
 
     def check(self, test: SuiteTest, device: Device) -> BaselineVerdict:
         side, rules = self._gates[test.name]
         comparison = compare_on(device, side, test.workload, rules)
-        sentences = [wording.headline(comparison), *wording.gate(comparison)]
+        sentences = [wording.headline(comparison), *wording.answers(comparison)]
+        sentences += [*wording.gate(comparison), *comparison.warnings]
         if comparison.verdict == "unclear":
             sentences += wording.evidence(comparison)
-        said = " ".join([*sentences, *comparison.notes])
+        said = " ".join([*sentences, *comparison.notes]).replace("--fail-unclear", "`fail_unclear`")
         return BaselineVerdict(comparison.fails, f"against {comparison.before.name}: {said}")
 
 
-def _open(baseline: Baseline, workload: Workload) -> Side:
+def _open(baseline: Baseline, workload: Workload | Prompted) -> Side:
+    if isinstance(workload, Prompted):
+        check_can_decode(workload)
+        request = workload.request
+        lengths = Lengths(len(request.prompt), request.tokens, request.depth)
+        return load_prompted(baseline.path, baseline.data, None, lengths, request.threads)
     method = workload.method.name
-    if not is_model(baseline.path):
-        return read_traces(baseline.path, method=method)
-    return load_workload(
-        baseline.path,
-        data=baseline.data,
-        inputs=workload.inputs_file,
-        method=method,
-        threads=workload.threads,
-    )
+    if is_model(baseline.path):
+        return load_workload(
+            baseline.path,
+            data=baseline.data,
+            inputs=workload.samples[0].parent if workload.samples else workload.inputs_file,
+            method=method,
+            threads=workload.threads,
+            case=workload.case,
+        )
+    if baseline.thresholds:
+        raise EtprofError(
+            f"{baseline.path}: traces hold no outputs to check accuracy against. "
+            "Give a model, or add `expected`."
+        )
+    return read_traces(baseline.path, method=method)

@@ -4,52 +4,105 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from etprof._compare.judge import Samples, judge
-from etprof._compare.results import Comparison
+import numpy as np
+
+from etprof._accuracy import accuracy
+from etprof._compare.figures import sizes
+from etprof._compare.judge import judge
+from etprof._compare.replies import compare_replies
+from etprof._compare.results import Comparison, Place
 from etprof._compare.rules import Rules
+from etprof._compare.samples import Samples
 from etprof._compare.turns import run_alone, run_pair, take_turns
+from etprof._console import progress
 from etprof._devices.host import HostDevice
 from etprof._devices.interface import Device
+from etprof._jobs.arrays import TensorData
 from etprof._jobs.job import Job
+from etprof._jobs.prompted import Prompted
+from etprof._jobs.samples import arrays_of, check_same_samples, run_samples
 from etprof._jobs.workload import Workload
-from etprof._suites.describe import heat_caveats
 
 HOST_TIME_LIMIT_S = 20.0
 #: Starting a process through adb takes seconds.
 PHONE_TIME_LIMIT_S = 120.0
 
-Side = Workload | Samples
+#: A reply takes far longer than a run.
+_FOR_REPLIES = 6
+
+Side = Workload | Prompted | Samples
 
 
 def compare_on(
     device: Device, before: Side, after: Side, rules: Rules, time_limit_s: float | None = None
 ) -> Comparison:
-    """Compare on a prepared device."""
+    """Compare on a prepared device. At least one side is a model; if one is prompted, both are."""
+    prompted = [side for side in (before, after) if isinstance(side, Prompted)]
     if time_limit_s is None:
         time_limit_s = HOST_TIME_LIMIT_S if isinstance(device, HostDevice) else PHONE_TIME_LIMIT_S
-    with TemporaryDirectory(prefix="etprof-") as scratch:
-        comparison = _run_and_judge(device, before, after, rules, time_limit_s, Path(scratch))
-    info = device.describe()
-    notes = (*comparison.notes, *heat_caveats(info.thermal_state))
-    return replace(comparison, device=(device.name, info), notes=notes)
+        time_limit_s *= _FOR_REPLIES if prompted else 1
+    workloads = [side for side in (before, after) if isinstance(side, Workload)]
+    with TemporaryDirectory(prefix="etprof-") as folder:
+        scratch = Path(folder)
+        if prompted:
+            comparison, conditions = compare_replies(device, prompted, rules, time_limit_s, scratch)
+        else:
+            job = Job(device, workloads, scratch)
+            if len(workloads) == 2:
+                comparison = _two_models(job, rules, time_limit_s)
+            else:
+                comparison = _model_and_traces(job, before, after, rules, time_limit_s)
+            conditions = job.conditions()
+    return replace(
+        comparison,
+        place=Place(device.name, device.describe(), conditions),
+        notes=(*comparison.notes, *conditions.caveats()),
+    )
 
 
-def _run_and_judge(
-    device: Device, before: Side, after: Side, rules: Rules, time_limit_s: float, scratch: Path
+def _two_models(job: Job, rules: Rules, time_limit_s: float) -> Comparison:
+    before, after = job.workloads
+    check_same_samples(before, after)
+    with progress("Checking the outputs and the memory"):
+        agreement = accuracy(
+            (name, arrays_of(old), arrays_of(new)) for name, (old, new) in run_samples(job)
+        )
+        memories = job.measure_memory()
+    turns = take_turns(lambda: run_pair(job), rules, time_limit_s)
+    old, new = (
+        Samples(str(workload.model), "model", each, figures=sizes(workload, memory))
+        for workload, each, memory in zip(
+            job.workloads, (turns.before, turns.after), memories, strict=True
+        )
+    )
+    comparison = judge(old, new, rules, turns.ending)
+    warnings = comparison.warnings
+    if not _have_same_inputs(before, after):
+        warnings += ("The two models were given different inputs, so their outputs may differ.",)
+    elif before.inputs_file is None and agreement.worst.differing:
+        warnings += ("The outputs are for inputs of ones. Real ones tell more: give --inputs.",)
+    return replace(comparison, accuracy=agreement, warnings=warnings)
+
+
+def _model_and_traces(
+    job: Job, before: Side, after: Side, rules: Rules, time_limit_s: float
 ) -> Comparison:
-    if isinstance(before, Workload) and isinstance(after, Workload):
-        job = Job(device, [before, after], scratch)
-        turns = take_turns(lambda: run_pair(job), rules, time_limit_s)
-        old = Samples(str(before.model), "model", turns.before)
-        new = Samples(str(after.model), "model", turns.after)
-        return judge(old, new, rules, turns.ending)
-
     def samples(side: Side, other: Side) -> Samples:
         if isinstance(side, Samples):
             return side
         # One trace leaves the judging to the floor, which more processes would not narrow.
         processes = 3 if isinstance(other, Samples) and len(other.each) == 1 else 12
-        each = run_alone(Job(device, [side], scratch), processes, time_limit_s)
-        return Samples(str(side.model), "model", each)
+        return Samples(str(side.model), "model", run_alone(job, processes, time_limit_s))
 
     return judge(samples(before, after), samples(after, before), rules, ending=None)
+
+
+def _have_same_inputs(first: Workload, second: Workload) -> bool:
+    """Each model rounds a file's floats to its own precision."""
+    if first.inputs_file and first.inputs_file == second.inputs_file:
+        return True
+    old, new = (
+        [value.values if isinstance(value, TensorData) else value for value in workload.inputs]
+        for workload in (first, second)
+    )
+    return len(old) == len(new) and all(map(np.array_equal, old, new))  # type: ignore[arg-type]

@@ -26,6 +26,15 @@ class Change:
     low: float
     high: float
 
+    def including(self, *ratios: float) -> "Change":
+        """With an interval that reaches these ratios of after to before."""
+        percents = [100 * (ratio - 1) for ratio in ratios]
+        return Change(self.percent, min(self.low, *percents), max(self.high, *percents))
+
+    def widened(self, share: float) -> "Change":
+        low, high = 1 + self.low / 100, 1 + self.high / 100
+        return self.including(low / (1 + share), high * (1 + share))
+
 
 def paired_change(before: Sequence[float], after: Sequence[float], risk: float) -> Change:
     """For processes that ran in pairs, in random order. The interval misses at most `risk` of

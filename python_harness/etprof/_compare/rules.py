@@ -1,10 +1,11 @@
 """When a change counts, and when there is enough evidence to stop."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from etprof._compare.intervals import Change, least_paired_risk, paired_change
+from etprof._suites.agreement import Thresholds
 
 #: The most often that a whole comparison may call a model changed against itself.
 RISK = 0.05
@@ -30,6 +31,8 @@ class Rules:
     fail_above: float | None = None  #: percent
     per_layer: bool = False  #: the gate applies to each row too
     floor: float = DEFAULT_FLOOR_PERCENT
+    fail_unclear: bool = False  #: a gate that cannot tell fails
+    thresholds: Thresholds = field(default_factory=Thresholds)  #: for two models' outputs
 
     @property
     def row_floor(self) -> float:
@@ -50,6 +53,12 @@ class Rules:
         """A gate fails on a slowdown that is both beyond noise and above the limit."""
         return self.fail_above is not None and change.low > 0 and change.percent > self.fail_above
 
+    def cannot_tell(self, change: Change) -> bool:
+        """The gate does not fail, yet the slowdown may be above its limit."""
+        if self.fail_above is None or self.fails(change):
+            return False
+        return change.high > self.fail_above and not _is_narrow(change)
+
     def is_enough(self, before: Sequence[float], after: Sequence[float], rows: int = 1) -> bool:
         """Whether these pairs of processes answer the question, and can judge so many rows."""
         if len(before) not in LOOKS or least_paired_risk(len(before)) > row_risk(rows):
@@ -57,8 +66,11 @@ class Rules:
         change = paired_change(before, after, RISK_PER_LOOK)
         if self.fail_above is None:
             return self.verdict(change) != "unclear"
-        is_narrow = change.high - change.low < NEGLIGIBLE_PERCENT
-        return is_narrow or not change.low <= self.fail_above <= change.high
+        return _is_narrow(change) or not change.low <= self.fail_above <= change.high
+
+
+def _is_narrow(change: Change) -> bool:
+    return change.high - change.low < NEGLIGIBLE_PERCENT
 
 
 def row_risk(rows: int) -> float:

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from etprof._analysis.analyse import analyse
 from etprof._analysis.methods import could_be_one_method
-from etprof._compare.judge import Samples
-from etprof._compare.samples import make_sample, read_profile
+from etprof._analysis.profile import Profile
+from etprof._compare.processes import Stretch, by_process
+from etprof._compare.samples import Samples, make_piece, make_sample
 from etprof._errors import EtprofError
 from etprof._explain.export_files import FileFinder
 from etprof._filetypes import FileType, sniff_file
+from etprof._trace import Trace, read
 
 MAX_TRACES = 1000
 
@@ -34,22 +37,61 @@ def read_traces(
     model: Path | None = None,
     etrecord: Path | None = None,
 ) -> Samples:
-    """Each trace is one sample. Without `model`, look for the traces' model beside them."""
-    traces = list_traces(path)
+    """Each process is one sample. Without `model`, look for the traces' model beside them."""
     finder = FileFinder(model, etrecord)
-    samples = []
-    first = None
-    for trace in traces:
-        profile = read_profile(trace, method)
-        first = first or profile
-        if not could_be_one_method(first, profile):
-            names = f"{traces[0].name} and {trace.name}"
+    pieces = []
+    first: tuple[Path, Profile] | None = None
+    for file in list_traces(path):
+        trace = read(file)
+        if (profile := choose_profile(trace, method)) is None:
+            continue
+        first = first or (file, profile)
+        if not could_be_one_method(first[1], profile):
             raise EtprofError(
-                f"{path}: {names} are traces of different models or methods. "
-                "Keep one model's traces in a folder."
+                f"{path}: {first[0].name} and {file.name} are traces of different models or "
+                "methods. Keep one model's traces in a folder, or choose one with --method."
             )
-        samples.append(make_sample(profile, finder.files_for(trace, profile)))
-    return Samples(str(path), "folder" if _is_folder(path) else "trace", samples)
+        piece = make_piece(profile, finder.files_for(file, profile))
+        pieces.append((piece, Stretch.of(trace, profile)))
+    samples = [make_sample(process) for process in by_process(pieces)]
+    if not any(sample.runs or sample.figures.keys() - {"load_ns"} for sample in samples):
+        failed = sum(sample.failed_runs for sample in samples)
+        raise EtprofError(
+            f"{path}: holds no run that succeeded{f', and {failed:,} that failed' * bool(failed)}. "
+            "Profile while the model runs."
+        )
+    return Samples(str(path), "folder" if _is_folder(path) else "trace", samples, len(pieces))
+
+
+def choose_profile(trace: Trace, method: str | None) -> Profile | None:
+    """The one method of a trace that is to be compared; None if nothing ran."""
+    path = trace.source
+    profiles = [p for p in analyse(trace) if len(p.runs) or p.contexts or p.generations]
+    if not profiles:
+        return None
+    names = ", ".join(f"{p.method.model} {p.method.method}" for p in profiles if p.method)
+    if method is not None:
+        profiles = [p for p in profiles if p.method is None or p.method.method == method]
+    if not profiles:
+        raise EtprofError(f"{path}: holds no run of {method!r}, only of {names}. Choose another.")
+    profiles = list(filter(_has_a_success, profiles)) or profiles[:1]
+    if len(profiles) > 1 and not names:
+        raise EtprofError(
+            f"{path}: holds runs of {len(profiles)} different models or methods, and names none. "
+            "Capture one alone."
+        )
+    if len(profiles) > 1:
+        raise EtprofError(
+            f"{path}: holds runs of {names}. Choose one with --method, or capture one model alone."
+        )
+    if profiles[0].time_unit != "ns":
+        raise EtprofError(f"{path}: counts cycles, not time. Look at it with `etprof report`.")
+    return profiles[0]
+
+
+def _has_a_success(profile: Profile) -> bool:
+    counted = any(context.counts or context.first_runs for context in profile.contexts)
+    return counted or bool(profile.generations) or not profile.runs.failed.all()
 
 
 def _is_folder(path: Path) -> bool:

@@ -4,18 +4,21 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from etprof._analysis.profile import Profile
 from etprof._compare.results import Ending
 from etprof._compare.rules import LOOKS, Rules
-from etprof._compare.samples import Sample, make_sample, read_profile
+from etprof._compare.samples import Sample, make_piece, make_sample
+from etprof._compare.sides import choose_profile
 from etprof._console import progress
 from etprof._jobs.job import Job, Measurement
 from etprof._jobs.plan import Phase, Plan
 from etprof._jobs.workload import Workload
+from etprof._trace import read
 
 #: Runs in one process agree closely, so time is better spent on more processes than on more runs.
 _PAIR_PLAN = Plan(0.01, 0.03, timed=Phase(2, 2000, 0.04), profiled=Phase(2, 20, 0.01))
 #: Against traces only the profiled runs count, so those get the time.
-_ALONE_PLAN = Plan(0.1, 1.0, timed=Phase(1, 1, 0), profiled=Phase(2, 50, 0.5))
+_ALONE_PLAN = Plan(0.1, 1.0, timed=Phase(1, 1, 0), profiled=Phase(2, 50, 0.5), trace_a_load=True)
 
 
 @dataclass(frozen=True)
@@ -41,14 +44,26 @@ def take_turns(
             old, new = run_process()
             before.append(old)
             after.append(new)
-            rows = len((old.by_layer or old.by_kind) | (new.by_layer or new.by_kind))
-            if rules.is_enough([s.total_ns for s in before], [s.total_ns for s in after], rows):
+            if _is_enough(before, after, rules):
                 return Turns(before, after, "clear")
             began, now = now, clock()
             longest_s = max(longest_s, now - began)
             if now + longest_s - start > time_limit_s:
                 return Turns(before, after, "time limit")
     return Turns(before, after, "process limit")
+
+
+def _is_enough(before: list[Sample], after: list[Sample], rules: Rules) -> bool:
+    breakdowns = (*before[-1].breakdowns, *after[-1].breakdowns)
+    rows = len({key for each in breakdowns for key in each.by_layer or each.by_kind})
+    old, new = ([sample.total_ns or 1 for sample in side] for side in (before, after))
+    if not rules.is_enough(old, new, rows):
+        return False
+    if rules.fail_above is None or "ttft_ns" not in before[0].figures:
+        return True
+    # The gate applies to the prefill too.
+    old, new = ([sample.figures["ttft_ns"] for sample in side] for side in (before, after))
+    return rules.is_enough(old, new)
 
 
 def run_pair(job: Job) -> list[Sample]:
@@ -61,6 +76,8 @@ def run_pair(job: Job) -> list[Sample]:
             _profiled(workload, measured),
             total_ns=measured.percentile_ns(25),
             runs=len(measured.times_ns),
+            rounded=False,
+            figures={"load_ns": max(measured.load_ns, 1)},
         )
         for workload, measured in zip(job.workloads, job.run(_PAIR_PLAN), strict=True)
     ]
@@ -77,5 +94,11 @@ def run_alone(job: Job, processes: int, time_limit_s: float) -> list[Sample]:
     return samples
 
 
+def profile_of(workload: Workload, measured: Measurement) -> Profile:
+    profile = choose_profile(read(measured.trace), workload.method.name)
+    assert profile is not None
+    return profile
+
+
 def _profiled(workload: Workload, measured: Measurement) -> Sample:
-    return make_sample(read_profile(measured.trace, None), workload.files)
+    return make_sample([make_piece(profile_of(workload, measured), workload.files)])

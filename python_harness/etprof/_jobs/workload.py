@@ -12,7 +12,14 @@ from etprof._errors import EtprofError
 from etprof._explain.explain import ModelFiles
 from etprof._explain.export_files import export_files
 from etprof._jobs import small_floats
-from etprof._jobs.arrays import MAX_BYTES, Array, TensorData, read_values, storage_type
+from etprof._jobs.arrays import (
+    MAX_BYTES,
+    Array,
+    TensorData,
+    list_samples,
+    read_values,
+    storage_type,
+)
 from etprof._jobs.shapes import fits, read_shapes
 from etprof._model.bundled import count_cases
 from etprof._model.program import CompiledMethod, Program, read_program
@@ -37,6 +44,8 @@ class Workload:
     inputs_file: Path | None
     threads: int  #: 0 leaves it to the library
     case: int = 0  #: which of its test cases, if `inputs_file` is a bundled program
+    #: If the inputs were a folder: its files. The first is `inputs_file`, which is the one timed.
+    samples: tuple[Path, ...] = ()
 
     @property
     def elements(self) -> int:
@@ -69,9 +78,19 @@ def load_workload(
     shapes = {} if shape is None else read_shapes(shape, chosen)
     if inputs is None and not shapes and chosen.name in count_cases(model):
         inputs = model
+    listed = list_samples(inputs) if inputs else []
+    samples = () if listed == [inputs] else tuple(listed)
+    for sample in samples[1:]:
+        _fit_inputs(sample, chosen, 0)
+    inputs = samples[0] if samples else inputs
     values = _fit_inputs(inputs, chosen, case) if inputs else _default_inputs(model, chosen, shapes)
     files = export_files(program, etrecord)
-    return Workload(model, tuple(data), files, chosen, values, inputs, threads, case)
+    return Workload(model, tuple(data), files, chosen, values, inputs, threads, case, samples)
+
+
+def file_bytes(model: Path, data: Sequence[Path]) -> int:
+    """What an app would ship."""
+    return sum(path.stat().st_size for path in (model, *data))
 
 
 def _choose_method(program: Program, name: str | None) -> CompiledMethod:

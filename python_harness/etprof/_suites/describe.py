@@ -12,7 +12,7 @@ from etprof._jobs.conditions import Conditions
 from etprof._jobs.memory import Memory
 from etprof._render.numbers import duration, percent, plural, size
 from etprof._render.terminal import paragraph
-from etprof._suites.results import DeviceResult, TestResult, Timing
+from etprof._suites.results import DeviceResult, ReplyTiming, TestResult, Timing
 
 _LABELS = {"passed": "PASS ", "failed": "FAIL ", "error": "ERROR"}
 _INDENT = " " * 8
@@ -45,6 +45,18 @@ def memory_line(memory: Memory) -> str:
     )
 
 
+def token_rate(per_second: float) -> str:
+    return f"{per_second:,.1f} tok/s"
+
+
+def _reply_line(llm: ReplyTiming) -> str:
+    decode = f", decode {token_rate(llm.decode_tokens_per_s)}" if llm.decode_tokens_per_s else ""
+    return (
+        f"first token {duration(llm.ttft_ns)}, prefill {token_rate(llm.prefill_tokens_per_s)}"
+        f"{decode} on {plural(llm.threads, 'thread')}"
+    )
+
+
 def timing_line(timing: Timing) -> str:
     return (
         f"median {duration(timing.p50_ns)}, p90 {duration(timing.p90_ns)} over "
@@ -60,15 +72,7 @@ def caveats(timing: Timing, conditions: Conditions) -> list[str]:
             f"The cap ended the warm-up after {plural(timing.warm_up_runs, 'run')}, "
             "before the times had settled."
         )
-    if conditions.pinned_to and timing.threads > len(conditions.pinned_to):
-        found.append("There were more threads than cores, so they waited for each other.")
-    return [*found, *conditions.caveats()]
-
-
-def heat_caveats(thermal_state: str | None) -> list[str]:
-    if thermal_state in (None, "none"):
-        return []
-    return [f"The thermal state was {thermal_state} afterwards. Let the device cool."]
+    return [*found, *conditions.caveats(timing.threads)]
 
 
 def suite_lines(devices: Sequence[DeviceResult], folders: Sequence[Path]) -> list[str]:
@@ -87,8 +91,13 @@ def _test_lines(test: TestResult, explained: str | None) -> list[str]:
     facts = [timing_line(test.timing)] if test.timing else []
     if test.timing and test.budget_ms:
         facts.append(f"budget {test.budget_ms:g} ms")
+    if test.llm:
+        facts.append(_reply_line(test.llm))
+    if test.memory:
+        facts.append(f"peak memory {size(test.memory.peak_bytes)}")
     if test.timing:
-        facts.append(f"{plural(test.outputs_checked, 'output')} checked")
+        samples = f" on {test.samples:,} samples" if test.samples > 1 else ""
+        facts.append(f"{plural(test.outputs_checked, 'output')} checked{samples}")
     if explained in test.problems:
         facts.append("not run, for the error below")
     title = test.name + (f": {'; '.join(facts)}" if facts else "")

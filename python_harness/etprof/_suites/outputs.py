@@ -1,14 +1,26 @@
 """Checking a model's outputs against the expected ones."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
+from etprof._accuracy import Accuracy, Agreement, agreement
 from etprof._errors import EtprofError
-from etprof._jobs.arrays import Array, TensorData, read_values, storage_type
+from etprof._jobs.arrays import (
+    Array,
+    TensorData,
+    list_samples,
+    read_arrays,
+    read_values,
+    storage_type,
+)
+from etprof._jobs.values import Outputs
+from etprof._jobs.workload import Workload
 from etprof._model.program import CompiledMethod
+from etprof._suites.agreement import Thresholds, describe, describe_worst
 
 #: (rtol, atol) by the output's dtype: a few roundings' worth. Integers must be equal.
 _TOLERANCES = {
@@ -22,10 +34,45 @@ _TOLERANCES = {
 
 
 @dataclass(frozen=True)
+class Checked:
+    accuracy: Accuracy
+    problems: list[str]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
 class Expectation:
-    arrays: dict[int, Array]  #: by position; other outputs are not checked
+    arrays: dict[int, Array]  #: of the first sample, by position; other outputs are not checked
     rtol: float | None
     atol: float | None
+    thresholds: Thresholds = field(default_factory=Thresholds)
+    later_samples: tuple[Path, ...] = ()
+
+    @property
+    def has_default_tolerances(self) -> bool:
+        return self.rtol is None and self.atol is None and not self.thresholds
+
+    def check(self, samples: Iterable[tuple[str, Outputs]]) -> Checked:
+        """Takes each sample's name and outputs. Thresholds replace the default tolerances."""
+        by_element = self.has_default_tolerances or (self.rtol, self.atol) != (None, None)
+        expected = chain([self.arrays], (read_arrays(p, "output") for p in self.later_samples))
+        agreements: list[Agreement] = []
+        wrong: list[tuple[float, str, list[str]]] = []
+        for (name, outputs), arrays in zip(samples, expected, strict=True):
+            own = [_agreement(outputs[i], array, i, name) for i, array in arrays.items()]
+            agreements += own
+            if by_element and (found := replace(self, arrays=arrays).differences(outputs)):
+                wrong.append((min(each.score_db for each in own), name, found))
+        accuracy = Accuracy(tuple(agreements))
+        problems = self.thresholds.misses(accuracy)
+        if wrong:
+            _, name, found = min(wrong)
+            if self.later_samples:
+                count = f"{len(wrong):,} of {accuracy.samples:,} samples are wrong"
+                found = [f"{count}, and the worst is {name}: {sentence}" for sentence in found]
+            problems += found
+        notes = [f"Against the expected: {describe_worst(accuracy)}."] if self.thresholds else []
+        return Checked(accuracy, problems, notes)
 
     def differences(self, outputs: Sequence[TensorData | None]) -> list[str]:
         """One sentence for each output that is wrong."""
@@ -52,17 +99,50 @@ class Expectation:
             errors = np.where(wrong, np.nan_to_num(np.abs(got - wanted), nan=np.inf), -1)
         if not wrong.any():
             return None
+        likeness = _agreement(output, expected, 0, "")
+        how_wrong = "" if likeness.max_error is None else f". It {describe(likeness)}"
         worst = np.unravel_index(errors.argmax(), actual.shape)
         return (
             f"is wrong in {wrong.sum():,} of {wrong.size:,} elements (rtol {rtol:g}, atol "
             f"{atol:g}); at {list(map(int, worst))} it is {actual[worst]!s}, "
-            f"not {expected[worst]!s}"
+            f"not {expected[worst]!s}{how_wrong}"
         )
 
 
+def _agreement(output: TensorData | None, expected: Array, index: int, sample: str) -> Agreement:
+    actual = None if output is None else output.values
+    if actual is not None and (actual.dtype.kind == "f" or actual.dtype.itemsize <= 2):
+        expected = expected.astype(np.float64)  # whole numbers are no ids if the model's are not
+    return agreement(expected, actual, index, sample)
+
+
 def load_expectation(
-    path: Path, method: CompiledMethod, rtol: float | None, atol: float | None, case: int = 0
+    path: Path, workload: Workload, rtol: float | None, atol: float | None, thresholds: Thresholds
 ) -> Expectation:
+    first, *later = _pair_with_inputs(path, workload)
+    for sample in later:
+        _read_expected(sample, workload.method, 0)
+    arrays = _read_expected(first, workload.method, workload.case)
+    return Expectation(arrays, rtol, atol, thresholds, tuple(later))
+
+
+def _pair_with_inputs(path: Path, workload: Workload) -> list[Path]:
+    """The file of expected outputs for each sample: the one of the same name."""
+    files = list_samples(path)
+    if len(files) == 1 and len(workload.samples) <= 1:
+        return files
+    if not workload.samples or files == [path]:
+        raise EtprofError(f"{path}: `inputs` and `expected` must both be folders, or both files.")
+    by_name = {file.stem: file for file in files}
+    if odd := by_name.keys() ^ {sample.stem for sample in workload.samples}:
+        raise EtprofError(
+            f"{path}: the sample {min(odd)!r} has inputs or expected outputs, but not both. "
+            "Give its two files the same name."
+        )
+    return [by_name[sample.stem] for sample in workload.samples]
+
+
+def _read_expected(path: Path, method: CompiledMethod, case: int) -> dict[int, Array]:
     arrays = read_values(path, "output", method.name, case)
     if (last := max(arrays, default=-1)) >= len(method.outputs):
         raise EtprofError(
@@ -75,4 +155,4 @@ def load_expectation(
                 f"{path}: output {index} of {method.name} is {output.tensor.dtype}, which NumPy "
                 "lacks. Leave `expected` out."
             )
-    return Expectation(arrays, rtol, atol)
+    return arrays

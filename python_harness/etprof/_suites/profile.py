@@ -14,6 +14,7 @@ from etprof._render.numbers import duration, plural
 from etprof._render.terminal import paragraph
 from etprof._report import render
 from etprof._suites import describe
+from etprof._suites.agreement import Thresholds
 from etprof._suites.outputs import load_expectation
 from etprof._suites.report import keep_and_report
 from etprof._suites.results import Timing
@@ -25,7 +26,7 @@ def profile(
     """Write the trace, and return the report for a terminal."""
     expectation = None
     if workload.inputs_file and count_cases(workload.inputs_file):
-        expectation = load_expectation(workload.inputs_file, workload.method, None, None)
+        expectation = load_expectation(workload.inputs_file, workload, None, None, Thresholds())
     device.prepare()
     with TemporaryDirectory(prefix="etprof-") as scratch:
         job = Job(device, [workload], Path(scratch))

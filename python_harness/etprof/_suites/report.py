@@ -4,13 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from etprof._files import write_atomically
+from etprof._jobs.prompted import Prompted
 from etprof._jobs.workload import Workload
 from etprof._render.content import Report
 from etprof._report import report_on
 from etprof._trace import read
 
 
-def keep_and_report(trace: Path, destination: Path, workload: Workload) -> Report:
+def keep_and_report(trace: Path, destination: Path, workload: Workload | Prompted) -> Report:
     """Copy a job's trace to where the user wants it, and explain it with the workload's files."""
     write_atomically(destination, trace.read_bytes())
     return report_on(replace(read(trace), source=str(destination)), workload.files)

@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from etprof._accuracy import Agreement
+from etprof._analysis.stats import median
 from etprof._devices.interface import DeviceInfo
 from etprof._jobs.conditions import Conditions
+from etprof._jobs.generation import Generated
 from etprof._jobs.job import Measurement
 from etprof._jobs.memory import Memory
 
@@ -42,6 +45,34 @@ class Timing:
 
 
 @dataclass(frozen=True)
+class ReplyTiming:
+    """A language model's replies with profiling off: the medians of their repeats."""
+
+    prompt_tokens: int
+    generated_tokens: int
+    depth: int
+    threads: int
+    load_ns: int
+    ttft_ns: float
+    prefill_tokens_per_s: float
+    decode_tokens_per_s: float | None
+
+    @classmethod
+    def of(cls, generated: Generated) -> "ReplyTiming":
+        request, decode = generated.request, generated.decode_tokens_per_s
+        return cls(
+            len(request.prompt),
+            request.tokens,
+            request.depth,
+            generated.threads,
+            generated.load_ns,
+            median(generated.ttft_ns),
+            median(generated.prefill_tokens_per_s),
+            None if decode is None else median(decode),
+        )
+
+
+@dataclass(frozen=True)
 class SlowRow:
     name: str
     layer: str | None
@@ -60,7 +91,12 @@ class TestResult:
     seconds: float = 0.0
     outputs_checked: int = 0
     budget_ms: float | None = None
+    budgets: dict[str, float] = field(default_factory=dict)  #: on this device, by their keys
+    file_bytes: int | None = None  #: of the model and its weights
+    samples: int = 0  #: on which the outputs were checked
+    accuracy: list[Agreement] = field(default_factory=list)  #: of each checked output
     timing: Timing | None = None
+    llm: ReplyTiming | None = None
     memory: Memory | None = None
     conditions: Conditions | None = None
     thermal_state: str | None = None  #: just after the runs

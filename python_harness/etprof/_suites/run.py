@@ -13,16 +13,15 @@ from etprof._devices.interface import Device, JobError
 from etprof._devices.select import Selection, using
 from etprof._errors import EtprofError
 from etprof._files import write_atomically
-from etprof._jobs.conditions import Conditions
-from etprof._jobs.job import Job, Measurement
+from etprof._jobs.workload import file_bytes
 from etprof._render import ranking
 from etprof._render.content import Section
-from etprof._render.numbers import duration
 from etprof._report import render
-from etprof._suites.describe import caveats
+from etprof._suites.budgets import overruns
 from etprof._suites.folder import ResultFolder
+from etprof._suites.measure import measure
 from etprof._suites.report import keep_and_report
-from etprof._suites.results import DeviceResult, SlowRow, TestResult, Timing
+from etprof._suites.results import DeviceResult, SlowRow, TestResult
 from etprof._suites.suite import SuiteTest, file_name
 
 _SLOWEST_ROWS = 5
@@ -77,11 +76,12 @@ class SuiteRun:
                 result.info = device.describe()
                 result.runtime = device.runtime.value
                 device.prepare()
+                names = device.name, result.info.model, result.info.abi
                 for test in self._tests:
                     if self._interrupted.is_set():
                         raise EtprofError("interrupted")
                     with progress(f"{device.name}: {test.name}"):
-                        result.tests.append(self._run_test(test, device))
+                        result.tests.append(self._run_test(test, device, names))
             except EtprofError as error:
                 result.error = str(error)
         return self._finish(result)
@@ -94,15 +94,17 @@ class SuiteRun:
         self.folder(result.name).write(result)
         return result
 
-    def _run_test(self, test: SuiteTest, device: Device) -> TestResult:
-        result = TestResult(test.name, test.workload.model.name, budget_ms=test.budget_ms)
+    def _run_test(self, test: SuiteTest, device: Device, names: Sequence[str]) -> TestResult:
+        workload = test.workload
+        result = TestResult(test.name, workload.model.name, budgets=test.budgets.on(names))
+        result.budget_ms = result.budgets.get("budget_ms")
+        result.file_bytes = file_bytes(workload.model, workload.data)
         start = time.monotonic()
         try:
             with TemporaryDirectory(prefix="etprof-") as scratch:
-                job = Job(device, [test.workload], Path(scratch))
-                [measured] = job.run(test.plan, keep_outputs=test.expectation is not None)
-                _judge(test, measured, job.conditions(), result)
-                self._keep_trace(test, measured, self.folder(device.name), result)
+                trace = measure(test, device, Path(scratch), result)
+                self._keep_trace(test, trace, self.folder(device.name), result)
+            result.problems += overruns(result)
             if test.baseline:
                 verdict = self._check_baseline(test, device)
                 (result.problems if verdict.fails else result.notes).append(verdict.message)
@@ -114,36 +116,14 @@ class SuiteRun:
         return result
 
     @staticmethod
-    def _keep_trace(
-        test: SuiteTest, measured: Measurement, folder: ResultFolder, result: TestResult
-    ) -> None:
-        report = keep_and_report(measured.trace, folder.trace(test), test.workload)
+    def _keep_trace(test: SuiteTest, trace: Path, folder: ResultFolder, result: TestResult) -> None:
+        report = keep_and_report(trace, folder.trace(test), test.workload)
         write_atomically(folder.report(test), render(report, "html"))
         result.trace, result.report = folder.trace(test).name, folder.report(test).name
         section = report.sections[0]
         result.slowest = _slowest_rows(section)
         if any(finding.rule == "preempted" for finding in section.explanation.findings):
             result.notes.append("The runs were preempted, so the times overstate the model's cost.")
-
-
-def _judge(
-    test: SuiteTest, measured: Measurement, conditions: Conditions, result: TestResult
-) -> None:
-    result.conditions, result.thermal_state = conditions, conditions.thermal_after
-    result.memory = measured.memory
-    timing = result.timing = Timing.of(measured)
-    result.notes += caveats(timing, conditions)
-    if test.expectation:
-        result.outputs_checked = len(test.expectation.arrays)
-        result.problems += test.expectation.differences(measured.outputs)
-        if result.problems and test.workload.inputs_file is None:
-            result.notes.append("The test names no `inputs`, so the model ran on ones.")
-        elif result.problems and test.expectation.rtol is None and test.expectation.atol is None:
-            result.notes.append("If the model is quantised, allow for that with `rtol` and `atol`.")
-    if test.budget_ms is not None and timing.p50_ns > test.budget_ms * 1e6:
-        result.problems.append(
-            f"the median, {duration(timing.p50_ns)}, is over the budget of {test.budget_ms:g} ms"
-        )
 
 
 def _slowest_rows(section: Section) -> list[SlowRow]:

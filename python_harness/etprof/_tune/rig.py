@@ -9,12 +9,12 @@ from etprof._accuracy import Accuracy, accuracy
 from etprof._compare.compare import compare_on
 from etprof._compare.results import Comparison
 from etprof._compare.rules import Rules
-from etprof._compare.samples import read_profile
+from etprof._compare.turns import profile_of
 from etprof._devices.interface import Device
 from etprof._explain.explain import explain
 from etprof._jobs.job import Job
 from etprof._jobs.plan import Phase, Plan
-from etprof._jobs.workload import Workload, _fit_inputs, load_workload
+from etprof._jobs.workload import Workload, load_workload
 from etprof._tune.pytorch import Outputs
 
 _PROFILE_PLAN = Plan(0.1, 1.0, timed=Phase(1, 1, 0), profiled=Phase(5, 30, 1.0))
@@ -41,7 +41,7 @@ class Rig:
         return load_workload(model, inputs=self.samples[0], threads=self.threads)
 
     def outputs(self, workload: Workload) -> list[Outputs]:
-        inputs = [_fit_inputs(sample, workload.method, 0) for sample in self.samples]
+        inputs = [workload.with_inputs(sample).inputs for sample in self.samples]
         [found] = Job(self.device, [workload], self.scratch).outputs([inputs])
         return [[each.values if each else None for each in outputs] for outputs in found]
 
@@ -54,7 +54,7 @@ class Rig:
 
     def diagnose(self, workload: Workload) -> Diagnosis:
         [measured] = Job(self.device, [workload], self.scratch).run(_PROFILE_PLAN)
-        profile = read_profile(measured.trace, None)
+        profile = profile_of(workload, measured)
         explanation = explain(profile, workload.files)
         total = sum(row.self_ns for row in profile.rows) or 1
         by_kind: Counter[str] = Counter()

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from support.browser import chromium, opened
+from support.browser import opened
+from support.formats import assert_contains
 from support.in_process import run_etprof
 from support.paths import ROOT
 from support.traces import delegate, kernel, op, run, write_trace
@@ -41,19 +42,16 @@ def render():
 def test_the_table_fits_a_terminal_and_never_hides_a_row_that_fails(render):
     lines = render("--top", 1).splitlines()
     assert all(len(line) <= 100 and line.isprintable() for line in lines)
-    assert "Slower: +171.4% (allowing for noise, +101.1% to +266.4%)." in lines
+    assert lines[0] == "Slower: +171.4% (allowing for noise, +101.1% to +266.4%)."
     assert sum(line.endswith("FAILS") for line in lines) == 3
-    assert lines[-1] == "(3 more, with smaller differences)"
+    assert "(3 more, with smaller differences)" in lines
 
 
-def test_json_is_as_stored_for_version_1(render):
-    def rounded(text):
-        return json.loads(text, parse_float=lambda number: round(float(number), 6))
-
-    stored = rounded((ROOT / "tests/formats/compare/v1.json").read_bytes())
+@pytest.mark.parametrize("sample", ["v1.json", "v1-figures.json"])
+def test_json_holds_its_stored_samples(render, sample):
     render("-o", "out.JSON")
-    made = rounded(Path("out.JSON").read_bytes())
-    assert {**made, "notes": None} == {**stored, "notes": None}
+    stored = (ROOT / "tests/formats/compare" / sample).read_bytes()
+    assert_contains(json.loads(Path("out.JSON").read_bytes()), json.loads(stored))
 
 
 def test_markdown_has_no_markup_but_ours(render):
@@ -66,21 +64,55 @@ def test_markdown_has_no_markup_but_ours(render):
         "strong_open",
         "strong_close",
     }
-    assert [block.tag for block in blocks if block.type == "heading_open"] == ["h3"]
-    assert [token.type for token in inline].count("strong_open") == 1
+    headings = [block.tag for block in blocks if block.type == "heading_open"]
+    assert headings == ["h3", "h3", "h4", "h4", "h4"]
+    assert [token.type for token in inline].count("strong_open") == 3
     assert not any("@" in token.content for token in inline if token.type == "text")
     assert {*SHOWN, FILE} <= {token.content for token in inline if token.type == "code_inline"}
-    assert [block.type for block in blocks].count("tr_open") == 7
+    assert [block.type for block in blocks].count("tr_open") == 7 + 2
 
 
-def test_the_page_shows_names_as_text_and_sorts(render):
+def test_the_page_leads_with_the_verdict_and_shows_names_as_text(render, browser):
     render("-o", "out.html")
-    with chromium() as browser, opened(browser, Path("out.html").absolute()) as page:
-        kinds = page.locator("tbody td:first-child")
-        assert kinds.all_text_contents()[:3] == SHOWN
+    with opened(browser, Path("out.html").absolute()) as page:
+        verdicts = page.locator(".verdict.bad")
+        assert [text.split(":")[0] for text in verdicts.all_inner_texts()] == [
+            "Slower",
+            "Gate FAILED",
+        ]
+        table = page.locator("table").first
+        assert verdicts.last.bounding_box()["y"] < table.bounding_box()["y"]
+        assert table.locator("tbody td:first-child").all_text_contents()[:3] == SHOWN
         assert FILE in page.locator(".tiles").text_content()
-        assert page.locator("img, b").count() == 0
-        assert page.locator("td.bad").all_text_contents() == ["FAILS"] * 3
-        page.get_by_role("button", name="After").click()
-        page.get_by_role("button", name="After").click()
-        assert kinds.all_text_contents()[-3:] == SHOWN[::-1]
+        assert page.locator("img, main b").count() == 0
+        assert table.locator("td.bad").all_text_contents() == ["FAILS"] * 3
+
+
+def test_the_page_sorts_by_time_gained_and_agrees_with_the_json(compare, browser):
+    steps = {
+        "old": [op("mm", 170 * MS), op("gelu", 100 * MS), op("where", 40 * MS), op("add", MS)],
+        "new": [op("mm", 10 * MS), op("gelu", 41 * MS), op("add", 5 * MS), op("cat", 2 * MS)],
+    }
+    sides = [write_trace(Path(name), *[run(*each)] * 3) for name, each in steps.items()]
+    added = {row["kind"]: row["added_ns"] / MS for row in compare(*sides)["rows"]}
+    run_etprof("compare", *sides, "-o", "out.html")
+    phone = {"viewport": {"width": 390, "height": 800}, "has_touch": True}
+    with opened(browser, Path("out.html").absolute(), **phone) as page:
+        table = page.locator("table").first
+
+        def column(number):
+            return table.locator(f"tbody td:nth-child({number})").all_text_contents()
+
+        assert (
+            dict(zip(column(1), (float(text.split()[0]) for text in column(2)), strict=True))
+            == added
+        )
+        assert column(1)[:3] == ["matmul", "gelu", "where"]
+        assert column(6)[:2] == ["÷41 to ÷7.1", "-82.9% to -1.6%"]
+        assert "beyond a floor of +35% or -26% are judged, and +140% or -58%" in page.inner_text(
+            "body"
+        )
+        for _ in range(2):
+            table.get_by_role("button", name="Change").tap()
+        assert column(1) == ["where", "matmul", "gelu", "framework", "add", "cat"]
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390

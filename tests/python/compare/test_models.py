@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from etprof._compare.breakdowns import Breakdown, Inputs, Key, Part
 from etprof._compare.rules import LOOKS, Rules
-from etprof._compare.samples import Key, Part, Sample
+from etprof._compare.samples import Sample
 from etprof._compare.turns import take_turns
 from etprof._devices.host import HostDevice
 from etprof._devices.interface import DeviceInfo
@@ -32,7 +33,7 @@ def test_out_of_time_it_falls_back_to_the_floor_and_layers_are_found(compare):
     model = MODELS / "layers_xnnpack.pte"
     found = compare(model, model, "--inputs", model.with_suffix(".npz"), "--time-limit", 0)
     assert (found["evidence"], found["ending"]) == ("floor", "time limit")
-    assert found["after"]["processes"] == 1
+    assert (found["after"]["processes"], found["accuracy"]["sqnr_db"]) == (1, 300)
     assert found["device"] == {"name": "host", **vars(HostDevice().describe())}
     assert found["by_name"]["wide convolution"]["change"] is not None
 
@@ -69,7 +70,8 @@ def made_up_turns(ratios, *, rows=1, seconds_each=1, limit_s=1000):
     ratio = itertools.cycle(ratios)
 
     def run_process():
-        return [Sample(ns, 5, False, None, None, {}, parts) for ns in (1e6, 1e6 * next(ratio))]
+        breakdowns = [Breakdown(Inputs(), 5, 5e6, {}, parts)]
+        return [Sample(ns, 5, breakdowns=breakdowns) for ns in (1e6, 1e6 * next(ratio))]
 
     clock = itertools.count(step=seconds_each)
     turns = take_turns(run_process, Rules(), limit_s, lambda: next(clock))
@@ -89,3 +91,18 @@ def made_up_turns(ratios, *, rows=1, seconds_each=1, limit_s=1000):
 )
 def test_when_the_turns_end(ratios, options, outcome):
     assert made_up_turns(ratios, **options) == outcome
+
+
+def test_two_language_models_are_judged_by_their_rates(compare):
+    model = MODELS / "llama_plain.pte"
+    options = "-p", 6, "-n", 4, "--time-limit", 0, "--runtime", "native"
+    found = compare(model, model, *options, "--fail-above", 0, "--floor", 1000, "--fail-unclear")
+    assert (found["per"], found["exit_code"], found["gate"]["cannot_tell"]) == ("token", 1, True)
+    asked = {"prompt_tokens": 6, "generated_tokens": 4, "depth": 0}
+    assert found["replies"] == {**asked, "same_tokens": 4}
+    after = {figure["name"]: figure["after"] for figure in found["figures"]}
+    assert after["decode_tokens_per_s"] == pytest.approx(1e9 / found["after"]["median_ns"])
+    assert after["prefill_tokens_per_s"] == pytest.approx(6e9 / after["ttft_ns"])
+    assert after["peak_bytes"] > 0
+    assert_refused(run_etprof("compare", model, model, "--llm", "--min-sqnr", 9), "--min-sqnr")
+    assert_refused(run_etprof("compare", model, MODELS / "add.pte", "--llm"), "add.pte")

@@ -32,7 +32,7 @@ def test_one_model_in_two_processes_passes_the_gate_and_says_why_it_cannot_tell(
     assert "Cannot tell: +28.5% (allowing for noise, -4.8% to +73.4%)" in said
     assert "Gate passed: the change is above 10%, but may be noise." in said
     assert "too few processes" in said
-    assert "beyond a floor of 35%" in said
+    assert "beyond a floor of +35% or -26%" in said
     assert "Most operators moved together" in said
 
 
@@ -183,7 +183,7 @@ def test_other_differences_between_the_samples_are_pointed_out(compare):
     notes = " ".join(compare(before, "copies")["notes"])
     assert "different devices: Pixel 8 before, Pixel 6 after" in notes
     assert "different thread counts: 1 before, 4 after" in notes
-    assert "come from one capture" in notes
+    assert "come from one process" in notes
     real = REAL / "resnet18_xnnpack.etdump.gz", REAL / "resnet18_xnnpack_preempted.etdump.gz"
     assert f"The runs of {real[1]} were preempted" in compare(*real)["notes"][-1]
 
@@ -235,6 +235,12 @@ def test_a_method_is_chosen_from_a_trace_of_several(compare):
         ("good good --fail-above nan", ["--fail-above"]),
         ("good good --fail-above ten", ["--fail-above"]),
         ("good good --per-layer", ["--per-layer", "--fail-above"]),
+        ("good good --fail-unclear", ["--fail-unclear", "--fail-above"]),
+        ("good add.pte --min-sqnr 20", ["--min-sqnr needs two models", "good"]),
+        ("add.pte add.pte --min-sqnr nan", ["--min-sqnr"]),
+        ("add.pte add.pte --inputs empty", ["empty", "no .npz"]),
+        ("good add.pte --before-threads 0", ["--before-threads is for a model"]),
+        ("good good --runtime native", ["is for a model"]),
         ("good good --before-data good", ["--before-data is for a model"]),
         ("good good --inputs good", ["--inputs is for a model"]),
         ("good good --threads 2", ["--threads is for a model"]),

@@ -45,8 +45,8 @@ def test_the_bundled_suite_passes_and_leaves_traces_a_summary_and_junit_xml():
     assert result.stdout.endswith("3 passed, 0 failed, 0 errors\n")
 
     summary = json.loads((RESULTS / "summary.json").read_bytes())
-    stored = json.loads((ROOT / "tests/formats/suite/summary-v1.json").read_bytes())
-    assert keys_in(summary) >= keys_in(stored)
+    for stored in (ROOT / "tests/formats/suite").glob("summary-*.json"):
+        assert keys_in(summary) >= keys_in(json.loads(stored.read_bytes()))
     assert (summary["version"], summary["name"]) == (1, "host")
     assert summary["info"] == vars(HostDevice().describe())
     assert [test["outputs_checked"] for test in summary["tests"]] == [2, 1, 1]

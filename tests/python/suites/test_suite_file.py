@@ -9,6 +9,7 @@ import pytest
 
 from etprof._compare.baselines import Baselines
 from etprof._jobs.plan import Phase
+from etprof._suites.agreement import Thresholds
 from etprof._suites.suite import load_suite
 from support.in_process import run_etprof
 from support.paths import MODELS, ROOT
@@ -25,14 +26,14 @@ def models(empty_folder):
 
 def test_the_stored_suite_of_version_1_opens():
     plain, full, traced = tests = load_suite(STORED)
-    assert (plain.name, plain.expectation, plain.budget_ms) == ("add", None, None)
+    assert (plain.name, plain.expectation, plain.budgets.limits) == ("add", None, {})
     assert full.name == "two files of weights"
     assert full.workload.model.samefile(MODELS / "split_xnnpack.pte")
     assert [file.stem[-6:] for file in full.workload.data] == ["layer0", "layer2"]
     assert full.workload.inputs_file.name == "split_xnnpack.npz"
     assert (full.expectation.rtol, full.expectation.atol) == (0.001, 0.0001)
     assert (full.plan.timed, full.plan.timeout_s) == (Phase(20, 20, 0), 60)
-    assert (full.workload.threads, full.budget_ms) == (2, 2.5)
+    assert (full.workload.threads, full.budgets.limits) == (2, {"budget_ms": 2.5})
     assert (full.baseline.data, full.baseline.fail_above) == (full.workload.data, 5)
     assert (traced.baseline.path.suffix, traced.baseline.fail_above) == (".etdump", 10)
     Baselines(STORED, tests)
@@ -45,7 +46,18 @@ def test_a_suite_saved_on_windows(encoding):
     Path("suites/s.yml").write_text(text, encoding, newline="\r\n")
     [test] = load_suite(Path("suites/s.yml"))
     assert test.workload.model.samefile("add.pte")
-    assert (test.name, test.plan.timed.max_runs, test.budget_ms) == ("é", 5, 1000)
+    assert (test.name, test.plan.timed.max_runs, test.budgets.limits["budget_ms"]) == ("é", 5, 1000)
+
+
+def test_the_stored_suite_with_budgets_and_thresholds_opens():
+    path = STORED.with_name("v1-budgets.yaml")
+    plain, llm = tests = load_suite(path)
+    assert plain.expectation.thresholds == Thresholds(25, 0.99, 0.5, 90, 99)
+    assert len(plain.budgets.limits) == 5
+    assert plain.budgets.on(["R58M", "Pixel 6a"])["budget_ms"] == 80
+    assert (len(llm.workload.request.prompt), llm.workload.request.tokens) == (8, 4)
+    assert (len(llm.budgets.limits), llm.baseline.fail_unclear) == (3, True)
+    Baselines(path, tests)
 
 
 def test_anchors_share_keys_between_tests():
@@ -101,6 +113,14 @@ def test_a_bad_suite(nothing_runs, text, cause):
         ("threads: 257", "threads"),
         ("rtol: 0.1", "rtol does nothing without expected"),
         ("fail_above: 5", "fail_above does nothing without baseline"),
+        ("fail_unclear: true", "fail_unclear does nothing without baseline"),
+        ("min_sqnr: 20", "min_sqnr does nothing without expected"),
+        ("min_top1: 101, expected: add.npz", "min_top1"),
+        ("devices: {host: {budget_ttft_ms: 5}}", "budget_ttft_ms does nothing without llm"),
+        ("devices: {host: {threads: 5}}", "devices.host.threads: unknown key"),
+        ("llm: {}, budget_ms: 5", "budget_ms is for single runs"),
+        ("llm: {}", "add.pte"),
+        ("inputs: add.npz, expected: .", "both be folders"),
         ("data: add.npz", "add.npz: not a .ptd"),
         ("inputs: dtypes.npz", "dtypes.npz: holds input3"),
         ("expected: dtypes.npz", "dtypes.npz: holds output3"),

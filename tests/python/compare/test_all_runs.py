@@ -1,0 +1,190 @@
+"""Traces are judged by every run that was timed, and by what it ran on."""
+
+from pathlib import Path
+
+import pytest
+
+from support.in_process import run_etprof, unwrapped
+from support.traces import load, op, run, write_trace
+from support.uploads import MS, similarity_runs
+
+S = 10**9
+GATE = "--fail-above", 10
+
+
+def trace(name, *runs, **options):
+    return write_trace(Path(name), *runs, **options)
+
+
+def said(*arguments):
+    return unwrapped(run_etprof("compare", *arguments).stdout)
+
+
+def similarity(**options):
+    return [
+        trace(str(rows), *similarity_runs(rows), slower_than_ns=3 * MS, **options)
+        for rows in (64, 512)
+    ]
+
+
+def test_slow_run_captures_are_judged_by_all_their_runs(compare):
+    found = compare(*similarity(), *GATE)
+    assert (found["verdict"], found["exit_code"], found["inputs_differ"]) == ("slower", 1, True)
+    assert 1 + found["change"]["percent"] / 100 == pytest.approx(84, rel=1 / 32)
+    assert (found["before"]["runs"], found["after"]["runs"]) == (100, 100)
+    assert {(row["inputs"], row["change"]["percent"]) for row in found["rows"]} == {
+        ("[1024,64]", 0)
+    }
+    groups = {group["shapes"]: group["verdict"] for group in found["groups"]}
+    assert groups == {"[64,64]": None, "[512,64]": None, "[1024,64]": "unclear"}
+    text = said(*similarity(), *GATE)
+    assert text.startswith("Slower: ×84 ")
+    assert "The inputs differ" in text
+    assert "Before: [64,64] in 90%, [1024,64] in 10%. After: [512,64] in 90%" in text
+
+
+def test_slow_runs_of_the_first_release_get_no_verdict(compare):
+    sides = similarity(first_release=True)
+    found = compare(*sides, *GATE)
+    assert (found["verdict"], found["exit_code"], found["rows"]) == ("unclear", 0, [])
+    assert found["change"]["low"] == -100 < 8400 < found["change"]["high"]
+    text = said(*sides, *GATE)
+    assert text.startswith("Cannot tell: only slow runs were kept. Gate not judged")
+    assert "%" not in text
+    assert compare(*sides, *GATE, "--fail-unclear")["exit_code"] == 1
+
+
+def test_slow_runs_still_bound_the_usual_time(compare):
+    slow, _ = similarity(first_release=True)
+    slower, faster = (trace(f"{ms}ms", *[run(op("mm", ms * MS))] * 4) for ms in (310, 1))
+    assert said(slow, slower).startswith("Slower: ×10 or more")
+    assert compare(slow, faster)["verdict"] == "unclear"
+
+
+def test_failures_are_told_and_a_gate_cannot_tell(compare):
+    good = [run(op("add", MS), sequence=1)] * 50
+    failed = [run(error=18, fate=fate) for fate in ["dropped"] * 940 + ["kept"] * 10]
+    sides = trace("a", *good), trace("b", *good, *failed), "--fail-above", 50
+    found = compare(*sides)
+    assert (found["before"]["failed_runs"], found["after"]["failed_runs"]) == (0, 950)
+    assert (found["exit_code"], found["gate"]["cannot_tell"]) == (0, True)
+    assert "950 of 1,000 runs failed in b" in " ".join(found["notes"])
+    assert "Gate not judged: 95.0% of the runs failed, against 0.0% before" in said(*sides)
+    assert compare(*sides, "--fail-unclear")["exit_code"] == 1
+
+
+def test_a_process_in_which_every_run_failed_spoils_no_folder(compare, folder):
+    side = folder("a", [[op("add", MS)]] * 2)
+    trace("a/broken.etdump", run(error=18), run(error=18), capture_id="b")
+    trace("a/idle.etdump", load(), capture_id="c")
+    found = compare(side, side)["after"]
+    assert (found["processes"], found["failed_runs"]) == (2, 2)
+
+
+@pytest.mark.parametrize(("limit", "exit_code"), [(10, 1), (40, 0)])
+def test_a_gate_can_be_made_to_fail_when_it_cannot_tell(compare, limit, exit_code):
+    side = trace("a", *[run(op("add", MS))] * 4)
+    found = compare(side, side, "--fail-above", limit, "--fail-unclear")
+    assert (found["exit_code"], found["gate"]["cannot_tell"]) == (exit_code, bool(exit_code))
+    assert compare(side, side, "--fail-above", limit)["exit_code"] == 0
+
+
+@pytest.mark.parametrize("first_release", [False, True])
+def test_one_capture_that_was_spooled_six_times_is_one_process(compare, first_release):
+    Path("spool").mkdir()
+    for part in range(6):
+        runs = [run(op("add", (part + 1) * MS), sequence=1 + 4 * part + n) for n in range(4)]
+        ids = {"capture_id": str(part)} | ({} if first_release else {"process_id": "p"})
+        trace(f"spool/{part}.etdump", *runs, first_release=first_release, **ids)
+    found = compare("spool", "spool")
+    assert (found["evidence"], found["after"]["samples_ns"]) == ("floor", [3.5 * MS])
+    assert found["after"]["runs"] == 24
+    assert "The 6 traces in spool come from one process" in " ".join(found["notes"])
+
+
+def test_a_later_snapshot_of_a_capture_replaces_an_earlier_one(compare):
+    Path("snapshots").mkdir()
+    for name, count in ("a", 4), ("b", 9), ("c", 6):
+        trace(f"snapshots/{name}.etdump", *[run(op("add", MS), sequence=1)] * count)
+    assert compare("snapshots", "snapshots")["after"]["runs"] == 9
+
+
+def test_other_inputs_are_pointed_out_and_their_rows_are_not_judged(compare):
+    sides = [trace(str(n), *[run(op("mm", n * MS), shapes=((1, n),))] * 4) for n in (16, 256)]
+    text = said(*sides, *GATE, "--per-layer")
+    assert (
+        "Gate FAILED: over 10% slower, and beyond noise: the run. Note: The inputs differ" in text
+    )
+    assert "Before: [1,16]. After: [1,256]." in text
+    row = compare(*sides)["by_name"]["matmul"]
+    assert (row["verdict"], row["change"], row["added_ns"]) == ("other inputs", None, 240 * MS)
+
+
+def test_rows_match_prompts_with_prompts_and_tokens_with_tokens(compare):
+    def reply(name, prompt_ms, tokens):
+        prompt = run(op("mm", prompt_ms * MS), tag="prompt", shapes=((1, 100),), sequence=1)
+        return trace(
+            name, *[prompt] * 3, *[run(op("mm", MS), tag="token", shapes=((1, 1),))] * tokens
+        )
+
+    found = compare(reply("a", 50, 40), reply("b", 200, 45), *GATE, "--per-layer")
+    rows = {
+        r["inputs"]: (r["change"]["percent"], r["fails"])
+        for r in found["rows"]
+        if r["kind"] == "matmul"
+    }
+    assert rows == {"prompt [1,100]": (pytest.approx(300), True), "token [1,1]": (0, False)}
+    assert (found["groups"][0]["tag"], found["groups"][0]["verdict"]) == ("prompt", "slower")
+    assert (found["change"]["percent"], found["inputs_differ"]) == (0, False)
+
+
+def test_tags_that_only_one_side_has_are_no_difference(compare):
+    plain = trace("a", *[run(op("mm", MS), shapes=((1, 8),))] * 4)
+    tagged = trace("b", *[run(op("mm", 9 * MS), shapes=((1, 8),), tag="photo")] * 4)
+    found = compare(plain, tagged)
+    assert (found["inputs_differ"], found["by_name"]["matmul"]["verdict"]) == (False, "slower")
+
+
+def test_a_median_that_one_run_tips_is_no_verdict(compare):
+    def mixed(name, small, large):
+        sizes = [1] * small + [20] * large
+        return trace(name, *(run(op("mm", n * MS), shapes=((n,),), sequence=1) for n in sizes))
+
+    assert compare(mixed("a", 21, 20), mixed("b", 20, 21))["verdict"] == "unclear"
+
+
+def test_loads_and_the_90th_percentile_are_compared(compare):
+    def process(name, load_ms, tail_ms):
+        return trace(
+            name, load(load_ms * MS), *(run(op("add", n * MS)) for n in [1] * 8 + [tail_ms] * 2)
+        )
+
+    sides = process("a", 5, 1), process("b", 50, 9)
+    figures = {
+        f["name"]: (f["before"], f["after"], f["verdict"]) for f in compare(*sides)["figures"]
+    }
+    assert figures == {"load_ns": (5 * MS, 50 * MS, "slower"), "p90_ns": (MS, 9 * MS, "slower")}
+    assert "Load 5.00 ms 50.0 ms ×10" in said(*sides)
+
+
+def test_runtimes_that_differ_are_pointed_out(compare):
+    sides = [trace(r, run(op("add", MS)), labels={"runtime": r}) for r in ("java", "native")]
+    assert "different runtimes: java before, native after" in " ".join(compare(*sides)["notes"])
+
+
+@pytest.mark.parametrize(
+    ("prefill_s", "tokens", "decode_s", "failing"),
+    [(1, 81, 4, []), (1, 21, 3, ["decode_tokens_per_s"]), (3, 21, 1, ["prefill_tokens_per_s"])],
+)
+def test_replies_are_judged_by_their_rates(compare, prefill_s, tokens, decode_s, failing):
+    def replies(name, prefill_s, tokens, decode_s):
+        times = {"first_token_ns": prefill_s * S, "duration_ns": (prefill_s + decode_s) * S}
+        reply = {"method": 0, "prompt_tokens": 100, "generated_tokens": tokens, **times}
+        return trace(name, load(), generations=[reply] * 3)
+
+    sides = replies("a", 1, 21, 1), replies("b", prefill_s, tokens, decode_s)
+    found = compare(*sides, *GATE)
+    assert (found["per"], found["before"]["median_ns"]) == ("token", 50 * MS)
+    assert [figure["name"] for figure in found["figures"] if figure["fails"]] == failing
+    assert found["exit_code"] == len(failing)
+    assert "Before: 50.0 ms a token" in said(*sides)
