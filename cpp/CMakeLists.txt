@@ -50,6 +50,7 @@ target_link_libraries(etprof_internal INTERFACE etprof_core etprof_executorch)
 
 # The tests and benchmarks use these too.
 add_library(etprof_runner_parts STATIC
+  executor_runner/bundled_case.cpp
   executor_runner/flags.cpp
   executor_runner/input_data.cpp
   executor_runner/library.cpp

@@ -24,7 +24,7 @@ const MethodInfo& method_of(jlong model, jint method) {
 
 jlong natives::load_model(JNIEnv* env, const std::string& name, jobject buffer, jint descriptor,
                           jlong offset, jlong length, const std::vector<std::string>& data_files,
-                          jint load_mode, jint threads,
+                          jint load_mode, jint threads, jint share_state,
                           const std::vector<std::string>& option_backends,
                           const std::vector<std::string>& option_keys, jlongArray option_values) {
   Source source = PathSource{name};
@@ -36,6 +36,7 @@ jlong natives::load_model(JNIEnv* env, const std::string& name, jobject buffer, 
   LoadOptions options;
   options.mode = static_cast<LoadMode>(load_mode);
   options.threads = threads;
+  if (share_state >= 0) options.share_state = share_state != 0;
   for (const std::string& path : data_files) options.data.emplace_back(PathSource{path});
   for (size_t i = 0; i < option_keys.size(); ++i) {
     jlong value = 0;

@@ -31,6 +31,13 @@ constants:
       DTYPE_BITS4X2: {value: 20, equals: Bits4x2}
       DTYPE_BITS8: {value: 21, equals: Bits8}
       DTYPE_BITS16: {value: 22, equals: Bits16}
+      DTYPE_FLOAT8_E5M2: {value: 23, equals: Float8_e5m2}
+      DTYPE_FLOAT8_E4M3FN: {value: 24, equals: Float8_e4m3fn}
+      DTYPE_FLOAT8_E5M2FNUZ: {value: 25, equals: Float8_e5m2fnuz}
+      DTYPE_FLOAT8_E4M3FNUZ: {value: 26, equals: Float8_e4m3fnuz}
+      DTYPE_UINT16: {value: 27, equals: UInt16}
+      DTYPE_UINT32: {value: 28, equals: UInt32}
+      DTYPE_UINT64: {value: 29, equals: UInt64}
 
   - doc: ExecuTorch's error codes.
     header: executorch/runtime/core/error.h
@@ -154,7 +161,8 @@ methods:
   loadModel:
     doc: >-
       Loads from the buffer if it is not null, else from the descriptor if there is one, else from
-      the path in name. Returns the model's address. The last three arrays are parallel.
+      the path in name. Returns the model's address. shareState is 1, 0, or -1 to leave it to the
+      file. The last three arrays are parallel.
     parameters:
       name: string
       buffer: object
@@ -164,6 +172,7 @@ methods:
       dataFiles: string[]
       loadMode: int
       threads: int
+      shareState: int
       optionBackends: string[]
       optionKeys: string[]
       optionValues: long[]

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
 #include <optional>
 #include <stdexcept>
 #include <string_view>
@@ -14,7 +15,7 @@ const char kUsage[] = R"(Runs an ExecuTorch model and prints its outputs.
 
 Usage: executor_runner --model_path FILE [FLAGS]
 
-  --model_path FILE     The .pte program (default: model.pte)
+  --model_path FILE     The .pte or bundled .bpte program (default: model.pte)
   --data_path FILE      A .ptd file with weights; repeat it for several. Also --ptd_path
   --library FILE        A shared library with your own kernels or backend; repeatable
   --method_name NAME    The method to run (default: forward, or else the first)
@@ -23,9 +24,12 @@ Usage: executor_runner --model_path FILE [FLAGS]
   --cpu_threads N       Size of the thread pool (default: -1, the fast cores)
   --etdump_path FILE    Profile, and write the trace there
   --output_file BASE    Write each tensor output's raw bytes to BASE-0.bin, BASE-1.bin...
+  --testset_idx N       Which of a bundled program's test cases to run and check (default: 0)
+  --bundle_rtol X       How close its outputs must be, with --bundle_atol (default: 0.01 each)
   --print_output MODE   none, summary (default: 100 elements from each end) or all
 
-Write --flag value or --flag=value. The exit status is 0, or 2 after a message.
+Write --flag value or --flag=value. The exit status is 0; 1 if a test case's outputs are wrong;
+or 2 after a message.
 
 Example: executor_runner --model_path m.pte --data_path m.ptd --etdump_path m.etdump
 )";
@@ -43,6 +47,15 @@ int64_t to_integer(const std::string& flag, const std::string& text, int64_t lea
   if (error != std::errc() || stop != end || value < least || value > most) {
     refuse("--" + flag + " is '" + text + "'. Give a whole number from " + std::to_string(least) +
            " to " + std::to_string(most) + ".");
+  }
+  return value;
+}
+
+double to_tolerance(const std::string& flag, const std::string& text) {
+  char* end = nullptr;
+  const double value = std::strtod(text.c_str(), &end);
+  if (text.empty() || *end != '\0' || !(value >= 0)) {
+    refuse("--" + flag + " is '" + text + "'. Give a number of 0 or more.");
   }
   return value;
 }
@@ -77,6 +90,12 @@ void set_flag(Flags& flags, const std::string& name, GetValue value) {
     flags.method_name = value();
   } else if (name == "inputs") {
     append_paths(flags.inputs, value());
+  } else if (name == "testset_idx") {
+    flags.testset_idx = to_integer(name, value(), 0, UINT32_MAX);
+  } else if (name == "bundle_rtol") {
+    flags.bundle_rtol = to_tolerance(name, value());
+  } else if (name == "bundle_atol") {
+    flags.bundle_atol = to_tolerance(name, value());
   } else if (name == "num_executions") {
     flags.num_executions = to_integer(name, value(), 1, UINT32_MAX);
   } else if (name == "cpu_threads") {

@@ -16,6 +16,10 @@ struct Flags {
   std::vector<std::string> libraries;
   std::string method_name;
   std::vector<std::string> inputs;
+  // For a bundled program: which test case, and how close its outputs must be.
+  int64_t testset_idx = 0;
+  double bundle_rtol = 0.01;
+  double bundle_atol = 0.01;
   int64_t num_executions = 1;
   // 0 is the default count.
   int32_t cpu_threads = 0;

@@ -6,6 +6,7 @@
 
 #include "base/atomic_file.h"
 #include "base/text.h"
+#include "bundled_case.h"
 #include "etprof/model.h"
 #include "etprof/profiler.h"
 #include "etprof/runtime.h"
@@ -69,7 +70,8 @@ void write_trace(const std::string& path) {
   }
 }
 
-void run(const Flags& flags) {
+// Gives the exit status.
+int run(const Flags& flags) {
   for (const std::string& path : flags.libraries) load_library(path);
   if (!flags.etdump_path.empty()) {
     profiler::Options options;
@@ -87,19 +89,30 @@ void run(const Flags& flags) {
   std::fprintf(stderr, "Using method %s with %d thread(s).\n", method.name.c_str(),
                model.thread_count());
 
-  const InputData inputs(method, flags.inputs);
-  Call call(model, index, method.inputs.size());
+  const auto test = flags.inputs.empty()
+                        ? BundledCase::read(flags.model_path, method.name, flags.testset_idx)
+                        : nullptr;
+  const auto inputs = test ? nullptr : std::make_unique<InputData>(method, flags.inputs);
+  Call call(model, index, test ? test->input_count() : method.inputs.size());
+  std::string wrong;
   std::chrono::duration<double, std::milli> elapsed{};
   for (int64_t i = 0; i < flags.num_executions; ++i) {
-    inputs.give_to(call);
+    test ? test->give_to(call) : inputs->give_to(call);
     const auto start = std::chrono::steady_clock::now();
     call.run();
     elapsed += std::chrono::steady_clock::now() - start;
+    // Only the first run of a model with state has the answer that the case holds.
+    if (test && i == 0) wrong = test->difference(call, flags.bundle_rtol, flags.bundle_atol);
   }
   std::printf("Model executed successfully %" PRId64 " time(s) in %f ms.\n", flags.num_executions,
               elapsed.count());
   report_outputs(call, flags);
   if (!flags.etdump_path.empty()) write_trace(flags.etdump_path);
+  if (test) {
+    std::printf("Test case %" PRId64 " %s%s\n", flags.testset_idx,
+                wrong.empty() ? "passed." : "FAILED. ", wrong.c_str());
+  }
+  return wrong.empty() ? 0 : 1;
 }
 
 }  // namespace
@@ -117,11 +130,11 @@ int main(int argc, char** argv) {
       std::fputs(kUsage, stdout);
       return 0;
     }
-    run(flags);
+    const int status = run(flags);
     if (std::fflush(stdout) != 0 || std::ferror(stdout)) {
       throw std::runtime_error("Cannot write to standard output: it is closed or full.");
     }
-    return 0;
+    return status;
   } catch (const std::bad_alloc&) {
     std::fputs("executor_runner: There is not enough memory.\n", stderr);
   } catch (const std::exception& error) {

@@ -1,5 +1,6 @@
 #include "tensor_text.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 
@@ -44,33 +45,14 @@ std::string real_text(double value) {
 
 const char* bool_text(bool value) { return value ? "True" : "False"; }
 
-std::string element_text(DType dtype, const char* bytes) {
-  switch (dtype) {
-    case DType::kUInt8:
-      return std::to_string(element_at<uint8_t>(bytes));
-    case DType::kInt8:
-      return std::to_string(element_at<int8_t>(bytes));
-    case DType::kInt16:
-      return std::to_string(element_at<int16_t>(bytes));
-    case DType::kInt32:
-      return std::to_string(element_at<int32_t>(bytes));
-    case DType::kInt64:
-      return std::to_string(element_at<int64_t>(bytes));
-    case DType::kHalf:
-      return real_text(from_half(element_at<uint16_t>(bytes)));
-    case DType::kFloat:
-      return real_text(element_at<float>(bytes));
-    case DType::kDouble:
-      return real_text(element_at<double>(bytes));
-    case DType::kBool:
-      return bool_text(*bytes != 0);
-    case DType::kBFloat16:
-      return real_text(from_bfloat16(element_at<uint16_t>(bytes)));
-  }
-  std::string hex = "0x";
-  for (size_t i = element_size(dtype); i-- > 0;)
-    hex += format("%02x", element_at<uint8_t>(bytes + i));
-  return hex;
+// The types whose names end in "uz" have no negative zero: its code is their only NaN.
+double from_float8(uint8_t bits, int fraction_bits, bool unsigned_zero) {
+  if (unsigned_zero ? bits == 0x80 : (bits & 0x7F) == 0x7F) return NAN;
+  const int bias = (1 << (6 - fraction_bits)) - 1 + unsigned_zero, one = 1 << fraction_bits;
+  const int exponent = (bits & 0x7F) / one, fraction = bits % one;
+  const double size =
+      std::ldexp(fraction + (exponent ? one : 0), std::max(exponent, 1) - bias - fraction_bits);
+  return bits & 0x80 ? -size : size;
 }
 
 std::string tensor_text(const TensorView& tensor, size_t edge) {
@@ -89,6 +71,64 @@ std::string tensor_text(const TensorView& tensor, size_t edge) {
 }
 
 }  // namespace
+
+std::optional<double> real_at(DType dtype, const char* bytes) {
+  const auto byte = element_at<uint8_t>(bytes);
+  switch (dtype) {
+    case DType::kHalf:
+      return from_half(element_at<uint16_t>(bytes));
+    case DType::kFloat:
+      return element_at<float>(bytes);
+    case DType::kDouble:
+      return element_at<double>(bytes);
+    case DType::kBFloat16:
+      return from_bfloat16(element_at<uint16_t>(bytes));
+    case DType::kFloat8E5M2:
+      return from_half(byte << 8);
+    case DType::kFloat8E4M3Fn:
+      return from_float8(byte, 3, false);
+    case DType::kFloat8E5M2Fnuz:
+      return from_float8(byte, 2, true);
+    case DType::kFloat8E4M3Fnuz:
+      return from_float8(byte, 3, true);
+    default:
+      return std::nullopt;
+  }
+}
+
+std::string element_text(DType dtype, const char* bytes) {
+  if (const auto real = real_at(dtype, bytes)) return real_text(*real);
+  switch (dtype) {
+    case DType::kUInt8:
+    case DType::kQUInt8:
+      return std::to_string(element_at<uint8_t>(bytes));
+    case DType::kInt8:
+    case DType::kQInt8:
+      return std::to_string(element_at<int8_t>(bytes));
+    case DType::kInt16:
+      return std::to_string(element_at<int16_t>(bytes));
+    case DType::kUInt16:
+      return std::to_string(element_at<uint16_t>(bytes));
+    case DType::kInt32:
+    case DType::kQInt32:
+      return std::to_string(element_at<int32_t>(bytes));
+    case DType::kUInt32:
+      return std::to_string(element_at<uint32_t>(bytes));
+    case DType::kInt64:
+      return std::to_string(element_at<int64_t>(bytes));
+    case DType::kUInt64:
+      return std::to_string(element_at<uint64_t>(bytes));
+    case DType::kBool:
+      return bool_text(*bytes != 0);
+    default:
+      break;
+  }
+  std::string hex = "0x";
+  for (size_t i = element_size(dtype); i-- > 0;) {
+    hex += format("%02x", element_at<uint8_t>(bytes + i));
+  }
+  return hex;
+}
 
 std::string row_major_bytes(const TensorView& tensor) {
   std::string bytes(tensor.nbytes, '\0');

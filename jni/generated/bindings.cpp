@@ -39,6 +39,13 @@ static_assert(kDtypeBits2x4 == static_cast<jlong>(::executorch::runtime::etensor
 static_assert(kDtypeBits4x2 == static_cast<jlong>(::executorch::runtime::etensor::ScalarType::Bits4x2));
 static_assert(kDtypeBits8 == static_cast<jlong>(::executorch::runtime::etensor::ScalarType::Bits8));
 static_assert(kDtypeBits16 == static_cast<jlong>(::executorch::runtime::etensor::ScalarType::Bits16));
+static_assert(kDtypeFloat8E5m2 == static_cast<jlong>(::executorch::runtime::etensor::ScalarType::Float8_e5m2));
+static_assert(kDtypeFloat8E4m3fn == static_cast<jlong>(::executorch::runtime::etensor::ScalarType::Float8_e4m3fn));
+static_assert(kDtypeFloat8E5m2fnuz == static_cast<jlong>(::executorch::runtime::etensor::ScalarType::Float8_e5m2fnuz));
+static_assert(kDtypeFloat8E4m3fnuz == static_cast<jlong>(::executorch::runtime::etensor::ScalarType::Float8_e4m3fnuz));
+static_assert(kDtypeUint16 == static_cast<jlong>(::executorch::runtime::etensor::ScalarType::UInt16));
+static_assert(kDtypeUint32 == static_cast<jlong>(::executorch::runtime::etensor::ScalarType::UInt32));
+static_assert(kDtypeUint64 == static_cast<jlong>(::executorch::runtime::etensor::ScalarType::UInt64));
 static_assert(kErrorOk == static_cast<jlong>(::executorch::runtime::Error::Ok));
 static_assert(kErrorInternal == static_cast<jlong>(::executorch::runtime::Error::Internal));
 static_assert(kErrorInvalidState == static_cast<jlong>(::executorch::runtime::Error::InvalidState));
@@ -89,6 +96,7 @@ jlong JNICALL enter_load_model(
     jobjectArray data_files,
     jint load_mode,
     jint threads,
+    jint share_state,
     jobjectArray option_backends,
     jobjectArray option_keys,
     jlongArray option_values) noexcept {
@@ -103,6 +111,7 @@ jlong JNICALL enter_load_model(
         jni::to_texts(env, data_files),
         load_mode,
         threads,
+        share_state,
         jni::to_texts(env, option_backends),
         jni::to_texts(env, option_keys),
         option_values);
@@ -429,7 +438,7 @@ JNINativeMethod bind(const char* name, const char* descriptor, Function* entry) 
 
 bool register_natives(JNIEnv* env, jclass java_class) {
   const JNINativeMethod methods[] = {
-      jni::bind("loadModelUtf8", "([BLjava/lang/Object;IJJ[[BII[[B[[B[J)J", enter_load_model),
+      jni::bind("loadModelUtf8", "([BLjava/lang/Object;IJJ[[BIII[[B[[B[J)J", enter_load_model),
       jni::bind("freeModel", "(J)V", enter_free_model),
       jni::bind("threadCount", "(J)I", enter_thread_count),
       jni::bind("methodNamesUtf8", "(J)[[B", enter_method_names),

@@ -8,7 +8,7 @@
 
 namespace etprof::jni {
 
-inline constexpr char kBuild[] = "0.1.0+23234233a3af";
+inline constexpr char kBuild[] = "0.1.0+72715f63e083";
 inline constexpr char kClassName[] = "org/pytorch/executorch/NativeBindings";
 
 // Element types.
@@ -35,6 +35,13 @@ inline constexpr jint kDtypeBits2x4 = 19;
 inline constexpr jint kDtypeBits4x2 = 20;
 inline constexpr jint kDtypeBits8 = 21;
 inline constexpr jint kDtypeBits16 = 22;
+inline constexpr jint kDtypeFloat8E5m2 = 23;
+inline constexpr jint kDtypeFloat8E4m3fn = 24;
+inline constexpr jint kDtypeFloat8E5m2fnuz = 25;
+inline constexpr jint kDtypeFloat8E4m3fnuz = 26;
+inline constexpr jint kDtypeUint16 = 27;
+inline constexpr jint kDtypeUint32 = 28;
+inline constexpr jint kDtypeUint64 = 29;
 
 // ExecuTorch's error codes.
 inline constexpr jint kErrorOk = 0;
@@ -138,7 +145,8 @@ bool register_natives(JNIEnv* env, jclass java_class);
 namespace natives {
 
 // Loads from the buffer if it is not null, else from the descriptor if there is one, else from the
-// path in name. Returns the model's address. The last three arrays are parallel.
+// path in name. Returns the model's address. shareState is 1, 0, or -1 to leave it to the file. The
+// last three arrays are parallel.
 jlong load_model(
     JNIEnv* env,
     const std::string& name,
@@ -149,6 +157,7 @@ jlong load_model(
     const std::vector<std::string>& data_files,
     jint load_mode,
     jint threads,
+    jint share_state,
     const std::vector<std::string>& option_backends,
     const std::vector<std::string>& option_keys,
     jlongArray option_values);

@@ -22,7 +22,17 @@ enum class DType : int8_t {
   kFloat = 6,
   kDouble = 7,
   kBool = 11,
+  kQInt8 = 12,
+  kQUInt8 = 13,
+  kQInt32 = 14,
   kBFloat16 = 15,
+  kFloat8E5M2 = 23,
+  kFloat8E4M3Fn = 24,
+  kFloat8E5M2Fnuz = 25,
+  kFloat8E4M3Fnuz = 26,
+  kUInt16 = 27,
+  kUInt32 = 28,
+  kUInt64 = 29,
 };
 
 // Bytes in one element, or 0 for a code that ExecuTorch does not know.

@@ -28,6 +28,7 @@ constexpr int kBundleProgram = 2;
 }  // namespace slot
 
 constexpr size_t kMaxBackendsInMethod = 64;
+constexpr int8_t kLastLikelyDType = 64;
 constexpr uint8_t kTensorCode = 5;
 constexpr uint32_t kSecondPool = 2;
 constexpr Malformed kCut{"it is cut short"};
@@ -66,25 +67,6 @@ void check_segments(const FlatVector& segments, const FileHeader& header) {
     const auto size = segment.scalar<uint64_t>(slot::kSegmentSize);
     if (size > header.segment_room || (size > 0 && offset > header.segment_room - size)) throw kCut;
   }
-}
-
-ValueInfo read_tensor(const FlatTable& tensor, int sizes_slot, int dim_order_slot) {
-  const FlatVector sizes = tensor.vector(sizes_slot);
-  const FlatVector dim_order = tensor.vector(dim_order_slot);
-  if (sizes.size() > kMaxRank) throw Malformed{"a tensor has more than 16 dimensions"};
-  ValueInfo info;
-  info.kind = ValueKind::kTensor;
-  info.dtype = static_cast<DType>(tensor.scalar<int8_t>(slot::kDType));
-  for (uint32_t i = 0; i < sizes.size(); ++i) {
-    info.shape.push_back(sizes.scalar<int32_t>(i));
-    info.dim_order.push_back(dim_order.scalar<uint8_t>(i));
-  }
-  const auto nbytes = byte_count(info.dtype, info.shape.data(), info.shape.size());
-  if (!nbytes || !is_permutation(info.dim_order.data(), info.dim_order.size())) {
-    throw Malformed{"a tensor has an impossible dtype, shape or dim order"};
-  }
-  info.nbytes = *nbytes;
-  return info;
 }
 
 ValueInfo read_value(const FlatTable& value) {
@@ -168,6 +150,30 @@ uint64_t entry_size(const FlatTable& entry, const FlatVector& segments) {
 }
 
 }  // namespace
+
+ValueInfo read_tensor(const FlatTable& tensor, int sizes_slot, int dim_order_slot) {
+  const FlatVector sizes = tensor.vector(sizes_slot);
+  const FlatVector dim_order = tensor.vector(dim_order_slot);
+  if (sizes.size() > kMaxRank) throw Malformed{"a tensor has more than 16 dimensions"};
+  ValueInfo info;
+  info.kind = ValueKind::kTensor;
+  info.dtype = static_cast<DType>(tensor.scalar<int8_t>(slot::kDType));
+  for (uint32_t i = 0; i < sizes.size(); ++i) {
+    info.shape.push_back(sizes.scalar<int32_t>(i));
+    info.dim_order.push_back(dim_order.scalar<uint8_t>(i));
+  }
+  // PyTorch has further dtypes, with the next codes.
+  const auto code = static_cast<int8_t>(info.dtype);
+  if (code > 0 && code < kLastLikelyDType && element_size(info.dtype) == 0) {
+    throw Malformed{"a tensor has an unknown dtype", Malformed::kTooNew};
+  }
+  const auto nbytes = byte_count(info.dtype, info.shape.data(), info.shape.size());
+  if (!nbytes || !is_permutation(info.dim_order.data(), info.dim_order.size())) {
+    throw Malformed{"a tensor has an impossible dtype, shape or dim order"};
+  }
+  info.nbytes = *nbytes;
+  return info;
+}
 
 FileHeader read_program_header(std::string_view head, uint64_t file_size) {
   if (head.empty()) throw Malformed{"it is empty"};

@@ -33,6 +33,9 @@ FileHeader read_data_header(std::string_view head, uint64_t file_size);
 // kind of file. `head` is the file's first kBundleHeadBytes, or all of a shorter file.
 std::optional<uint64_t> find_bundled_program(std::string_view head);
 
+// A table of any of the three formats that describes a tensor, with its dtype in slot 0.
+ValueInfo read_tensor(const FlatTable& tensor, int sizes_slot, int dim_order_slot);
+
 // How a method uses the memory pool that follows its activations' pool.
 struct SecondPool {
   // 0 if it has none in the CPU's memory.

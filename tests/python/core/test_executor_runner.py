@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 
 import etprof
+from etprof._jobs.arrays import TensorData
+from etprof._model.program import read_program
 from support.paths import MODELS, ROOT
 from support.tools import assert_refused, missing, need_program
 
@@ -234,3 +236,26 @@ def test_a_full_disk_keeps_the_old_trace(runner_path, tmp_path):
     result = subprocess.run(command, capture_output=True, text=True)
     assert_refused(result, "No space left")
     assert result.stdout == "t\nold\n"
+
+
+def test_a_bundled_program_is_checked_against_its_own_case(runner, tmp_path):
+    model = f"--model_path={MODELS / 'options' / 'bundled_wrong.bpte'}"
+    for passing in ([], ["--method_name=double"], ["--testset_idx=1", "--bundle_atol=1.5"]):
+        assert succeeded(runner(None, model, *passing)).stdout.endswith(" passed.\n")
+    wrong = runner(None, model, "--testset_idx=1")
+    assert wrong.returncode == 1 and "Test case 1 FAILED. Output 0 has " in wrong.stdout
+    assert_refused(runner(None, model, "--testset_idx=2"), "has 2 test case(s) for 'forward'")
+    assert_refused(runner(None, model, "--bundle_rtol=-1"), "--bundle_rtol")
+    np.zeros(4, np.float32).tofile(tmp_path / "own")
+    assert "Test case" not in succeeded(runner(None, model, "--inputs=own")).stdout
+
+
+def test_rare_dtypes_print_as_numbers(runner, tmp_path):
+    model = MODELS / "options" / "rare_dtypes.pte"
+    dtypes = [value.tensor.dtype for value in read_program(model).methods["forward"].inputs]
+    for dtype in dtypes:
+        values = np.array([0, 1, -96 if "float" in dtype else 96, 2**-8 if "float" in dtype else 7])
+        (tmp_path / dtype).write_bytes(TensorData(dtype, values).to_bytes())
+    result = succeeded(runner(None, f"--model_path={model}", f"--inputs={','.join(dtypes)}"))
+    assert result.stdout.count("[0., 1., -96., 0.00390625]") == 4
+    assert result.stdout.count("[0, 1, 96, 7]") == 6

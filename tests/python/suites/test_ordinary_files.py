@@ -40,7 +40,7 @@ def test_every_dtype_of_the_schema_has_an_array():
     assert len(codes) >= 23 and all(storage_type(DTYPES[code]) for code in codes)
 
 
-@pytest.mark.parametrize("runtime", ["native"])
+@pytest.mark.parametrize("runtime", RUNTIMES)
 def test_rare_dtypes_go_in_and_come_back(run_suite, runtime):
     model = OPTIONS / "rare_dtypes.pte"
     arrays = []

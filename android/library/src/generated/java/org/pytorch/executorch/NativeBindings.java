@@ -4,7 +4,7 @@ package org.pytorch.executorch;
 /** The native methods, and the constants that Java shares with C++. */
 final class NativeBindings {
   /** The version and a digest of this interface. The native library must have the same. */
-  static final String BUILD = "0.1.0+23234233a3af";
+  static final String BUILD = "0.1.0+72715f63e083";
 
   // Element types.
   static final int DTYPE_UINT8 = 0;
@@ -30,6 +30,13 @@ final class NativeBindings {
   static final int DTYPE_BITS4X2 = 20;
   static final int DTYPE_BITS8 = 21;
   static final int DTYPE_BITS16 = 22;
+  static final int DTYPE_FLOAT8_E5M2 = 23;
+  static final int DTYPE_FLOAT8_E4M3FN = 24;
+  static final int DTYPE_FLOAT8_E5M2FNUZ = 25;
+  static final int DTYPE_FLOAT8_E4M3FNUZ = 26;
+  static final int DTYPE_UINT16 = 27;
+  static final int DTYPE_UINT32 = 28;
+  static final int DTYPE_UINT64 = 29;
 
   // ExecuTorch's error codes.
   static final int ERROR_OK = 0;
@@ -145,7 +152,8 @@ final class NativeBindings {
 
   /**
    * Loads from the buffer if it is not null, else from the descriptor if there is one, else from
-   * the path in name. Returns the model's address. The last three arrays are parallel.
+   * the path in name. Returns the model's address. shareState is 1, 0, or -1 to leave it to the
+   * file. The last three arrays are parallel.
    */
   static long loadModel(
       String name,
@@ -156,6 +164,7 @@ final class NativeBindings {
       String[] dataFiles,
       int loadMode,
       int threads,
+      int shareState,
       String[] optionBackends,
       String[] optionKeys,
       long[] optionValues) {
@@ -168,6 +177,7 @@ final class NativeBindings {
         Utf8.encode(dataFiles),
         loadMode,
         threads,
+        shareState,
         Utf8.encode(optionBackends),
         Utf8.encode(optionKeys),
         optionValues);
@@ -182,6 +192,7 @@ final class NativeBindings {
       byte[][] dataFiles,
       int loadMode,
       int threads,
+      int shareState,
       byte[][] optionBackends,
       byte[][] optionKeys,
       long[] optionValues);

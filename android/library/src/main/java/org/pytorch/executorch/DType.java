@@ -47,7 +47,21 @@ public enum DType {
   /** An uninterpreted byte. */
   BITS8(NativeBindings.DTYPE_BITS8, "bits8", Primitive.BYTE, 1),
   /** Two uninterpreted bytes. */
-  BITS16(NativeBindings.DTYPE_BITS16, "bits16", Primitive.SHORT, 1);
+  BITS16(NativeBindings.DTYPE_BITS16, "bits16", Primitive.SHORT, 1),
+  /** 8-bit float with 5 bits of exponent: the upper half of a HALF. */
+  FLOAT8_E5M2(NativeBindings.DTYPE_FLOAT8_E5M2, "float8_e5m2", Primitive.BYTE, 1),
+  /** 8-bit float with 4 bits of exponent, and no infinity. */
+  FLOAT8_E4M3FN(NativeBindings.DTYPE_FLOAT8_E4M3FN, "float8_e4m3fn", Primitive.BYTE, 1),
+  /** 8-bit float with 5 bits of exponent, and no infinity or negative zero. */
+  FLOAT8_E5M2FNUZ(NativeBindings.DTYPE_FLOAT8_E5M2FNUZ, "float8_e5m2fnuz", Primitive.BYTE, 1),
+  /** 8-bit float with 4 bits of exponent, and no infinity or negative zero. */
+  FLOAT8_E4M3FNUZ(NativeBindings.DTYPE_FLOAT8_E4M3FNUZ, "float8_e4m3fnuz", Primitive.BYTE, 1),
+  /** Unsigned 16-bit integer. */
+  UINT16(NativeBindings.DTYPE_UINT16, "uint16", Primitive.SHORT, 1),
+  /** Unsigned 32-bit integer. */
+  UINT32(NativeBindings.DTYPE_UINT32, "uint32", Primitive.INT, 1),
+  /** Unsigned 64-bit integer. */
+  UINT64(NativeBindings.DTYPE_UINT64, "uint64", Primitive.LONG, 1);
 
   private static final DType[] BY_CODE = values();
 
@@ -80,16 +94,10 @@ public enum DType {
    * @throws IllegalArgumentException if there is none
    */
   public static DType fromJniCode(int jniCode) {
-    DType dtype = find(jniCode);
-    if (dtype == null) {
+    if (jniCode < 0 || jniCode >= BY_CODE.length) {
       throw new IllegalArgumentException(
           "No DType has the code " + jniCode + "; codes run from 0 to " + (BY_CODE.length - 1));
     }
-    return dtype;
-  }
-
-  /** Returns null for an unknown code. */
-  static DType find(int jniCode) {
-    return jniCode >= 0 && jniCode < BY_CODE.length ? BY_CODE[jniCode] : null;
+    return BY_CODE[jniCode];
   }
 }

@@ -117,7 +117,7 @@ final class Frame {
     long flags = slots[at + SLOT_FLAGS];
     return new ValueMetadata(
         ValueMetadata.Kind.values()[kind],
-        kind == KIND_TENSOR ? DType.find((int) slots[at + SLOT_DTYPE]) : null,
+        kind == KIND_TENSOR ? DType.fromJniCode((int) slots[at + SLOT_DTYPE]) : null,
         shape(slots, at),
         (flags & FLAG_DYNAMIC) != 0,
         (flags & FLAG_CHANNELS_LAST) != 0);

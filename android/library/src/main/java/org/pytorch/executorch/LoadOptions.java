@@ -11,12 +11,16 @@ public final class LoadOptions {
   final BackendOptionsMap backendOptions;
   final String name;
 
+  /** Null leaves it to the file. */
+  final Boolean shareState;
+
   private LoadOptions(Builder builder) {
     dataFiles = builder.dataFiles;
     loadMode = builder.loadMode;
     numThreads = builder.numThreads;
     backendOptions = builder.backendOptions;
     name = builder.name;
+    shareState = builder.shareState;
   }
 
   /** Returns the options with which {@link Module#load(String)} loads. */
@@ -36,6 +40,7 @@ public final class LoadOptions {
     private int numThreads;
     private BackendOptionsMap backendOptions = new BackendOptionsMap();
     private String name = "model";
+    private Boolean shareState;
 
     private Builder() {}
 
@@ -70,6 +75,16 @@ public final class LoadOptions {
                 + count);
       }
       numThreads = count;
+      return this;
+    }
+
+    /**
+     * Says whether the model's methods share their state, as an export with {@code
+     * share_mutable_buffers} means them to. By default the file decides, and the load logs a line
+     * if the file leaves a doubt.
+     */
+    public Builder shareState(boolean share) {
+      shareState = share;
       return this;
     }
 

@@ -61,6 +61,7 @@ final class ModelLoader {
             how.dataFiles,
             how.loadMode,
             how.numThreads,
+            how.shareState == null ? -1 : how.shareState ? 1 : 0,
             map.backends.toArray(new String[0]),
             keys,
             values);

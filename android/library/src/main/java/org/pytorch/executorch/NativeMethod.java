@@ -56,7 +56,7 @@ final class NativeMethod {
     try {
       putInputs(values);
       for (int i = 0; i < outputs.length; i++) {
-        frame.request(inputs.length + i, requireReadable(i));
+        frame.request(inputs.length + i, outputs[i]);
       }
       NativeBindings.run(model, index, values.length, frame.slots, frame.objects);
       EValue[] results = new EValue[outputs.length];
@@ -97,18 +97,6 @@ final class NativeMethod {
       }
       frame.put(i, value);
     }
-  }
-
-  private ValueMetadata requireReadable(int i) {
-    if (outputs[i].isTensor() && outputs[i].getDType() == null) {
-      throw new ExecutorchRuntimeException(
-          ExecutorchRuntimeException.NOT_SUPPORTED,
-          metadata.getName()
-              + ": output "
-              + i
-              + " has a type that DType lacks. Convert it in the model, and export again.");
-    }
-    return outputs[i];
   }
 
   /** Refuses before the run what it can, so that the model's state does not advance. */

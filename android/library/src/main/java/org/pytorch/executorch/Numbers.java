@@ -1,6 +1,8 @@
 package org.pytorch.executorch;
 
+import java.nio.Buffer;
 import java.nio.BufferOverflowException;
+import java.nio.ByteBuffer;
 import java.nio.FloatBuffer;
 import java.nio.ShortBuffer;
 import java.util.Arrays;
@@ -15,15 +17,17 @@ final class Numbers {
   static void fillWithOnes(Object array, DType dtype) {
     if (dtype == DType.UINT8 || dtype == DType.INT8 || dtype == DType.BOOL) {
       Arrays.fill((byte[]) array, (byte) 1);
-    } else if (dtype == DType.INT16) {
+    } else if (isFloat8(dtype)) {
+      Arrays.fill((byte[]) array, (byte) (bias(dtype) << fractionBits(dtype)));
+    } else if (dtype == DType.INT16 || dtype == DType.UINT16) {
       Arrays.fill((short[]) array, (short) 1);
     } else if (dtype == DType.HALF) {
       Arrays.fill((short[]) array, HALF_ONE);
     } else if (dtype == DType.BFLOAT16) {
       Arrays.fill((short[]) array, BFLOAT16_ONE);
-    } else if (dtype == DType.INT32) {
+    } else if (dtype == DType.INT32 || dtype == DType.UINT32) {
       Arrays.fill((int[]) array, 1);
-    } else if (dtype == DType.INT64) {
+    } else if (dtype == DType.INT64 || dtype == DType.UINT64) {
       Arrays.fill((long[]) array, 1);
     } else if (dtype == DType.FLOAT) {
       Arrays.fill((float[]) array, 1);
@@ -35,15 +39,54 @@ final class Numbers {
     }
   }
 
-  /** Converts HALF or BFLOAT16 bits, exactly. */
-  static void widen(ShortBuffer from, DType dtype, FloatBuffer to) {
+  static boolean isNarrowFloat(DType dtype) {
+    return dtype == DType.HALF || dtype == DType.BFLOAT16 || isFloat8(dtype);
+  }
+
+  /** Converts the bits of a narrow float, exactly. */
+  static void widen(Buffer from, DType dtype, FloatBuffer to) {
     if (to.remaining() < from.remaining()) {
       throw new BufferOverflowException();
     }
     while (from.hasRemaining()) {
-      int bits = from.get();
-      to.put(dtype == DType.HALF ? widenHalf(bits) : Float.intBitsToFloat(bits << 16));
+      if (from instanceof ByteBuffer) {
+        to.put(widenFloat8(((ByteBuffer) from).get() & 0xFF, dtype));
+      } else {
+        int bits = ((ShortBuffer) from).get();
+        to.put(dtype == DType.HALF ? widenHalf(bits) : Float.intBitsToFloat(bits << 16));
+      }
     }
+  }
+
+  private static boolean isFloat8(DType dtype) {
+    return dtype == DType.FLOAT8_E5M2 || dtype == DType.FLOAT8_E4M3FN || hasOneZero(dtype);
+  }
+
+  /** The code of negative zero is then the only NaN. */
+  private static boolean hasOneZero(DType dtype) {
+    return dtype == DType.FLOAT8_E5M2FNUZ || dtype == DType.FLOAT8_E4M3FNUZ;
+  }
+
+  private static int fractionBits(DType float8) {
+    return float8 == DType.FLOAT8_E5M2 || float8 == DType.FLOAT8_E5M2FNUZ ? 2 : 3;
+  }
+
+  private static int bias(DType float8) {
+    return (1 << (6 - fractionBits(float8))) - (hasOneZero(float8) ? 0 : 1);
+  }
+
+  private static float widenFloat8(int bits, DType dtype) {
+    if (dtype == DType.FLOAT8_E5M2) {
+      return widenHalf(bits << 8);
+    }
+    if (hasOneZero(dtype) ? bits == 0x80 : (bits & 0x7F) == 0x7F) {
+      return Float.NaN;
+    }
+    int one = 1 << fractionBits(dtype);
+    int exponent = (bits & 0x7F) / one;
+    float fraction = (float) (bits % one + (exponent == 0 ? 0 : one)) / one;
+    float size = Math.scalb(fraction, Math.max(exponent, 1) - bias(dtype));
+    return bits < 0x80 ? size : -size;
   }
 
   private static float widenHalf(int bits) {

@@ -83,7 +83,7 @@ final class Stage {
   private static long room(ValueMetadata[] values) {
     long total = 0;
     for (ValueMetadata value : values) {
-      total += value.getDType() == null || value.isDynamic() ? MOST_BYTES + 1 : padded(size(value));
+      total += !value.isTensor() || value.isDynamic() ? MOST_BYTES + 1 : padded(size(value));
     }
     return total;
   }

@@ -243,21 +243,21 @@ public abstract class Tensor {
     return (byte[]) copyToArray();
   }
 
-  /** Returns a copy of an INT16 tensor's data, or of the bits of a HALF or BFLOAT16 one. */
+  /** Returns a copy of an INT16 tensor's data, or of the bits of a UINT16, HALF or BFLOAT16. */
   public short[] getDataAsShortArray() {
     requireShorts();
     return (short[]) copyToArray();
   }
 
-  /** Returns a copy of an INT32 tensor's data. */
+  /** Returns a copy of an INT32 tensor's data, or of the bits of a UINT32 one. */
   public int[] getDataAsIntArray() {
-    require(DType.INT32);
+    requireEither(DType.INT32, DType.UINT32);
     return (int[]) copyToArray();
   }
 
-  /** Returns a copy of an INT64 tensor's data. */
+  /** Returns a copy of an INT64 tensor's data, or of the bits of a UINT64 one. */
   public long[] getDataAsLongArray() {
-    require(DType.INT64);
+    requireEither(DType.INT64, DType.UINT64);
     return (long[]) copyToArray();
   }
 
@@ -273,7 +273,7 @@ public abstract class Tensor {
     return (byte[]) copyToArray();
   }
 
-  /** Returns a copy of a FLOAT tensor's data, or a HALF or BFLOAT16 one's, widened. */
+  /** Returns a copy of a FLOAT tensor's data, or a HALF, BFLOAT16 or FLOAT8 one's, widened. */
   public float[] getDataAsFloatArray() {
     if (dtype == DType.FLOAT) {
       return (float[]) copyToArray();
@@ -302,8 +302,10 @@ public abstract class Tensor {
   }
 
   /**
-   * Returns a typed buffer, such as a {@link FloatBuffer}, over the data itself, at position 0.
-   * Writing to it changes the tensor. It is direct only if the tensor was made from a buffer.
+   * Returns the very buffer that was given to {@code fromBlob} or {@code fromBlobUnsigned}. For any
+   * other tensor it is a new typed buffer, such as a {@link FloatBuffer}, over the data itself, at
+   * position 0, and direct only if the tensor was made from a buffer. Writing to it changes the
+   * tensor.
    */
   public Buffer getRawDataBuffer() {
     return view();
@@ -323,13 +325,13 @@ public abstract class Tensor {
 
   /** Puts what {@link #getDataAsIntArray} would return. */
   public void copyDataInto(IntBuffer destination) {
-    require(DType.INT32);
+    requireEither(DType.INT32, DType.UINT32);
     copyTo(destination);
   }
 
   /** Puts what {@link #getDataAsLongArray} would return. */
   public void copyDataInto(LongBuffer destination) {
-    require(DType.INT64);
+    requireEither(DType.INT64, DType.UINT64);
     copyTo(destination);
   }
 
@@ -341,8 +343,8 @@ public abstract class Tensor {
 
   /** Puts what {@link #getDataAsFloatArray} would return. */
   public void copyDataInto(FloatBuffer destination) {
-    if (dtype == DType.HALF || dtype == DType.BFLOAT16) {
-      Numbers.widen((ShortBuffer) view(), dtype, destination);
+    if (Numbers.isNarrowFloat(dtype)) {
+      Numbers.widen(view(), dtype, destination);
     } else {
       require(DType.FLOAT);
       copyTo(destination);
@@ -417,8 +419,14 @@ public abstract class Tensor {
     }
   }
 
+  private void requireEither(DType signed, DType unsigned) {
+    if (dtype != unsigned) {
+      require(signed);
+    }
+  }
+
   private void requireShorts() {
-    if (dtype != DType.INT16 && dtype != DType.BFLOAT16) {
+    if (dtype != DType.INT16 && dtype != DType.UINT16 && dtype != DType.BFLOAT16) {
       require(DType.HALF);
     }
   }
@@ -429,7 +437,7 @@ public abstract class Tensor {
       throw new IllegalArgumentException(
           "The buffer must be in native byte order. Call order(ByteOrder.nativeOrder()) on it.");
     }
-    return new Direct(dtype, Shapes.fit(shape, data.capacity()), false, data);
+    return new Blob(dtype, Shapes.fit(shape, data.capacity()), data);
   }
 
   private static ByteBuffer allocate(int numElements, DType dtype) {
@@ -453,7 +461,7 @@ public abstract class Tensor {
     }
   }
 
-  private static final class Direct extends Tensor {
+  private static class Direct extends Tensor {
     Direct(DType dtype, long[] shape, boolean channelsLast, Buffer buffer) {
       super(dtype, shape, channelsLast, buffer);
     }
@@ -461,6 +469,18 @@ public abstract class Tensor {
     @Override
     Buffer view() {
       return dtype.primitive.duplicate((Buffer) data).clear();
+    }
+  }
+
+  /** Its buffer is the caller's own object. */
+  private static final class Blob extends Direct {
+    Blob(DType dtype, long[] shape, Buffer buffer) {
+      super(dtype, shape, false, buffer);
+    }
+
+    @Override
+    public Buffer getRawDataBuffer() {
+      return (Buffer) data;
     }
   }
 }

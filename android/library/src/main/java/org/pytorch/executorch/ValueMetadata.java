@@ -46,7 +46,7 @@ public final class ValueMetadata {
     return kind == Kind.TENSOR;
   }
 
-  /** Returns a tensor's type, or null for other kinds and for a type with no {@link DType}. */
+  /** Returns a tensor's type, or null for other kinds. */
   public DType getDType() {
     return dtype;
   }

@@ -2,6 +2,7 @@ package org.pytorch.executorch;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.pytorch.executorch.Checks.assertFails;
 import static org.pytorch.executorch.Checks.assertIllegal;
@@ -15,6 +16,7 @@ import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -71,8 +73,8 @@ class TensorTest {
     buffer.put(2);
     assertArrayEquals(new float[] {1, 2}, tensor.getDataAsFloatArray());
     assertEquals(2, buffer.position());
-    ((FloatBuffer) tensor.getRawDataBuffer()).put(5);
-    assertEquals(5, buffer.get(0));
+    assertSame(buffer, tensor.getRawDataBuffer());
+    assertEquals(2, buffer.position());
   }
 
   @ParameterizedTest
@@ -93,6 +95,29 @@ class TensorTest {
   void rawBytesAreLittleEndian() {
     byte[] raw = {2, 1, 0, 0};
     assertEquals(258, Tensor.fromRawBytes(raw, new long[0], DType.INT32).getDataAsIntArray()[0]);
+  }
+
+  /** The numbers are PyTorch's: the smallest, the largest, and that of the code 0xC2. */
+  @ParameterizedTest
+  @CsvSource({
+    "FLOAT8_E5M2, 0x1p-16, 0x7B, 57344, -3, 0x7D",
+    "FLOAT8_E4M3FN, 0x1p-9, 0x7E, 448, -2.5, 0x7F",
+    "FLOAT8_E5M2FNUZ, 0x1p-17, 0x7F, 57344, -1.5, 0x80",
+    "FLOAT8_E4M3FNUZ, 0x1p-10, 0x7F, 240, -1.25, 0x80"
+  })
+  void float8IsWidened(DType dtype, float least, int last, float most, float other, int nan) {
+    byte[] codes = {0, 1, (byte) last, (byte) 0xC2, (byte) nan};
+    assertArrayEquals(
+        new float[] {0, least, most, other, Float.NaN},
+        Tensor.fromRawBytes(codes, new long[] {5}, dtype).getDataAsFloatArray());
+    assertArrayEquals(new float[] {1, 1}, Tensor.ones(TWO, dtype).getDataAsFloatArray());
+  }
+
+  @Test
+  void unsignedTypesAreReadAsTheirBits() {
+    assertArrayEquals(new short[] {1, 1}, Tensor.ones(TWO, DType.UINT16).getDataAsShortArray());
+    assertArrayEquals(new int[] {1, 1}, Tensor.ones(TWO, DType.UINT32).getDataAsIntArray());
+    assertArrayEquals(new long[] {1, 1}, Tensor.ones(TWO, DType.UINT64).getDataAsLongArray());
   }
 
   @Test
@@ -178,7 +203,7 @@ class TensorTest {
     assertIllegal(() -> Tensor.fromBlob(bigEndian, TWO), "native byte order");
     assertIllegal(() -> Tensor.allocateLongBuffer(1 << 29), "2 GiB");
     assertIllegal(() -> Tensor.allocateLongBuffer(-1), "-1");
-    assertIllegal(() -> DType.fromJniCode(23), "23");
+    assertIllegal(() -> DType.fromJniCode(30), "30");
     assertThrows(NullPointerException.class, () -> Tensor.fromBlob((float[]) null, TWO));
     assertThrows(NullPointerException.class, () -> Tensor.fromBlob(new float[2], null));
   }

@@ -101,12 +101,27 @@ class ValuesTest {
   }
 
   @Test
-  void anOutputOfAnUnknownTypeIsExplained() {
+  void anUnsignedOutputIsRead() {
     try (Module module = Models.load("uint16")) {
-      assertNull(module.getMethodMetadata("forward").getOutputs().get(0).getDType());
-      EValue input = EValue.from(Tensor.ones(new long[] {2}, DType.INT32));
-      assertEquals(
-          0x10, assertError(() -> module.forward(input), "output 0", "DType").getErrorCode());
+      Tensor input = Tensor.fromBlob(new int[] {1, 65535}, new long[] {2});
+      Tensor output = module.forward(EValue.from(input))[0].toTensor();
+      assertEquals(DType.UINT16, output.dtype());
+      assertArrayEquals(new short[] {1, -1}, output.getDataAsShortArray());
+    }
+  }
+
+  @Test
+  void methodsShareTheStateThatTheFileOrTheOptionShares() {
+    assertEquals(11, afterPut("state_shared", LoadOptions.builder()));
+    assertEquals(1, afterPut("state_shared", LoadOptions.builder().shareState(false)));
+    assertEquals(1, afterPut("state_private_own_plan", LoadOptions.builder()));
+    assertEquals(11, afterPut("state_private_own_plan", LoadOptions.builder().shareState(true)));
+  }
+
+  private static float afterPut(String name, LoadOptions.Builder options) {
+    try (Module module = Module.load(Models.path("options/" + name + ".pte"), options.build())) {
+      module.execute("put", Models.floats(10));
+      return Models.first(module.forward(Models.floats(1)));
     }
   }
 
