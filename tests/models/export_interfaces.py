@@ -67,7 +67,6 @@ def models():
     )
     wide = [ones(t) for t in (torch.int8, torch.int16, torch.float64, torch.complex64)]
     yield "more_dtypes", lower(trace(lambda *inputs: [x + x for x in inputs], *wide))
-    yield "uint16", lower(trace(lambda x: x.to(torch.uint16), ones(torch.int32)))
     many = [ones() for _ in range(40)]
     yield "many_values", lower(trace(lambda *inputs: [x + 1 for x in inputs], *many))
 

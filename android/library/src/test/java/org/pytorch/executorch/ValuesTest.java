@@ -3,11 +3,9 @@ package org.pytorch.executorch;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.pytorch.executorch.Checks.assertError;
 import static org.pytorch.executorch.Checks.assertIllegal;
 import static org.pytorch.executorch.Checks.assertRefused;
 
@@ -101,12 +99,16 @@ class ValuesTest {
   }
 
   @Test
-  void anUnsignedOutputIsRead() {
-    try (Module module = Models.load("uint16")) {
-      Tensor input = Tensor.fromBlob(new int[] {1, 65535}, new long[] {2});
-      Tensor output = module.forward(EValue.from(input))[0].toTensor();
-      assertEquals(DType.UINT16, output.dtype());
-      assertArrayEquals(new short[] {1, -1}, output.getDataAsShortArray());
+  void theSchemasRareTypesPassThrough() {
+    try (Module module = Models.load("options/rare_dtypes")) {
+      EValue[] inputs =
+          module.getMethodMetadata("forward").getInputs().stream()
+              .map(input -> EValue.from(Tensor.zeros(new long[] {4}, input.getDType())))
+              .toArray(EValue[]::new);
+      inputs[10] = EValue.from(Tensor.ones(new long[] {4}, DType.UINT16));
+      EValue[] outputs = module.forward(inputs);
+      assertArrayEquals(new short[] {1, 1, 1, 1}, outputs[10].toTensor().getDataAsShortArray());
+      assertEquals(DType.UINT64, outputs[12].toTensor().dtype());
     }
   }
 
