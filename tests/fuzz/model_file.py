@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from etprof._explain.explain import ModelFiles
+from etprof._model.arenas import live_bytes, tenants_of
 from etprof._model.program import parse_program
 from etprof._model.record import read_record
 from support.explaining import assert_explains
@@ -17,5 +18,7 @@ RECORDS = [read_record(MODELS / f"{name}.etrecord") for name in NAMES]
 def exercise(data):
     nearest = min(range(len(SEEDS)), key=lambda seed: abs(len(SEEDS[seed]) - len(data)))
     model = parse_program(data, Path("model.pte"))
+    for method in model.methods.values():
+        assert min(live_bytes(tenants_of(method), method)) >= 0
     assert_explains(NAMES[nearest], ModelFiles(model))
     assert_explains(NAMES[nearest], ModelFiles(model, RECORDS[nearest]))

@@ -94,6 +94,8 @@ def _language_model(llm: Llm) -> str:
 
 
 def _notes(inspection: Inspection) -> Iterator[str]:
+    if inspection.too_old:
+        yield "The model is too old for etprof's runtime to load. Export it again."
     llama = [name for name in inspection.missing_operators if name.startswith("llama::")]
     others = [name for name in inspection.missing_operators if name not in llama]
     if llama:

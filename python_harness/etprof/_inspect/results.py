@@ -102,6 +102,7 @@ class Inspection:
     #: What the model calls and the runtime that etprof builds by default does not have.
     missing_operators: tuple[str, ...]
     missing_backends: tuple[str, ...]
+    too_old: bool  #: its layout is one that the runtime no longer loads
     llm: Llm | None
     findings: tuple[Finding, ...]
     methods: tuple[MethodSummary, ...]

@@ -49,6 +49,7 @@ def inspect_model(
         weights_not_given=sum(isinstance(w.place, str) and w.place not in given for w in weights),
         missing_operators=tuple(sorted(called["kernel"] - runtime.operators())),
         missing_backends=tuple(sorted(called["delegate"] - runtime.BACKENDS)),
+        too_old=program.too_old,
         llm=find_llm(program),
         findings=tuple(filter(None, [find_copies(program, data)])),
         methods=tuple(
@@ -142,7 +143,7 @@ class _Summariser:
         layers: Counter[str] = Counter()
         patterns = block_patterns(tensor.layer for tensor in alive if tensor.layer)
         for tensor in alive:
-            if tensor.layer is not None:
+            if self._export and tensor.layer is not None:
                 layers[patterns.get(tensor.layer, tensor.layer or ROOT)] += tensor.bytes
         step = self._method.instructions[at : at + 1]
         operator = (step[0].name or step[0].call) if step else ""

@@ -51,7 +51,8 @@ def tenants_of(method: CompiledMethod) -> list[Tenant]:
     for at, step in enumerate(steps):
         if step.call == "move" or step.is_view:
             for value in step.writes:
-                bases[value.index] |= owners(step.reads[:1])
+                for source in step.reads[:1]:
+                    bases[value.index] |= bases[source.index] or {source.index}
         for index in owners((*step.reads, *step.writes)):
             uses[index].append(at)
     loops = [

@@ -55,6 +55,7 @@ class Program:
     methods: dict[str, CompiledMethod]
     size: int
     named_data: dict[str, Span]  #: what backends stored in it under a key
+    too_old: bool  #: for the runtime to load, though it can be read here
 
 
 def read_program(path: Path) -> Program:
@@ -77,7 +78,7 @@ def parse_program(data: bytes | mmap.mmap, path: Path) -> Program:
         raise EtprofError(
             f"{path}: the model is cut or damaged: {error}. Copy or export it again."
         ) from None
-    return Program(path, _fingerprint(data), methods, len(data), file.named)
+    return Program(path, _fingerprint(data), methods, len(data), file.named, file.too_old)
 
 
 def _describe_stranger(found: FileType) -> str:

@@ -57,10 +57,12 @@ class ModelFile(Buffer):
         self._initial_states = [
             self._starts(table) for table in root.tables(slots.Program.mutable_data_segments)
         ]
-        self._constants = self._starts(root.table(slots.Program.constant_segment)) or [
-            entry.span(slots.Buffer.storage)[0]
-            for entry in root.tables(slots.Program.constant_buffer)
+        inline = [
+            e.span(slots.Buffer.storage)[0] for e in root.tables(slots.Program.constant_buffer)
         ]
+        #: Its constants are inside the FlatBuffer, a layout that the runtime no longer loads.
+        self.too_old = len(inline) > 1
+        self._constants = self._starts(root.table(slots.Program.constant_segment)) or inline
 
     def blob(self, delegate: Table) -> Span:
         """A delegate's blob lies in the FlatBuffer or in a segment after it."""

@@ -16,7 +16,12 @@ from support.in_process import run_etprof, unwrapped
 from support.paths import MODELS, TRACES
 from support.tools import assert_refused
 
-ALL = sorted(MODELS.glob("*.pte"))
+ALL = sorted(MODELS.rglob("*.pte"))
+NOT_LOADED = {"options/too_old", "options/schema_too_new"}
+
+
+def name_of(path):
+    return Path(path).relative_to(MODELS).with_suffix("").as_posix()
 
 
 @cache
@@ -47,15 +52,14 @@ def runtime_facts(tmp_path_factory):
 
 
 def test_planned_bytes_are_the_runtimes_for_every_model(runtime_facts):
-    theirs = {(Path(r[1]).stem, r[2]): int(r[3]) for r in runtime_facts if r[0] == "planned"}
+    theirs = {(name_of(r[1]), r[2]): int(r[3]) for r in runtime_facts if r[0] == "planned"}
     ours = {
         (name, method["name"]): method["planned_bytes"]
         for name in dict.fromkeys(name for name, _ in theirs)
         for method in inspected(name)["methods"]
     }
     assert ours == theirs
-    # The runtime refuses only the files that were made for it to refuse.
-    assert len({name for name, _ in theirs}) >= len(ALL) - 2
+    assert set(map(name_of, ALL)) - {name for name, _ in theirs} <= NOT_LOADED
 
 
 def test_the_list_of_operators_is_the_runtimes(runtime_facts, tmp_path):
@@ -66,18 +70,21 @@ def test_the_list_of_operators_is_the_runtimes(runtime_facts, tmp_path):
     assert {row[1] for row in runtime_facts if row[0] == "backend"} >= runtime.BACKENDS
 
 
-@pytest.mark.parametrize("name", ["llama_plain", "encoder_cpu", "loop", "choice", "counter"])
-def test_tensors_that_are_alive_together_do_not_overlap(name):
+def test_tensors_that_are_alive_together_do_not_overlap():
     """The exporter's own plan is the witness for our lifetimes."""
-    method = read_program(MODELS / f"{name}.pte").methods["forward"]
-    tenants = tenants_of(method)
-    for one in tenants:
-        assert one.allocation.offset + one.size <= method.arenas[one.allocation.arena]
-    for one, other in combinations(tenants, 2):
-        if one.allocation.arena == other.allocation.arena and one.first <= other.last:
-            starts = one.allocation.offset, other.allocation.offset
-            apart = starts[0] + one.size <= starts[1] or starts[1] + other.size <= starts[0]
-            assert apart or other.first > one.last, (one, other)
+    for path in ALL:
+        for method in read_program(path).methods.values():
+            tenants = tenants_of(method)
+            for one in tenants:
+                assert one.allocation.offset + one.size <= method.arenas[one.allocation.arena], path
+            for low, high in combinations(sorted(tenants, key=lambda t: t.allocation), 2):
+                if low.allocation.arena == high.allocation.arena:
+                    apart = low.allocation.offset + low.size <= high.allocation.offset
+                    assert apart or low.last < high.first or high.last < low.first, (
+                        path,
+                        low,
+                        high,
+                    )
 
 
 def test_a_small_method_whole():
@@ -149,6 +156,10 @@ def test_what_the_runtime_lacks(tmp_path):
     steps = read_program(tmp_path / "npu.pte").methods["forward"].instructions
     known = read_program(MODELS / "mixed_xnnpack.pte").methods["forward"].instructions
     assert [step.outputs for step in steps] == [step.outputs for step in known]
+
+
+def test_a_model_that_the_runtime_no_longer_loads_is_called_so():
+    assert [name for name in map(name_of, ALL) if inspected(name)["too_old"]] == ["options/too_old"]
 
 
 def test_a_tied_embedding_is_stored_twice():
