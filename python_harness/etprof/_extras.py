@@ -16,6 +16,7 @@ EXTRAS = {
     "frames": ("pandas", "pyarrow"),
     "perfetto": ("perfetto", "google.protobuf"),
     "spark": ("pyarrow", "pyspark"),
+    "tokenizer": ("tokenizers",),
     "dev": ("pytest", "xdist", "hypothesis", "mypy", "ruff"),
 }
 

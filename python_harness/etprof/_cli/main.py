@@ -1,5 +1,6 @@
 """The `etprof` command. Each subcommand is the function `command` of the module named after it."""
 
+import errno
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -13,7 +14,15 @@ from etprof._errors import EtprofError
 from etprof._project import VERSION
 
 COMMANDS = {
-    "Profile": ("demo", "profile", "run-device-tests", "devices", "capture", "executor-runner"),
+    "Profile": (
+        "demo",
+        "profile",
+        "llm",
+        "run-device-tests",
+        "devices",
+        "capture",
+        "executor-runner",
+    ),
     "Explain": ("report", "compare", "inspect", "decode"),
     "Make faster": ("tune", "layer-errors"),
     "In production": ("remote-config", "export", "fleet"),
@@ -71,4 +80,12 @@ def main() -> None:
             sys.stdout.flush()
     except EtprofError as error:
         note(f"error: {error}")
+        sys.exit(2)
+    except (MemoryError, OSError) as error:
+        if isinstance(error, OSError) and error.errno != errno.ENOMEM:
+            raise
+        note(
+            "error: there is not enough memory. "
+            "Close other programs, or give fewer or smaller files."
+        )
         sys.exit(2)

@@ -1,0 +1,1 @@
+"""`etprof llm`: a language model's rates, and where its steps spend their time."""
