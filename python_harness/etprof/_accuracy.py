@@ -59,6 +59,11 @@ class Accuracy:
         return self.worst.score_db
 
     @property
+    def is_empty(self) -> bool:
+        """No output held a number, so nothing was compared."""
+        return not any(each.elements or each.mismatch for each in self.each)
+
+    @property
     def samples(self) -> int:
         return len({agreement.sample for agreement in self.each})
 

@@ -5,11 +5,11 @@ import math
 from enum import Enum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from etprof._cli._output import FORMAT_OPTION, Output, check_output, default_format, deliver
+from etprof._cli._output import FORMAT_OPTION, Output, default_format, deliver
 from etprof._cli._running import (
     CleanUp,
     Inputs,
@@ -23,9 +23,6 @@ from etprof._cli._running import (
 from etprof._devices.setup import Setup
 from etprof._errors import EtprofError
 from etprof._jobs.plan import MAX_THREADS, MAX_TOKENS
-
-if TYPE_CHECKING:
-    from etprof._compare.compare import Side
 
 
 class Format(str, Enum):
@@ -192,86 +189,57 @@ def command(
 
     Example: etprof compare old-traces/ new-traces/ --format markdown
     """
+    from etprof._cli._sides import Own, Shared, open_sides, refuse
+    from etprof._compare.compare import compare_on
     from etprof._compare.judge import judge
     from etprof._compare.render import render
-    from etprof._compare.replies import check_can_decode
     from etprof._compare.rules import DEFAULT_FLOOR_PERCENT, Rules
     from etprof._compare.samples import Samples
-    from etprof._compare.sides import is_model, list_traces, read_traces
-    from etprof._jobs.prompted import Lengths, load_prompted
-    from etprof._jobs.workload import load_workload
-    from etprof._model.bundled import count_cases
+    from etprof._devices.select import select_device, using
+    from etprof._jobs.prompted import Lengths
     from etprof._suites.agreement import Thresholds
-
-    def open_side(
-        label: str,
-        path: Path,
-        data: list[Path] | None,
-        own_inputs: Path | None,
-        model: Path | None,
-        etrecord: Path | None,
-        own_threads: int | None,
-    ) -> "Side":
-        check_output(
-            output, [*list_traces(path), *(data or []), inputs, own_inputs, model, etrecord]
-        )
-        own_threads_or_shared = threads if own_threads is None else own_threads
-        given: dict[str, object]
-        if llm:
-            given = {"--inputs": own_inputs or inputs, "--method": method, "--per-layer": per_layer}
-            given |= {"--min-sqnr": min_sqnr is not None, f"--{label}-model": model}
-            if flag := next(filter(given.get, given), None):
-                raise EtprofError(f"{flag} does not go with --llm, -p, -n or -d. Leave one out.")
-            lengths = Lengths(prompt_tokens, new_tokens, depth or 0)
-            side = load_prompted(path, data or [], etrecord, lengths, own_threads_or_shared)
-            check_can_decode(side)
-            return side
-        if not is_model(path):
-            given = {"data": data, "inputs": own_inputs, "threads": own_threads is not None}
-            if flag := next((f"--{label}-{name}" for name in given if given[name]), None):
-                raise EtprofError(f"{flag} is for a model, and {path} is not one. Leave it out.")
-            if min_sqnr is not None:
-                raise EtprofError(f"--min-sqnr needs two models, and {path} holds no outputs.")
-            return read_traces(path, method=method, model=model, etrecord=etrecord)
-        if model:
-            raise EtprofError(
-                f"--{label}-model is for traces, and {path} is a model. Leave it out."
-            )
-        return load_workload(
-            path,
-            data=data or [],
-            inputs=own_inputs or inputs,
-            etrecord=etrecord,
-            method=method,
-            threads=own_threads_or_shared,
-        )
 
     if (per_layer or fail_unclear) and fail_above is None:
         flag = "--per-layer" if per_layer else "--fail-unclear"
         raise EtprofError(f"{flag} does nothing without --fail-above. Add that.")
+    lengths = None
+    if llm or (prompt_tokens, new_tokens, depth) != (None, None, None):
+        lengths = Lengths(prompt_tokens, new_tokens, depth or 0)
+        given = {"--inputs": inputs or before_inputs or after_inputs, "--method": method}
+        gates = {"--per-layer": per_layer, "--min-sqnr": min_sqnr is not None}
+        refuse({**given, **gates}, "does not go with --llm, -p, -n or -d")
     check_writable(output)
-    llm |= (prompt_tokens, new_tokens, depth) != (None, None, None)
     floor = DEFAULT_FLOOR_PERCENT if floor is None else floor
     rules = Rules(fail_above, per_layer, floor, fail_unclear, Thresholds(min_sqnr))
-    # A bundled program's own inputs are better than ones, for the other model too.
-    bundles = [side for side in (before, after) if is_model(side) and count_cases(side)]
-    if len(bundles) == 1 and not (inputs or llm):
-        inputs = bundles[0]
-    old = open_side(
-        "before", before, before_data, before_inputs, before_model, before_etrecord, before_threads
+    old, new = open_sides(
+        Own(
+            "before",
+            before,
+            before_data or [],
+            before_inputs,
+            before_model,
+            before_etrecord,
+            before_threads,
+        ),
+        Own(
+            "after",
+            after,
+            after_data or [],
+            after_inputs,
+            after_model,
+            after_etrecord,
+            after_threads,
+        ),
+        Shared(inputs, method, threads, lengths, output),
     )
-    new = open_side(
-        "after", after, after_data, after_inputs, after_model, after_etrecord, after_threads
-    )
+    for traces in (side for side in (old, new) if isinstance(side, Samples)):
+        refuse({"--min-sqnr": min_sqnr is not None}, f"needs two models, and {traces.name} is none")
     if isinstance(old, Samples) and isinstance(new, Samples):
-        if inputs or threads or setup != Setup():
-            flag = "--inputs" if inputs else "--threads" if threads else "An option on how to run"
-            raise EtprofError(f"{flag} is for a model, and neither side is one. Leave it out.")
+        running = {"--inputs": inputs, "--threads": threads, "--runtime": setup.runtime}
+        others = {"--cores": setup.cores, "--library": setup.libraries, "--python": setup.python}
+        refuse({**running, **others}, "is for a model, and neither side is one")
         comparison = judge(old, new, rules, ending=None)
     else:
-        from etprof._compare.compare import compare_on
-        from etprof._devices.select import select_device, using
-
         with using(select_device(device, setup), clean_up=clean_up) as chosen:
             chosen.prepare()
             comparison = compare_on(chosen, old, new, rules, time_limit)

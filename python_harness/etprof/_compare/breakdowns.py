@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from etprof._analysis.contexts import shapes_text
 from etprof._analysis.mixes import is_fair_sample
 from etprof._analysis.profile import Profile, Row
 from etprof._analysis.stats import median
 from etprof._explain.results import Origin
 from etprof._kinds import FRAMEWORK
 from etprof._trace import Context
+from etprof._trace.arrays import Array
 from etprof._trace.facts import Shapes
 
 #: What stands for XNNPACK's 0 µs, and for a time too short for the clock, in a ratio.
@@ -33,6 +35,9 @@ class Key(NamedTuple):
 class Inputs(NamedTuple):
     tag: str = ""
     shapes: Shapes | None = None
+
+    def __str__(self) -> str:
+        return f"{self.tag} {'' if self.shapes is None else shapes_text(self.shapes)}".strip()
 
 
 @dataclass(frozen=True)
@@ -98,7 +103,7 @@ def _middle(parts: list[tuple[Part, int]]) -> Part:
     return parts[int(ends.searchsorted(ends[-1] / 2))][0]
 
 
-def _fair_runs(profile: Profile) -> Iterator[tuple[Inputs, int, np.ndarray]]:
+def _fair_runs(profile: Profile) -> Iterator[tuple[Inputs, int, Array]]:
     """For each set of inputs: how many runs were timed, and the indexes of its usual kept ones."""
     runs = profile.runs
     if not profile.contexts:
@@ -120,7 +125,7 @@ def _fair_runs(profile: Profile) -> Iterator[tuple[Inputs, int, np.ndarray]]:
             yield inputs, max(timed, 1), np.flatnonzero(kept & usual)
 
 
-def _measure(profile: Profile, rows: list[Row], sets: list[np.ndarray]) -> Iterator[Part | None]:
+def _measure(profile: Profile, rows: list[Row], sets: list[Array]) -> Iterator[Part | None]:
     """These rows in each set of runs; None if they are in none of its runs."""
     self_ns = profile.self_by_run(*rows)
     run_of_event = profile.timeline.run[np.concatenate([row.events for row in rows])]

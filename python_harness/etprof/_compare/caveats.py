@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from etprof._analysis.contexts import shapes_text
 from etprof._analysis.stats import median
 from etprof._compare.breakdowns import Inputs
 from etprof._compare.inputs import Matcher
@@ -70,7 +69,7 @@ def _notes_on(side: Samples) -> Iterator[str]:
             "are left out."
         )
     if lost := sum(sample.lost_runs for sample in side.each):
-        yield f"{side.name} lost its {plural(lost, 'earliest run')} to the size limit."
+        yield f"{side.name} lost {plural(lost, 'run')} to the size limit, with their times."
     if side.traces > len(side.each):
         processes = "one process" if len(side.each) == 1 else f"{len(side.each):,} processes"
         yield f"The {side.traces:,} traces in {side.name} come from {processes}, and count so."
@@ -79,15 +78,13 @@ def _notes_on(side: Samples) -> Iterator[str]:
 
 
 def _describe_mix(mix: Counter[Inputs]) -> str:
-    def name(inputs: Inputs) -> str:
-        shapes = "" if inputs.shapes is None else shapes_text(inputs.shapes)
-        return f"{inputs.tag} {shapes}".strip() or "others"
-
     runs = +mix
     if len(runs) == 1:
-        return name(*runs)
+        return str(next(iter(runs)))
     total = sum(runs.values())
-    common = [f"{name(inputs)} in {count / total:.0%}" for inputs, count in runs.most_common(3)]
+    common = [
+        f"{str(inputs) or 'others'} in {count / total:.0%}" for inputs, count in runs.most_common(3)
+    ]
     return ", ".join(common) + (", ..." if len(runs) > 3 else "")
 
 

@@ -1,10 +1,10 @@
 """What each layer and kind of operator gained or lost."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from etprof._analysis.contexts import GroupKey, shapes_text
+from etprof._analysis.contexts import GroupKey
 from etprof._analysis.stats import median
 from etprof._compare.breakdowns import Inputs, Key, Part, pool
 from etprof._compare.estimator import Estimator
@@ -15,8 +15,6 @@ from etprof._compare.samples import Sample
 
 _MICROSECOND_NS = 1000
 _MOST_GROUPS = 4
-
-_Parts = dict[Key, list[Part]]
 
 
 @dataclass(frozen=True)
@@ -38,17 +36,21 @@ def judge_rows(
     everyones = [each for side in sides for sample in side for each in sample.breakdowns]
     by_layer = bool(everyones) and all(each.by_layer for each in everyones)
 
-    def gather(is_wanted: Callable[[Inputs], bool]) -> tuple[_Parts, _Parts]:
-        old, new = (_gather(side, by_layer, is_wanted) for side in sides)
-        return old, new
+    def gather(side: Sequence[Sample], inputs: Inputs | None) -> dict[Key, list[Part]]:
+        parts = defaultdict(list)
+        for sample in side:
+            wanted = [b for b in sample.breakdowns if inputs in (None, matcher.shared(b.inputs))]
+            for key, part in pool(wanted, by_layer).items():
+                parts[key].append(part)
+        return parts
 
     shared = [] if pairs else _choose_inputs(before, after, matcher)
+    are_named = len(matcher.mixes[0] | matcher.mixes[1]) > 1
+    chosen: Sequence[Inputs | None] = shared or [None]
     tables = {
-        _name(inputs) if len(matcher.mixes[0] | matcher.mixes[1]) > 1 else None: gather(
-            lambda each, inputs=inputs: matcher.shared(each) == inputs  # type: ignore[misc]
-        )
-        for inputs in shared
-    } or {None: gather(lambda _: True)}
+        (str(inputs) or None) if inputs and are_named else None: [gather(s, inputs) for s in sides]
+        for inputs in chosen
+    }
     count = sum(len(old | new) for old, new in tables.values() if old and new)
     estimator = Estimator(pairs, row_risk(count), rules.row_floor)
     are_alike = bool(pairs or shared)
@@ -74,20 +76,6 @@ def _choose_inputs(
     for inputs, _ in (times[0] & times[1]).most_common():
         chosen.setdefault(matcher.group(inputs), inputs)
     return list(chosen.values())[:_MOST_GROUPS]
-
-
-def _name(inputs: Inputs) -> str | None:
-    shapes = "" if inputs.shapes is None else shapes_text(inputs.shapes)
-    return f"{inputs.tag} {shapes}".strip() or None
-
-
-def _gather(side: Sequence[Sample], by_layer: bool, is_wanted: Callable[[Inputs], bool]) -> _Parts:
-    parts = defaultdict(list)
-    for sample in side:
-        wanted = [each for each in sample.breakdowns if is_wanted(each.inputs)]
-        for key, part in pool(wanted, by_layer).items():
-            parts[key].append(part)
-    return parts
 
 
 def _judge(

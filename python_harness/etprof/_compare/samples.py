@@ -94,7 +94,7 @@ def make_piece(profile: Profile, files: ModelFiles | None) -> Piece:
         failed_runs=sum(c.failed for c in profile.contexts) if counted else profile.failed_runs,
         slow_only=bool(capture and capture.slower_than_ns and len(runs) and not counted),
         preempted=any(finding.rule == "preempted" for finding in explanation.findings),
-        lost_runs=capture.dropped_runs if capture and not capture.contexts else 0,
+        lost_runs=_lost_runs(capture) if capture else 0,
         conditions={what: str(value) for what, value in conditions.items() if value},
         contexts=profile.contexts,
         breakdowns=break_down(profile, explanation.origins),
@@ -102,6 +102,10 @@ def make_piece(profile: Profile, files: ModelFiles | None) -> Piece:
     )
     first_ns = runs.duration_ns[runs.first & ~runs.failed]
     return Piece(capture, runs.duration_ns[runs.steady], first_ns, profile.load_ns, sample)
+
+
+def _lost_runs(capture: Capture) -> int:
+    return capture.uncounted_runs or (0 if capture.contexts else capture.dropped_runs)
 
 
 def make_sample(pieces: Sequence[Piece]) -> Sample:

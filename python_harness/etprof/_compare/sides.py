@@ -18,6 +18,10 @@ MAX_TRACES = 1000
 _TRACE_ENDINGS = (".etdump", ".etdp", ".etdump.gz", ".etdp.gz")
 
 
+class _LacksMethodError(EtprofError):
+    pass
+
+
 def is_model(path: Path) -> bool:
     if _is_folder(path):
         return False
@@ -41,9 +45,14 @@ def read_traces(
     finder = FileFinder(model, etrecord)
     pieces = []
     first: tuple[Path, Profile] | None = None
+    lacking: _LacksMethodError | None = None
     for file in list_traces(path):
         trace = read(file)
-        if (profile := choose_profile(trace, method)) is None:
+        try:
+            profile = choose_profile(trace, method)
+        except _LacksMethodError as error:  # as some of an app's uploads will
+            profile, lacking = None, lacking or error
+        if profile is None:
             continue
         first = first or (file, profile)
         if not could_be_one_method(first[1], profile):
@@ -53,6 +62,8 @@ def read_traces(
             )
         piece = make_piece(profile, finder.files_for(file, profile))
         pieces.append((piece, Stretch.of(trace, profile)))
+    if lacking and not pieces:
+        raise lacking
     samples = [make_sample(process) for process in by_process(pieces)]
     if not any(sample.runs or sample.figures.keys() - {"load_ns"} for sample in samples):
         failed = sum(sample.failed_runs for sample in samples)
@@ -73,7 +84,9 @@ def choose_profile(trace: Trace, method: str | None) -> Profile | None:
     if method is not None:
         profiles = [p for p in profiles if p.method is None or p.method.method == method]
     if not profiles:
-        raise EtprofError(f"{path}: holds no run of {method!r}, only of {names}. Choose another.")
+        raise _LacksMethodError(
+            f"{path}: holds no run of {method!r}, only of {names}. Choose another."
+        )
     profiles = list(filter(_has_a_success, profiles)) or profiles[:1]
     if len(profiles) > 1 and not names:
         raise EtprofError(

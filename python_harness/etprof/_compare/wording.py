@@ -80,6 +80,8 @@ def answers(comparison: Comparison) -> list[str]:
 
 
 def _outputs(accuracy: Accuracy) -> str:
+    if accuracy.is_empty:
+        return "The outputs hold no numbers, so they were not compared."
     if accuracy.sqnr_db >= MAX_SQNR_DB:
         samples = f" on {accuracy.samples:,} samples" if accuracy.samples > 1 else ""
         return f"The outputs are identical{samples}."

@@ -27,6 +27,8 @@ def section_notes(members: Sequence[Record], shown: Sequence[Record]) -> Iterato
             f"Traces that hold other methods too lost {shared:,} runs to the size limit, "
             "and do not say whose."
         )
+    if uncounted := total("uncounted_runs"):
+        yield f"Runs that their captures had no room even to count: {uncounted:,}."
     if failed := total("all_failed_runs"):
         yield f"Failed runs, which are in no percentile or mean: {failed:,}."
     if any(record["all_percentiles"] and not record["is_exact"] for record in shown):

@@ -30,6 +30,9 @@ _TALLIES = """
     SELECT * REPLACE (if(methods = 1, lost, 0) AS dropped_runs),
         if(methods > 1, lost, 0) AS shared_drops, failed_runs AS all_failed_runs
     FROM uncounted LEFT JOIN losses USING (trace_id) WHERE runs > 0
+    UNION ALL BY NAME
+    SELECT * EXCLUDE (runs, failed_runs, dropped_runs) FROM traces
+    WHERE counted AND uncounted_runs > 0
 """
 
 #: Runs of a trace with no counts are all its runs, unless a threshold chose them.
@@ -86,7 +89,7 @@ class Queries:
                 FROM generations GROUP BY ALL
             """,
         }
-        sums = ("failed_runs", "all_failed_runs", "dropped_runs", "shared_drops")
+        sums = ("failed_runs", "all_failed_runs", "dropped_runs", "shared_drops", "uncounted_runs")
         return self._fetch(
             f"""
             SELECT t.*, {", ".join(f"{name}.* EXCLUDE ({columns})" for name in others)}
@@ -131,7 +134,7 @@ class Queries:
                     sum(coalesce(all_runs, runs - failed_runs)) AS all_runs,
                     sum(CASE WHEN counted THEN all_runs - (runs - failed_runs) - dropped_runs
                         WHEN x.slower_than_ns > 0 THEN runs - failed_runs ELSE 0 END) AS hidden_runs
-                FROM tallies x {chosen} GROUP BY ALL
+                FROM tallies x {chosen} WHERE runs IS NOT NULL GROUP BY ALL
             ) t
             LEFT JOIN fences f ON {_same_inputs("t", "f")}
             LEFT JOIN (SELECT place, tag, shapes, count(*) AS outliers FROM outliers GROUP BY ALL) o

@@ -49,7 +49,7 @@ def tabulate(uploads: Sequence[Upload], profiles: Sequence[Profile]) -> Iterator
     others = dict.fromkeys([*uploads[0].capture.methods, *stored.contexts, *stored.generations])
     subjects: list[tuple[Method | None, Profile | None]] = [(p.method, p) for p in profiles]
     subjects += [(method, None) for method in others if method not in profiled]
-    # The first release's traces do not say which method lost runs: they are counted once.
+    # Losses that no context holds, as in the first release's traces, are counted once.
     loser = next((n for n, p in enumerate(profiles) if len(p.runs)), 0)
     for index, (method, profile) in enumerate(subjects):
         yield _MethodRows(stored, method, profile, takes_losses=index == loser).rows
@@ -209,7 +209,8 @@ class _MethodRows:
     def _traces(self, takes_losses: bool) -> Columns:
         uploads = self._stored.uploads
         captures = [upload.capture for upload in uploads]
-        dropped = [c.dropped_runs if takes_losses and not c.contexts else 0 for c in captures]
+        unowned = [max(0, c.dropped_runs - sum(x.dropped for x in c.contexts)) for c in captures]
+        dropped = [runs * takes_losses for runs in unowned]
         for upload, _, context in self._contexts:
             dropped[upload] += context.dropped
         unfinished = self._profile.unfinished_runs if self._profile else 0
@@ -221,6 +222,7 @@ class _MethodRows:
             "failed_runs": np.bincount(self._upload[self._failed], None, len(uploads)) + unfinished,
             "dropped_runs": dropped,
             "process_id": [capture.process_id or None for capture in captures],
+            "uncounted_runs": [capture.uncounted_runs * takes_losses for capture in captures],
         }
 
 

@@ -93,6 +93,7 @@ OWN_COLUMNS = {
             ("failed_runs", pa.int64()),
             ("dropped_runs", pa.int64()),
             ("process_id", pa.string()),
+            ("uncounted_runs", pa.int64()),
         ]
     ),
 }

@@ -22,6 +22,8 @@ class Thresholds:
         """One sentence for each threshold that an output misses."""
         if not self:
             return []
+        if accuracy.is_empty:
+            return ["no output holds numbers, so its accuracy cannot be checked"]
         outputs = accuracy.by_output()
         found = [
             f"output {each.output} {miss}" for each in outputs for miss in self._of(each, accuracy)

@@ -77,8 +77,17 @@ def test_a_process_in_which_every_run_failed_spoils_no_folder(compare, folder):
     side = folder("a", [[op("add", MS)]] * 2)
     trace("a/broken.etdump", run(error=18), run(error=18), capture_id="b")
     trace("a/idle.etdump", load(), capture_id="c")
-    found = compare(side, side)["after"]
+    trace("a/other.etdump", run(op("add", MS), method="encode"), capture_id="d")
+    found = compare(side, side, "--method", "forward")["after"]
     assert (found["processes"], found["failed_runs"]) == (2, 2)
+
+
+@pytest.mark.parametrize(
+    "lost", [{"uncounted_runs": 7}, {"dropped_runs": 7, "first_release": True}]
+)
+def test_runs_that_no_count_holds_are_told(compare, lost):
+    side = trace("a", run(op("add", MS)), **lost)
+    assert "a lost 7 runs to the size limit" in " ".join(compare(side, side)["notes"])
 
 
 @pytest.mark.parametrize(("limit", "exit_code"), [(10, 1), (40, 0)])

@@ -240,7 +240,7 @@ def test_a_method_is_chosen_from_a_trace_of_several(compare):
         ("add.pte add.pte --min-sqnr nan", ["--min-sqnr"]),
         ("add.pte add.pte --inputs empty", ["empty", "no .npz"]),
         ("good add.pte --before-threads 0", ["--before-threads is for a model"]),
-        ("good good --runtime native", ["is for a model"]),
+        ("good good --runtime native", ["--runtime is for a model"]),
         ("good good --before-data good", ["--before-data is for a model"]),
         ("good good --inputs good", ["--inputs is for a model"]),
         ("good good --threads 2", ["--threads is for a model"]),

@@ -110,6 +110,14 @@ def test_failures_count_although_they_were_dropped(upload, fleet):
     assert (group.runs, group.failed_runs, group.all_runs, group.all_failed_runs) == (1, 1, 1, 10)
 
 
+def test_runs_that_were_not_even_counted_are_told(upload, fleet):
+    upload("A", run(op("add", MS), tag="photo"), uncounted_runs=7)
+    for by in "device", "tag":
+        (section,) = fleet(by).sections
+        assert "no room even to count: 7" in section.notes[0]
+        assert section.groups[0].all_runs == 1
+
+
 @pytest.mark.parametrize(
     ("by", "order"),
     [

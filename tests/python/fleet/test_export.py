@@ -72,6 +72,7 @@ def test_tables_hold_what_the_trace_says(tmp_path):
         "dropped_runs": 3,
         "process_id": "0" * 32,
         "counted": True,
+        "uncounted_runs": 0,
     }
     runs = rows(out, "runs")
     assert [(r["run"], r["first"], r["failed"], r["duration_ns"], r["cpu_ns"]) for r in runs] == [

@@ -114,6 +114,7 @@ def test_each_threshold_names_the_sample_that_misses_it(key, kept, missed, words
         (SCORES, SCORES[1:], "has shape [9]"),
         (np.array([7, 8]), np.array([7, 9]), "differs in 1 of 2 elements"),
         (SCORES[:1], SCORES[:1], "no output holds scores"),
+        (None, None, "no output holds numbers"),
     ],
 )
 def test_what_a_threshold_cannot_measure_does_not_pass(reference, actual, words):
