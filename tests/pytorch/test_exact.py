@@ -1,14 +1,16 @@
 """The exact rewrites, other than attention."""
 
 import copy
+import importlib
 import math
+import sys
 
 import pytest
 import torch
 from torch import nn, randn, tanh
 from torch.export import Dim
 
-from etprof.rewrites import drop_expands, fold_constants, fused_gelu, linear_layers
+from etprof.rewrites import drop_expands, fold_constants, fused_gelu, linear_layers, load
 from pytorch.checks import (
     Model,
     OnRuntime,
@@ -161,7 +163,7 @@ def test_constants_are_folded():
     [
         lambda self, x: x + torch.rand(4, 8),
         lambda self, x: x + self.b.add_(1).cos(),
-        lambda self, x: x[:1, :1] + torch.ones(1000, 1000),
+        lambda self, x: x[:1, :1] + torch.ones(1000, 1000).triu(),
         lambda self, x: x + torch.arange(x.shape[0])[:, None],
     ],
     ids=["random", "state", "large", "of a dynamic size"],
@@ -199,3 +201,17 @@ def test_a_rewritten_program_can_be_saved(tmp_path):
     model, x = with_weights(LINEARS["addmm"]), randn(4, 8)
     torch.export.save(linear_layers(export(model, x)), tmp_path / "model.pt2")
     assert_same(torch.export.load(tmp_path / "model.pt2").module()(x), model(x))
+
+
+def test_loading_imports_the_class_that_the_model_returns(tmp_path, monkeypatch):
+    (tmp_path / "answers.py").write_text(
+        "import dataclasses, torch\n"
+        "Answer = dataclasses.make_dataclass('Answer', ['y'])\n"
+        "torch.export.register_dataclass(Answer, serialized_type_name='answers.Answer')\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    answer = importlib.import_module("answers").Answer
+    torch.export.save(export(Model(lambda self, x: answer(x + 1)), randn(2)), tmp_path / "m.pt2")
+    torch.utils._pytree._deregister_pytree_node(answer)
+    del sys.modules["answers"]
+    assert load(tmp_path / "m.pt2").module()(torch.zeros(2)).y.tolist() == [1, 1]

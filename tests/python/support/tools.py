@@ -31,8 +31,8 @@ def need_program(name):
 
 
 def torch_python():
-    """A Python with PyTorch and ExecuTorch. Tests that need one are optional, even in CI."""
-    return os.environ.get("ETPROF_TORCH_PYTHON") or pytest.skip(
+    """A Python with PyTorch and ExecuTorch."""
+    return os.environ.get("ETPROF_TORCH_PYTHON") or missing(
         "set ETPROF_TORCH_PYTHON to a Python with torch and executorch"
     )
 

@@ -9,12 +9,13 @@ import pytest
 
 from etprof._explain.findings.tunable import REWRITES
 from etprof._recipe import Call
+from etprof._toolchain.executorch import VERSION
 from etprof._tune.products import Products
 from etprof._tune.pytorch import PyTorch, PyTorchError
 from etprof._tune.script import script_for
 from etprof._tune.steps import EXACT
 from support.in_process import run_etprof, unwrapped
-from support.paths import MODELS, TRACES
+from support.paths import MODELS, ROOT, TRACES
 from support.tools import assert_refused
 
 RECORD, SAMPLE = MODELS / "mixed_xnnpack.etrecord", MODELS / "mixed_xnnpack.npz"
@@ -115,3 +116,8 @@ def test_findings_that_tune_can_mend_say_so():
     printed = unwrapped(run_etprof("report", trace, "--model", model).stdout)
     assert "or with a fused attention operator. `etprof tune` can do this" in printed
     assert "(logits_to_keep=1 in transformers). `etprof tune`" not in printed
+
+
+def test_the_tests_pytorch_has_the_pinned_executorch():
+    pins = (ROOT / "tests" / "pytorch" / "requirements.txt").read_text().split()
+    assert f"executorch=={VERSION}" in pins
