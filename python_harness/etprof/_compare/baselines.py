@@ -41,7 +41,8 @@ class Baselines:
         sentences += [*wording.gate(comparison), *comparison.warnings]
         if comparison.verdict == "unclear":
             sentences += wording.evidence(comparison)
-        said = " ".join([*sentences, *comparison.notes]).replace("--fail-unclear", "`fail_unclear`")
+        said = " ".join([*sentences, *comparison.notes])
+        said = said.replace("--fail-unclear", "`fail_unclear`").replace("--min-sqnr", "`min_sqnr`")
         return BaselineVerdict(comparison.fails, f"against {comparison.before.name}: {said}")
 
 

@@ -49,9 +49,8 @@ def compose(comparison: Comparison, top: int) -> Document:
 
 def _verdicts(comparison: Comparison) -> Iterator[Block]:
     yield Verdict(wording.headline(comparison), _TONES.get(comparison.verdict, ""))
-    disagree = comparison.accuracy and comparison.accuracy.sqnr_db < wording.DISAGREE_DB
     for sentence in wording.answers(comparison):
-        yield Verdict(sentence, "bad" if disagree else "")
+        yield Verdict(sentence, "bad" if wording.outputs_disagree(comparison) else "")
     if gate := wording.gate(comparison):
         tone: Tone = "bad" if comparison.fails else "" if comparison.cannot_tell else "good"
         yield Verdict(gate[0], tone, gate[1:])

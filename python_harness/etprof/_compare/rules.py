@@ -33,6 +33,7 @@ class Rules:
     floor: float = DEFAULT_FLOOR_PERCENT
     fail_unclear: bool = False  #: a gate that cannot tell fails
     thresholds: Thresholds = field(default_factory=Thresholds)  #: for two models' outputs
+    least_pairs: int = 1  #: these run even past the time limit
 
     @property
     def row_floor(self) -> float:

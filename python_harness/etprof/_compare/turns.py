@@ -48,7 +48,7 @@ def take_turns(
                 return Turns(before, after, "clear")
             began, now = now, clock()
             longest_s = max(longest_s, now - began)
-            if now + longest_s - start > time_limit_s:
+            if now + longest_s - start > time_limit_s and len(before) >= rules.least_pairs:
                 return Turns(before, after, "time limit")
     return Turns(before, after, "process limit")
 

@@ -13,7 +13,7 @@ from etprof._render.numbers import duration, plural
 from etprof._suites.agreement import describe_worst
 
 #: Below this the error is over a tenth of the signal. Sound int8 models lie above it.
-DISAGREE_DB = 20
+_DISAGREE_DB = 20
 #: Above this the difference is rounding.
 _AGREE_DB = 60
 
@@ -28,7 +28,7 @@ _ENDINGS = {
 def amounts(change: Change) -> tuple[str, str]:
     """The change and its interval in one notation: percentages, or factors if it is large."""
     if -80 < change.percent < 400:
-        middle, low, high = (f"{value:+,.1f}%" for value in vars(change).values())
+        middle, low, high = (f"{round(value, 1) + 0.0:+,.1f}%" for value in vars(change).values())
     else:
         middle, low, high = (_factor(value, change.percent < 0) for value in vars(change).values())
     return middle, f"{low} to {high}"
@@ -68,6 +68,10 @@ def added(ns: float) -> str:
     return ("+" if ns > 0 else "-" if ns < 0 else "") + duration(abs(ns))
 
 
+def outputs_disagree(comparison: Comparison) -> bool:
+    return comparison.accuracy is not None and comparison.accuracy.sqnr_db < _DISAGREE_DB
+
+
 def answers(comparison: Comparison) -> list[str]:
     """Whether two models still give the same answers."""
     if replies := comparison.replies:
@@ -86,7 +90,7 @@ def _outputs(accuracy: Accuracy) -> str:
         samples = f" on {accuracy.samples:,} samples" if accuracy.samples > 1 else ""
         return f"The outputs are identical{samples}."
     how = "agree" if accuracy.sqnr_db >= _AGREE_DB else "are close"
-    how = "DISAGREE" if accuracy.sqnr_db < DISAGREE_DB else how
+    how = "DISAGREE" if accuracy.sqnr_db < _DISAGREE_DB else how
     return f"The outputs {how}: {describe_worst(accuracy)}."
 
 
@@ -106,11 +110,13 @@ def gate(comparison: Comparison) -> list[str]:
         return [f"Gate FAILED, since it cannot tell: {_doubt(comparison, limit)}.", *failures]
     if failures:
         return failures
+    unchecked = outputs_disagree(comparison) and not comparison.rules.thresholds
+    scope = ["The gate is on time alone. For one on the outputs, add --min-sqnr."] * unchecked
     if not comparison.cannot_tell:
-        return [f"Gate passed: no slowdown above {limit:g}% was found."]
+        return [f"Gate passed: no slowdown above {limit:g}% was found.", *scope]
     is_blind = comparison.is_bound_only or comparison.fails_more_often
     outcome = "Gate not judged" if is_blind else "Gate passed"
-    return [f"{outcome}: {_doubt(comparison, limit)}. With --fail-unclear, that fails."]
+    return [f"{outcome}: {_doubt(comparison, limit)}. With --fail-unclear, that fails.", *scope]
 
 
 def _doubt(comparison: Comparison, limit: float) -> str:

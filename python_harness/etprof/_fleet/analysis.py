@@ -99,8 +99,10 @@ def _section(ranking: _Ranking, by: Sequence[str]) -> Section:
         record["other_inputs"] = baseline and not by_inputs and gaps.inputs_differ(record, baseline)
     groups = [_group(record, by, baseline) for record in ranking.shown]
     title = ": ".join(filter(None, (model or "All models", method)))
+    if threshold:
+        title += f", {'keeping ' * bool(baseline)}runs over {threshold / 1e6:g} ms"
     return Section(
-        title + (f", runs over {threshold / 1e6:g} ms" if threshold else ""),
+        title,
         model,
         method,
         threshold,

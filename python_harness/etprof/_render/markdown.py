@@ -7,7 +7,7 @@ from etprof._console import printable
 from etprof._render import blocks
 from etprof._render.blocks import Block, Document
 
-_NUMBER = r"[-+<]?\d[\d,]*(\.\d+)?[%×]?"
+_NUMBER = r"[-+<×÷]?\d[\d,]*(\.\d+)?[%×]?"
 _WORD = r"[^\W_]+(['/-][A-Za-z]+)*"
 _PLAIN = re.compile(rf"\(?({_NUMBER}|{_WORD})?\)?[.,:;]?")
 

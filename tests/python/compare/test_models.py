@@ -65,7 +65,7 @@ def test_a_model_on_a_hot_device_against_a_trace_whose_export_lies_beside_it(com
     assert "thermal state was severe" in found["notes"][-1]
 
 
-def made_up_turns(ratios, *, rows=1, seconds_each=1, limit_s=1000):
+def made_up_turns(ratios, *, rows=1, seconds_each=1, limit_s=1000, least_pairs=1):
     parts = {Key(None, str(n)): Part(1000.0, 1, sub_microsecond=False) for n in range(rows)}
     ratio = itertools.cycle(ratios)
 
@@ -74,7 +74,7 @@ def made_up_turns(ratios, *, rows=1, seconds_each=1, limit_s=1000):
         return [Sample(ns, 5, breakdowns=breakdowns) for ns in (1e6, 1e6 * next(ratio))]
 
     clock = itertools.count(step=seconds_each)
-    turns = take_turns(run_process, Rules(), limit_s, lambda: next(clock))
+    turns = take_turns(run_process, Rules(least_pairs=least_pairs), limit_s, lambda: next(clock))
     return len(turns.after), turns.ending
 
 
@@ -86,6 +86,7 @@ def made_up_turns(ratios, *, rows=1, seconds_each=1, limit_s=1000):
         ([1.1, 1.12], {"rows": 100}, (12, "clear")),
         ([1.1, 1.12], {"rows": 1000}, (16, "clear")),
         ([0.5, 2], {"seconds_each": 3, "limit_s": 20}, (6, "time limit")),
+        ([0.5, 2], {"limit_s": 0, "least_pairs": 4}, (4, "time limit")),
         ([0.5, 2, 0.7, 1.4, 0.9, 1.1], {}, (LOOKS[-1], "process limit")),
     ],
 )

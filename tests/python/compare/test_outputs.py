@@ -17,8 +17,9 @@ def test_outputs_that_disagree_are_always_said_and_fail_only_their_own_gate(comp
     words[-4000::2] = 0  # the weights come last
     Path("zeroed.pte").write_bytes(words.tobytes())
     sides = CONVNET, "zeroed.pte", "--inputs", CONVNET.with_suffix(".npz"), *AT_ONCE
-    result = run_etprof("compare", *sides)
+    result = run_etprof("compare", *sides, "--fail-above", 10**6)
     assert result.returncode == 0
+    assert "The gate is on time alone" in result.stdout
     assert "The outputs DISAGREE: output 0 has an SQNR of" in unwrapped(result.stdout)
     found = compare(*sides, "--min-sqnr", "25dB")
     assert (found["exit_code"], found["gate"]["min_sqnr_db"]) == (1, 25)
