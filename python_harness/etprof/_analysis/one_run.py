@@ -6,7 +6,7 @@ import numpy as np
 
 from etprof._analysis.counted import count_runs
 from etprof._analysis.profile import Profile, Row
-from etprof._analysis.rollups import self_per_run
+from etprof._analysis.rollups import usual_self_times
 from etprof._analysis.stats import median
 
 
@@ -72,12 +72,7 @@ class UsualRun:
         #: Whether there are runs enough to say what a row usually takes.
         self.knows_rows = len(runs) > 1 and self.example is not None
 
-        self._rows = np.zeros(len(profile.rows))
-        for index, spread in self_per_run(
-            profile, np.arange(len(profile.rows)), runs.usual
-        ).items():
-            if 2 * spread.count >= len(usual):  # else its branch is the rarer one
-                self._rows[index] = spread.min if profile.only_slow_runs else spread.p50
+        self._rows = usual_self_times(profile, best=profile.only_slow_runs)
         self._is_framework = np.array([row.is_framework for row in profile.rows], np.bool_)
         self._off_cpu = np.maximum(runs.duration_ns - runs.cpu_ns, 0)
         measured = self._off_cpu[runs.usual & (runs.cpu_ns >= 0)]

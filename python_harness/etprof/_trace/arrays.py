@@ -39,9 +39,11 @@ def factorize(keys: Array) -> tuple[Array, Array]:
         seen = np.zeros(high - low + 1, np.bool_)
         seen[shifted] = True
         distinct = np.flatnonzero(seen)
+        if len(distinct) == len(seen):
+            return distinct + low, shifted
         code_of = np.empty(len(seen), np.intp)
         code_of[distinct] = np.arange(len(distinct))
-        return distinct + low, code_of[shifted]
+        return distinct + low, code_of.take(shifted)
     ordered = np.sort(keys)
     distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
     return distinct.astype(np.int64), np.searchsorted(distinct, keys)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from etprof._analysis.groups import longer_runs
+from etprof._analysis.rollups import usual_self_times
 from etprof._analysis.stats import median, percentile
 from etprof._explain.findings.timings import StepTimings, millis
 from etprof._explain.results import Finding
@@ -18,6 +19,8 @@ _WELL_ABOVE = 1.25
 
 
 def preempted(timings: StepTimings) -> Finding | None:
+    if timings.run_ms < _PREEMPTION_MS:
+        return None
     cpu_ms = _cpu_ms(timings)
     if cpu_ms is not None:
         work_ms, witness = cpu_ms, "its thread was on a core for"
@@ -73,6 +76,4 @@ def _cpu_ms(timings: StepTimings) -> float | None:
 
 def _sum_of_medians_ms(timings: StepTimings) -> float:
     """Preemption hits other operators in each run, so it moves the run's median but not theirs."""
-    profile = timings.profile
-    usual = timings.usual
-    return sum(median(profile.self_by_run(row)[usual]) for row in profile.rows) / 1e6
+    return float(usual_self_times(timings.profile).sum()) / 1e6
