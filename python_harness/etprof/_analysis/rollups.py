@@ -18,7 +18,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
-class Group(Generic[Key]):
+class RollUp(Generic[Key]):
     key: Key
     rows: tuple[Row, ...]
     #: The rows' summed self time in each run in which one of them occurs.
@@ -34,7 +34,7 @@ class Group(Generic[Key]):
         return sum(row.self_ns for row in self.rows if row.role == "delegate")
 
 
-def by_instruction(profile: Profile) -> list[Group[int]]:
+def by_instruction(profile: Profile) -> list[RollUp[int]]:
     return roll_up(profile, lambda row: None if row.role == "run" else row.instruction_id)
 
 
@@ -44,16 +44,16 @@ def operator_key(row: Row) -> tuple[str, bool]:
     return name, row.partition is not None
 
 
-def by_operator(profile: Profile) -> list[Group[tuple[str, bool]]]:
+def by_operator(profile: Profile) -> list[RollUp[tuple[str, bool]]]:
     """These add up to the total."""
     return roll_up(profile, operator_key)
 
 
-def by_partition(profile: Profile) -> list[Group[int]]:
+def by_partition(profile: Profile) -> list[RollUp[int]]:
     return roll_up(profile, lambda row: row.partition)
 
 
-def roll_up(profile: Profile, key: Callable[[Row], Key | None]) -> list[Group[Key]]:
+def roll_up(profile: Profile, key: Callable[[Row], Key | None]) -> list[RollUp[Key]]:
     """Group the rows, slowest group first. Rows whose key is None are left out."""
     members: dict[Key, list[Row]] = {}
     for row in profile.rows:
@@ -63,7 +63,7 @@ def roll_up(profile: Profile, key: Callable[[Row], Key | None]) -> list[Group[Ke
     for code, rows in enumerate(members.values()):
         code_of_row[[row.index for row in rows]] = code
     spreads = _self_per_run(profile, code_of_row).values()
-    groups = map(Group, members, map(tuple, members.values()), spreads)
+    groups = map(RollUp, members, map(tuple, members.values()), spreads)
     return sorted(groups, key=lambda group: -group.self_ns)
 
 

@@ -236,7 +236,7 @@ def _operators(profile: Profile) -> list[Object]:
     ]
 
 
-def _timing(group: rollups.Group[Any], profile: Profile) -> Object:
+def _timing(group: rollups.RollUp[Any], profile: Profile) -> Object:
     unit = profile.time_unit
     spread = _stats(group.per_run, unit)
     return {

@@ -23,7 +23,7 @@ PLACES: dict[Place, str] = {
 class Line:
     label: str
     place: Place
-    group: rollups.Group[Any]
+    group: rollups.RollUp[Any]
     instruction_id: int | None = None
     origin: Origin | None = None
 
@@ -73,7 +73,7 @@ def operator_lines(view: View) -> list[Line]:
     ]
 
 
-def _type_label(group: rollups.Group[tuple[str, bool]]) -> str:
+def _type_label(group: rollups.RollUp[tuple[str, bool]]) -> str:
     row = group.rows[0]
     return (
         row.label

@@ -130,7 +130,7 @@ def _slowest_rows(section: Section) -> list[SlowRow]:
     total = section.profile.total_ns or 1
     return [
         SlowRow(
-            line.label,
+            line.name,
             line.origin.layer if line.origin else None,
             line.self_ns,
             line.self_ns / total,

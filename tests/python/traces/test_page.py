@@ -208,7 +208,7 @@ def test_a_search_finds_what_the_page_shows_and_its_total_is_true(page_of, json_
             assert sum(shares) == pytest.approx(whole, abs=0.06 * len(shares)), tab
 
 
-def test_a_layer_a_source_line_a_row_a_finding_and_a_slice_select_each_other(page_of, json_of):
+def test_a_layer_a_source_line_a_row_and_a_slice_select_each_other(page_of, json_of):
     report = json_of(LAYERS, **LAYERS_FILES)
     wide = [row for row in report["rows"] if row["layer"] == "wide"]
     with page_of(LAYERS, **LAYERS_FILES) as page:
@@ -230,6 +230,19 @@ def test_a_layer_a_source_line_a_row_a_finding_and_a_slice_select_each_other(pag
         page.mouse.click(*place(page, TIMELINE, 0.5, 0.43))
         label = page.locator("#tooltip").text_content().partition("\n")[0]
         assert label in page.locator(f"{LIST} .selected").inner_text()
+
+
+def test_a_finding_and_its_rows_select_each_other(page_of, json_of):
+    trace = trace_bytes(*[run(op("mm", 3_000_000), op("add", 1000), op("convolution", 50_000))] * 3)
+    report = json_of(trace)
+    with page_of(trace) as page:
+        page.locator(".finding", has_text="delegate").click()
+        assert column(page, "Operator") == ["mm.out", "convolution.out"]
+        assert total(page) == amount(report, report["rows"][:2])
+        page.get_by_role("button", name="Clear").click()
+        for name, findings in (("mm.out", 1), ("add.out", 0)):
+            row_of(page, name).click()
+            assert page.locator(".finding.related").count() == findings
 
 
 def test_a_total_stays_true_when_the_list_is_cut(page_of, json_of, monkeypatch):
@@ -388,6 +401,7 @@ def test_each_group_has_its_own_view(page_of, json_of):
         assert column(page, "Operator")[0] == "add.out"
         assert page.locator(".tiles .value").all_text_contents()[:2] == ["3", "100 ns"]
         assert view(page, CHART) == [2, 5]
+        assert page.evaluate("document.activeElement.ariaLabel") == "Group"
 
 
 def test_a_million_events_fit_a_small_page_that_works(page_of, json_of):

@@ -21,6 +21,8 @@ WIDGETS.choice = class {
   choose(id) {
     if (id === this.chosen) return;
     const inner = [...this.holder.querySelectorAll("[data-state]")].map((node) => [node.dataset.state, ""]);
+    // What has the focus inside is about to go, which would send the keyboard back to the top.
+    if (this.holder.contains(document.activeElement)) this.select?.focus({ preventScroll: true });
     state.set({ ...Object.fromEntries(inner), [this.name]: id });
   }
 

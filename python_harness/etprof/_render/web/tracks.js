@@ -131,7 +131,8 @@ WIDGETS.timeline = class extends Plot {
       ctx.fillRect(left, y, width, LANE - 2);
       if (isMarked) ctx.strokeRect(left, y + 1, width, LANE - 4);
       if (width < 28) continue;
-      ctx.fillStyle = name === "delegate" ? "#ffffff" : "#141824";
+      const onColor = name === "delegate" ? "#ffffff" : "#141824";
+      Object.assign(ctx, { globalAlpha: 1, fillStyle: isLit || isMarked ? onColor : color("muted") });
       ctx.fillText(fitText(ctx, label, width - 8), left + 4, y + LANE / 2 - 1);
     }
   }
