@@ -30,7 +30,7 @@ def measure(settings: Settings) -> Iterator[Figure]:
         return Figure(f"report.{key}", f"report, {size}: {key.partition('.')[2]}", against, None)
 
     speed, memory = ("seconds", "inspector", "report"), ("peak_mb", "report", "inspector")
-    yield fill(replace(figure("large.speed", large), at_least=60), of_large, *speed)
+    yield fill(replace(figure("large.speed", large), at_least=100), of_large, *speed)
     yield fill(replace(figure("large.memory", large), at_most=0.2), of_large, *memory)
     yield fill(replace(figure("small.speed", small), at_least=15), of_small, *speed)
     for key, field in (("huge.time", "seconds"), ("huge.memory", "peak_mb")):
