@@ -119,7 +119,12 @@ def _figures(figures: tuple[FigureChange, ...]) -> Table:
         show = token_rate if unit == "rate" else partial(duration, unit=unit)
         old, new = figure.before, figure.after
         values = ["-" if value is None else show(value) for value in (old, new)]
-        judged = _judged(figure.change, figure.verdict or "", figure.fails)
+        change = figure.change
+        if change and unit == "rate":  # beside two rates, a change of time would read backwards
+            change = Change(
+                *(1e4 / (100 + p) - 100 for p in (change.percent, change.high, change.low))
+            )
+        judged = _judged(change, figure.verdict or "", figure.fails)
         if old and new and not figure.change:
             ratio = 100 * (new / old - 1)
             judged[0] = Cell(wording.amounts(Change(ratio, ratio, ratio))[0], ratio)

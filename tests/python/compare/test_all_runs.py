@@ -196,4 +196,6 @@ def test_replies_are_judged_by_their_rates(compare, prefill_s, tokens, decode_s,
     assert (found["per"], found["before"]["median_ns"]) == ("token", 50 * MS)
     assert [figure["name"] for figure in found["figures"] if figure["fails"]] == failing
     assert found["exit_code"] == len(failing)
-    assert "Before: 50.0 ms a token" in said(*sides)
+    text = said(*sides)
+    assert "Before: 50.0 ms a token" in text
+    assert ("Decode 20.0 tok/s 6.7 tok/s -66.7% -75.3% to -55.0% slower" in text) == (decode_s == 3)
