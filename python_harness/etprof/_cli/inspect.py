@@ -49,6 +49,8 @@ def command(
     form = form or default_format(Format, output)
     check_output(output, [model, *(data or ()), etrecord, *record_candidates(model)])
     inspection = inspect_model(model, data or (), etrecord)
-    is_json = form is Format.json
-    content = as_json(inspection) if is_json else render(compose(inspection, top), form.value)
+    if form is Format.json:
+        content = as_json(inspection)
+    else:
+        content = render(compose(inspection, top, on_page=form is Format.html), form.value)
     deliver(io.BytesIO(content), output)

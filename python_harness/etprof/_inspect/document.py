@@ -51,9 +51,10 @@ def as_json(inspection: Inspection) -> bytes:
     return (json.dumps(document, indent=2) + "\n").encode()
 
 
-def compose(inspection: Inspection, top: int) -> Document:
+def compose(inspection: Inspection, top: int, on_page: bool = False) -> Document:
     """Each list shows its `top` largest entries and counts the rest; 0 shows all."""
-    blocks: list[Block] = [Heading(inspection.model), _figures(inspection)]
+    blocks: list[Block] = [] if on_page else [Heading(inspection.model)]
+    blocks.append(_figures(inspection))
     blocks += [Paragraph(_language_model(inspection.llm))] if inspection.llm else []
     blocks += map(Note, _notes(inspection))
     findings = inspection.findings

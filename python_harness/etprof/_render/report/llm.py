@@ -33,7 +33,7 @@ _KIND_NAMES = {
     FRAMEWORK: "(framework overhead)",
     UNNAMED: "(unnamed operators)",
 }
-_LINE_COLORS: tuple[Color, ...] = ("delegate", "portable", "good", "bad", "muted")
+_LINE_COLORS: tuple[Color, ...] = ("accent", "portable", "good", "bad", "framework")
 _POSITIONS_LISTED = 5
 #: Below this share of every phase, a kind or a layer is listed only with the details.
 _SMALL = 0.01
@@ -180,7 +180,9 @@ def _positions(times: LlmTimes, details: bool) -> Iterator[Block]:
         Series(name, places, [point.kinds[kind] for point in points], color)
         for kind, name, color in zip(kinds, names, _LINE_COLORS, strict=False)
     ]
-    yield Chart("Position", "ns", [Series("Step", places, [p.p50_ns for p in points]), *lines])
+    yield Chart(
+        "Position", "ns", [Series("Step", places, [p.p50_ns for p in points], "muted"), *lines]
+    )
     last, gaps = len(points) - 1, _POSITIONS_LISTED - 1
     listed = (
         points

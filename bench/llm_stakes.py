@@ -1,0 +1,63 @@
+"""Set the stake of each finding for LLMs against the gain of its fix.
+
+usage: llm_stakes.py DIR [OPTION...]
+
+DIR holds the models of export_llm_faults.py. The options, such as --python, go to `etprof llm`.
+"""
+
+import json
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+FOLDER, PROMPT = Path(sys.argv[1]), 31
+#: Each rule, the model that has its fault, and the one that mends it.
+FIXES = (
+    ("whole-cache-attention", "plain", "fused"),
+    ("context-above-use", "plain", "short"),
+    ("float-llm-weights", "fused", "quantised"),
+    ("prompt-token-by-token", "static", "fused"),
+)
+
+
+def etprof(*arguments: object) -> dict[str, Any]:
+    command = [sys.executable, "-m", "etprof", *map(str, arguments), "--format", "json"]
+    return json.loads(subprocess.check_output(command))
+
+
+@cache
+def measure(name: str) -> dict[str, Any]:
+    """Times are those with profiling off."""
+    model = FOLDER / f"{name}.pte"
+    with TemporaryDirectory() as folder:
+        options = "-p", PROMPT, "-n", 32, "-r", 9, "--threads", 1, "--trace", f"{folder}/t.etdump"
+        run = etprof("llm", model, *options, *sys.argv[2:])
+    inspected, (result,) = etprof("inspect", model), run["results"]
+    groups = run["report"]["profiles"][0]["groups"]
+    findings = sorted(
+        run["report"]["findings"], key=lambda f: groups[f["group"]]["tag"] == "decode"
+    )
+    return {
+        "findings": {finding["rule"]: finding for finding in findings},
+        "step_ms": 1000 / result["decode_tokens_per_s"],
+        "prompt_token_ms": result["ttft_ns"] / 1e6 / PROMPT,
+        "planned": inspected["methods"][0]["planned_bytes"],
+        "weights": inspected["weight_bytes"],
+    }
+
+
+if __name__ == "__main__":
+    for rule, faulty, mended in FIXES:
+        before, after = measure(faulty), measure(mended)
+        finding = before["findings"][rule]
+        time = "prompt_token_ms" if rule == "prompt-token-by-token" else "step_ms"
+        gain = before[time] - after[time]
+        print(
+            f"{rule}: stake {finding['at_stake_ms']:.2f} ms, gain {gain:.2f} of {before[time]:.2f}"
+        )
+        if stake := finding["at_stake_bytes"] / 2**20:
+            memory = "weights" if rule == "float-llm-weights" else "planned"
+            print(f"  stake {stake:.1f} MiB, gain {(before[memory] - after[memory]) / 2**20:.1f}")
