@@ -2,11 +2,13 @@
 
 import json
 import sys
+from pathlib import Path
 
-from executorch.extension.llm.custom_ops import custom_ops  # noqa: F401 - registers the kernels
+import torch
+from executorch.extension.llm import custom_ops
 from executorch.extension.llm.runner import GenerationConfig, TextLLMRunner
 from executorch.extension.pybindings import portable_lib
-from executorch.kernels import quantized  # noqa: F401
+from executorch.kernels import quantized  # noqa: F401 - registers the kernels
 
 PROMPT = "Once upon a time, in a small village by the sea, there lived an old fisherman who"
 
@@ -21,6 +23,8 @@ def tell(stats):
 
 
 if __name__ == "__main__":
+    # Importing the module that loads these would bring in PyTorch's whole compiler.
+    torch.ops.load_library(Path(custom_ops.__file__).with_name("libcustom_ops_aot_lib.so"))
     portable_lib._unsafe_reset_threadpool(1)
     runner = TextLLMRunner(*sys.argv[1:])
     for _ in sys.stdin:

@@ -86,7 +86,7 @@ class AndroidDevice(Device):
         return None
 
     def shell(self, script: str) -> str:
-        return self._link.run(["sh", "-c", script], check=False).text
+        return self._link.run(["eval", script], check=False).text
 
     def prepare(self) -> None:
         if self.runtime is Runtime.native:

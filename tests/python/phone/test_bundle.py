@@ -135,6 +135,22 @@ def test_a_pretrained_resnet_has_its_layers(island, phone, bare, tmp_path):
     assert "layer4" in result.stdout and "Convolution" in unwrapped(result.stdout)
 
 
+def test_a_language_model_replies_on_one_core_of_a_warm_phone(island, phone, bare):
+    known = json.loads((MODELS / "llama_plain.json").read_bytes())
+    core = max(os.sched_getaffinity(0))
+    phone.configure(thermal_status=2)
+    command = ["llm", MODELS / "llama_plain.pte", "--prompt-ids", known["prompt"], "-n", 16]
+    command += ["-r", 1, "--no-profile", "--cores", core, "--cool-down", 0.1, "--format", "json"]
+    result = island.etprof(*command, "--device", phone.address, env=bare)
+    assert result.returncode == 0, result.stderr
+    found = json.loads(result.stdout)
+    assert (found["runtime"], found["results"][0]["tokens"]) == ("native", known["reply"])
+    conditions = found["conditions"]
+    assert [each["number"] for each in conditions["cores"]] == [core]
+    assert (conditions["thermal_after"], conditions["throttled"]) == ("moderate", True)
+    assert conditions["waited_s"] > 0
+
+
 def test_executor_runner_and_clean_up(island, phone, bare, tmp_path):
     model = shutil.copyfile(ADD, tmp_path / f"{AWKWARD_NAMES[2]}.pte")
     command = ["executor-runner", "--device", phone.address, "--model_path", model]

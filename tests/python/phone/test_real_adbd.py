@@ -1,6 +1,7 @@
 """The whole path, against Debian's adbd, with the real APK and the real JNI library."""
 
 import json
+import os
 import shutil
 import time
 from contextlib import closing
@@ -125,6 +126,18 @@ def test_compare_runs_both_models_on_the_device(island, phone):
     assert json.loads(result.stdout)["verdict"] == "slower"
     assert {path.name for path in phone.tmp.rglob("*.pte")} == {path.name for path in models}
     assert phone.commands("am", "instrument")
+
+
+def test_a_language_model_replies_in_the_test_app_on_one_core(island, phone):
+    known = json.loads((MODELS / "llama_plain.json").read_bytes())
+    core = max(os.sched_getaffinity(0))
+    command = ["llm", MODELS / "llama_plain.pte", "--prompt-ids", known["prompt"], "-n", 16]
+    command += ["-r", 1, "--no-profile", "--cores", core, "--format", "json"]
+    result = island.python(WITH_JAVA, *command, "--device", phone.address)
+    assert result.returncode == 0, result.stderr
+    found = json.loads(result.stdout)
+    assert (found["runtime"], found["results"][0]["tokens"]) == ("java", known["reply"])
+    assert [each["number"] for each in found["conditions"]["cores"]] == [core]
 
 
 def test_the_android_builds_executor_runner(island, phone, tmp_path):
