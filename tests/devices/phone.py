@@ -12,6 +12,7 @@ from pathlib import Path
 from devices.system import apps, manifest
 from devices.system.state import State
 from etprof._toolchain.cross import TARGETS
+from support.debian import debian_packages
 from support.paths import ROOT
 from support.tools import need_program
 
@@ -20,6 +21,14 @@ PYTHON = Path(sys.executable).resolve()
 APP = "com.example.shop"
 
 _COMMANDS = ("am", "content", "dumpsys", "getprop", "logcat", "pm", "run-as")
+
+
+def _emulator(machine):
+    """Unpacked, not installed: Debian's package would register itself with the kernel."""
+    name = f"qemu-{machine}-static"
+    if installed := shutil.which(name):
+        return installed
+    return debian_packages("qemu-user-static", "bookworm", ["qemu-user-static"]) / "usr/bin" / name
 
 
 class Phone(State):
@@ -69,7 +78,7 @@ class Phone(State):
         for facts in ("/proc", "/sys/devices/system/cpu"):
             root += ["--ro-bind", facts, facts]
         if (machine := TARGETS[abi].machine) != platform.machine():
-            root += ["--ro-bind", need_program(f"qemu-{machine}-static"), "/cpu", "/cpu"]
+            root += ["--ro-bind", _emulator(machine), "/cpu", "/cpu"]
         self.replace_command("env", f'shift; exec {shlex.join(map(str, root))} "$@"')
 
     def replace_command(self, name, script):

@@ -1,3 +1,4 @@
+import errno
 import os
 import re
 import subprocess
@@ -6,6 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from etprof._cli.main import COMMANDS, make_app
+from support.in_process import run_etprof
 from support.paths import TRACES
 from support.tools import assert_refused, etprof
 
@@ -21,6 +23,18 @@ def test_help_has_an_example(name):
 
 def test_an_unknown_command_is_bad_input():
     assert_refused(etprof("reprot"), "reprot")
+
+
+@pytest.mark.parametrize("command", [["report", TRACE], ["compare", TRACE, TRACE]])
+@pytest.mark.parametrize("error", [MemoryError(), OSError(errno.ENOMEM, "Cannot allocate memory")])
+def test_running_out_of_memory_is_not_a_failed_gate(command, error, monkeypatch):
+    def fail(*_, **__):
+        raise error
+
+    monkeypatch.setattr("numpy.frombuffer", fail)
+    result = run_etprof(*command)
+    assert_refused(result, "not enough memory")
+    assert len(result.stderr.splitlines()) == 1
 
 
 def test_the_shell_completes_commands_and_options():
