@@ -101,5 +101,6 @@ def _explain(link: Link, package: str, error: providers.ProviderError) -> Etprof
         )
     return EtprofError(
         f"{link.name}: {package} has not opted in to captures. Add the <provider> for "
-        "dev.etprof.control.ControlProvider to its manifest (docs/capture.md) and install it again."
+        "dev.etprof.control.ControlProvider to its manifest (docs/capture.md) and install it "
+        "again. With the monitor, it is dev.etprof.monitor.ControlProvider."
     )

@@ -79,6 +79,7 @@ def command(
     android = None if host_only else build_android(options)
     if android:
         results |= {"AAR": android.aar, "test app": android.apk}
+        results["monitor AAR"] = android.monitor_aar
         results |= {f"executor_runner ({a})": p for a, p in android.executor_runners.items()}
     host = build_host()
     results |= {"class path (host)": host.classpath, "executor_runner (host)": host.executor_runner}

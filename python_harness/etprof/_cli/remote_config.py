@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from etprof._console import note
 from etprof._extras import require_extra
 
 if TYPE_CHECKING:
@@ -71,7 +72,8 @@ def enable(
         list[str] | None, _option("Who", "ID", "This installation too. Repeatable.")
     ] = None,
     app_version: Annotated[
-        list[str] | None, _option("Who", "NAME", "Only with this versionName. Repeatable.")
+        list[str] | None,
+        _option("Who", "NAME", "Only with this versionName. Repeatable; give --app-id too."),
     ] = None,
     app_id: Annotated[str | None, _option("Who", "ID", "Only this app of the project.")] = None,
     level: Annotated[
@@ -114,6 +116,11 @@ def enable(
     from etprof._remote import audience, options, template
 
     conditions = audience.conditions(percent, installation_id or [], app_version or [], app_id)
+    if app_version and app_id is None:
+        note(
+            "--app-version without --app-id matches that version of every app in the project, and "
+            "the Firebase console allows no such rule. Add --app-id to be able to edit it there."
+        )
     values = options.option_values(
         level=level,
         sample_rate=sample_rate,

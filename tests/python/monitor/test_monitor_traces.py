@@ -1,6 +1,7 @@
 """What the pure Java recorder writes, as the commands and other readers see it."""
 
 import json
+import os
 import subprocess
 import zipfile
 from pathlib import Path
@@ -14,10 +15,10 @@ from etprof._toolchain.executorch import sdk
 from etprof._toolchain.java import jdk_home
 from etprof._trace import histogram
 from support.in_process import run_etprof
-from support.paths import MODELS
+from support.paths import MODELS, ROOT
 
 #: Larger than the 256 KiB that a fingerprint reads.
-MODEL = MODELS / "similarity.pte"
+MODEL = MODELS / "convnet_xnnpack.pte"
 
 
 @pytest.fixture(scope="module")
@@ -103,3 +104,14 @@ def test_report_and_fleet_give_the_speed_of_replies(traces, tmp_path):
         text = output(*arguments, "--format", "json").replace(" ", "")
         assert '"ttft_ns":250000000' in text
         assert '"decode_tokens_per_s":20' in text
+
+
+def test_the_example_times_a_real_model(classpath, tmp_path):
+    host, trace = build_host(), tmp_path / "trace.etdump"
+    # etprof's own Module stands in for the official one, and records nothing.
+    both = os.pathsep.join([classpath, host.classpath])
+    example = [ROOT / "examples/monitor/MonitoredModel.java", MODELS / "similarity.pte", trace]
+    subprocess.run([host.java, "-XX:TieredStopAtLevel=1", "-cp", both, *example], check=True)
+    written = etprof.read(trace)
+    assert written.runs.sequence.tolist() == [-1, 0]
+    assert written.capture.contexts[0].shapes == ((4, 256),)

@@ -115,6 +115,13 @@ def test_version_and_app_narrow_every_audience(remote_config, firebase, version)
     assert not profiled(firebase, users, version, "1:123:android:def")
 
 
+def test_a_version_without_an_app_is_published_with_a_warning(remote_config, firebase):
+    options = ("enable", "--yes", "--percent", 100, "--app-version", "3")
+    assert "Add --app-id" in remote_config(*options).stderr
+    assert profiled(firebase, USERS[:3], "3") == set(USERS[:3])
+    assert "--app-id" not in remote_config(*options, "--app-id", "1:123:android:abc").stderr
+
+
 def test_options_of_an_earlier_request_do_not_linger(remote_config, firebase):
     remote_config("enable", "--yes", "--slower-than", "2s")
     result = remote_config("enable", "--yes")

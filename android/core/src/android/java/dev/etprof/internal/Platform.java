@@ -10,6 +10,10 @@ import java.util.TreeMap;
 public final class Platform {
   private Platform() {}
 
+  public static int apiLevel() {
+    return Build.VERSION.SDK_INT;
+  }
+
   /** Counts time asleep too. */
   public static long uptimeMillis() {
     return SystemClock.elapsedRealtime();

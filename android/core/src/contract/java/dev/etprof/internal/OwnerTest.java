@@ -79,10 +79,12 @@ class OwnerTest extends WithSubject {
 
   @Test
   void noRaceTakesTheAppsRunsOrStopsItsCapture() {
+    Settings small = new Settings();
+    small.captureBytes = 64 << 10;
     Runnable ownCaptures =
         () -> {
           for (int i = 0; i < 2000; i++) {
-            CAPTURE.enable(ALL);
+            CAPTURE.enable(small);
             subject.run(1);
             Status status = CAPTURE.status();
             assertTrue(status.enabled && status.runsKept == 1);
@@ -92,7 +94,7 @@ class OwnerTest extends WithSubject {
         };
     var app = CompletableFuture.runAsync(ownCaptures);
     while (!app.isDone()) {
-      remote.start(ALL);
+      remote.start(small);
       assertNull(remote.read());
       assertEquals(List.of(), drain(remote));
       remote.release();

@@ -7,6 +7,10 @@ import java.util.TreeMap;
 public final class Platform {
   private Platform() {}
 
+  public static int apiLevel() {
+    return 0;
+  }
+
   public static long uptimeMillis() {
     return System.nanoTime() / 1_000_000;
   }

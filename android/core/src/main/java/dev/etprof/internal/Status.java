@@ -19,10 +19,13 @@ public final class Status {
   public long loadsKept;
   public long bytes;
 
+  /** Whether there is a trace to read although no run or load was kept. */
+  public boolean hasCounts;
+
   public String owner;
   public String lastError;
 
   public boolean isEmpty() {
-    return runsKept == 0 && loadsKept == 0;
+    return runsKept == 0 && loadsKept == 0 && !hasCounts;
   }
 }

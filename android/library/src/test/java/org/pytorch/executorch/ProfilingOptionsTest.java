@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.pytorch.executorch.Checks.assertIllegal;
 
+import dev.etprof.internal.Settings;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
@@ -141,5 +142,11 @@ class ProfilingOptionsTest {
   void aCaptureTooSmallForOneRunCountsItAsDropped() {
     options.captureBytes(1);
     assertEquals(3, profile(3).getRunsDropped());
+  }
+
+  @Test
+  void theCoreAndTheNativeCaptureAgreeOnSizes() {
+    assertEquals(NativeBindings.DEFAULT_CAPTURE_BYTES, Settings.DEFAULT_CAPTURE_BYTES);
+    assertEquals(NativeBindings.MAX_CAPTURE_BYTES, Settings.MAX_CAPTURE_BYTES);
   }
 }

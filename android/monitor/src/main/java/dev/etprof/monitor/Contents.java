@@ -94,6 +94,7 @@ final class Contents {
     status.runsKept = runsKept();
     status.runsDropped = runsDropped + repliesDropped;
     status.loadsKept = loads;
+    status.hasCounts = hasRuns();
     // Whichever part is the fuller decides, since neither lends room to the other.
     status.bytes = Math.max(store.used() * 2L * RUN_BYTES, replies.size() * 4L * REPLY_BYTES);
   }

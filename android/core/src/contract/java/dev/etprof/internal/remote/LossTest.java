@@ -77,6 +77,20 @@ class LossTest extends WithPolicy {
     assertEquals(2, policy.status().getRunsUploaded());
   }
 
+  @Test
+  void killsBetweenCountingAnUploadAndDeletingItCountItOnce() throws IOException {
+    apply(on());
+    runAndStep(3);
+    Path trace = traces()[0].toPath();
+    byte[] bytes = Files.readAllBytes(trace);
+    machine.runTasks(10);
+    Files.write(trace, bytes);
+    launch(new Caps());
+    policy.tick();
+    assertEquals(3, policy.status().getRunsUploaded());
+    assertAccount(0, Map.of());
+  }
+
   @ParameterizedTest
   @EnumSource(names = {"ADB", "APP"})
   void runsAreSpooledWhenAnotherTakesTheCapture(Owner.Rank rank) throws IOException {

@@ -4,7 +4,6 @@ import android.content.ComponentCallbacks2;
 import android.content.Context;
 import android.content.pm.PackageManager;
 import android.content.res.Configuration;
-import android.os.Build;
 import dev.etprof.PhoneState;
 import dev.etprof.firebase.Fetching;
 import dev.etprof.internal.Background;
@@ -27,7 +26,7 @@ public final class Launch {
     // From Android 13 on, callbacks that are registered with an activity end with it.
     Context app = context.getApplicationContext();
     (app == null ? context : app).registerComponentCallbacks(new FlushWhenHidden(steering));
-    boolean listens = listens(fetching, Releases.installed(), Build.VERSION.SDK_INT);
+    boolean listens = listens(fetching, Releases.installed(), Platform.apiLevel());
     new ConfigFollower(steering, Background.executor("etprof-firebase"), listens).start();
   }
 

@@ -15,11 +15,22 @@ import java.util.function.LongSupplier;
  * operation on the disk. From then on they all fail, so nothing more that it does has an effect.
  */
 final class SimulatedApp extends FakeMachine {
+  enum Operation {
+    LOCK,
+    WRITE,
+    RENAME,
+    DELETE
+  }
+
   final Recorders own = Recorders.ofNewProcess();
   final Policy policy;
 
   boolean dead;
-  int operationsToLive = Integer.MAX_VALUE;
+
+  /** It dies at an operation of this kind, after so many more of them. */
+  Operation fatal;
+
+  int operationsToLive;
 
   /** Runs since the last step that could write: all that a kill may take with no trace. */
   long runsUnseen;
@@ -77,16 +88,16 @@ final class SimulatedApp extends FakeMachine {
 
   @Override
   public Closeable tryLock(File file) throws IOException {
-    survive();
+    survive(Operation.LOCK);
     return super.tryLock(file);
   }
 
   @Override
   public void write(File file, byte[] bytes) throws IOException {
-    survive();
+    survive(Operation.WRITE);
     Files.createDirectories(file.toPath().getParent());
     Files.write(file.toPath(), Arrays.copyOf(bytes, bytes.length / 2));
-    survive();
+    survive(Operation.WRITE);
     if (world.diskFull) {
       throw new IOException("No space left on device");
     }
@@ -95,7 +106,7 @@ final class SimulatedApp extends FakeMachine {
 
   @Override
   public void rename(File from, File to) throws IOException {
-    survive();
+    survive(Operation.RENAME);
     super.rename(from, to);
     if (to.getName().endsWith(".gz")) {
       world.spooled(to);
@@ -104,12 +115,12 @@ final class SimulatedApp extends FakeMachine {
 
   @Override
   public void delete(File file) throws IOException {
-    survive();
+    survive(Operation.DELETE);
     super.delete(file);
   }
 
-  private void survive() throws IOException {
-    dead |= --operationsToLive < 0;
+  private void survive(Operation operation) throws IOException {
+    dead |= operation == fatal && --operationsToLive < 0;
     if (dead) {
       throw new IOException("killed");
     }

@@ -25,8 +25,6 @@ import java.util.Random;
  * record of what happened, from the files' contents, for {@link SimulationTest} to judge.
  */
 final class Simulation {
-  static final long RUNS_PER_DAY = 3000;
-  static final long BYTES_PER_DAY = 90_000;
   static final long SPOOL_BYTES = 6 * 4096;
   static final long REQUEST_BYTES = 65536;
 
@@ -35,11 +33,7 @@ final class Simulation {
 
   final File folder;
   final FakeMachine.Clocks clocks = new FakeMachine.Clocks();
-  final Caps caps =
-      new Caps()
-          .withRunsPerDay(RUNS_PER_DAY)
-          .withBytesPerDay(BYTES_PER_DAY)
-          .withSpoolBytes(SPOOL_BYTES);
+  final Caps caps;
   final List<Spooled> spooled = new ArrayList<>();
   final Map<String, Long> received = new HashMap<>();
 
@@ -69,6 +63,12 @@ final class Simulation {
     this.folder = folder;
     this.kills = kills;
     random = new Random(seed);
+    // The tightest is the day's runs, the day's bytes or the request's own quotas.
+    caps =
+        new Caps()
+            .withRunsPerDay(seed % 3 == 0 ? 300 : 9000)
+            .withBytesPerDay(seed % 3 == 1 ? 20_000 : 200_000)
+            .withSpoolBytes(SPOOL_BYTES);
   }
 
   void live(int events) throws IOException {
@@ -132,7 +132,8 @@ final class Simulation {
     } else if (dice < 187 && (kills || !diskFull)) {
       close(slot);
     } else if (dice < 192 && kills) {
-      app.operationsToLive = random.nextInt(12);
+      app.fatal = SimulatedApp.Operation.values()[random.nextInt(4)];
+      app.operationsToLive = random.nextInt(3);
     } else if (dice < 195 && kills) {
       bury(slot);
     } else if (dice < 196 && kills) {

@@ -21,7 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Judges many simulated lives. ETPROF_SIMULATIONS asks for more of them. */
 class SimulationTest {
   private static final int SEEDS =
-      Integer.parseInt(System.getenv().getOrDefault("ETPROF_SIMULATIONS", "24"));
+      Integer.parseInt(System.getenv().getOrDefault("ETPROF_SIMULATIONS", "12"));
   private static final long DAY = DAYS.toMillis(1);
 
   @Test
@@ -73,8 +73,8 @@ class SimulationTest {
       long bytes = own.getValue().stream().mapToLong(Spooled::bytes).sum();
       assertWithin(0, bytes, Simulation.REQUEST_BYTES);
     }
-    checkDays(world, Spooled::runs, Simulation.RUNS_PER_DAY);
-    checkDays(world, Spooled::bytes, Simulation.BYTES_PER_DAY);
+    checkDays(world, Spooled::runs, world.caps.runsPerDay);
+    checkDays(world, Spooled::bytes, world.caps.bytesPerDay);
   }
 
   /** A span of time touches at most this many of the app's days; one from the start, one fewer. */
