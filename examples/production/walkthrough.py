@@ -1,6 +1,9 @@
 """From `remote-config enable` to the slow operator, with local stand-ins for Firebase and a bucket.
 
-usage: python walkthrough.py NEW_FOLDER   (needs etprof with its firebase and fleet extras)
+usage: python walkthrough.py [--monitor] NEW_FOLDER
+
+It needs etprof with its firebase and fleet extras. With --monitor the app has the monitor alone and
+no native code, so the story ends at the slow inputs, on a fleet page.
 
 Two installations run the same model. Now and then each gets a long input, and version 2.0 gets
 longer ones. Every claim that this prints is checked.
@@ -28,7 +31,7 @@ ROUNDS, QUICK_RUNS = 10, 49
 
 
 class App:
-    """DesktopApp.java, in a process of its own."""
+    """The Java app, in a process of its own."""
 
     def __init__(self, process):
         self.process = process
@@ -55,9 +58,10 @@ class App:
 
 
 class Walkthrough:
-    def __init__(self, folder, firebase, bucket):
+    def __init__(self, folder, firebase, bucket, monitor):
         self.folder, self.firebase, self.bucket = folder, firebase, bucket
-        self.classpath = run("classpath").strip()
+        self.classpath = run("classpath", *["--monitor"] * monitor).strip()
+        self.app = HERE / ("MonitoredApp.java" if monitor else "DesktopApp.java")
 
     def remote_config(self, action, *options):
         server = ["--project", self.firebase.project, "--endpoint", self.firebase.url]
@@ -67,7 +71,7 @@ class Walkthrough:
     def launch(self, version):
         """Yield a running app, and kill it afterwards."""
         settings = f"{self.firebase.url}/fetch?installation=user-{version}&version={version}"
-        java = [JAVA, "-XX:TieredStopAtLevel=1", "-cp", self.classpath, HERE / "DesktopApp.java"]
+        java = [JAVA, "-XX:TieredStopAtLevel=1", "-cp", self.classpath, self.app]
         command = [*java, MODEL, self.folder / f"phone-{version}", version, settings]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen([*command, self.bucket.url], **pipes) as process:
@@ -91,7 +95,7 @@ class Walkthrough:
             app.wait_for("(0 waiting")
         check(self.bucket.traces(), "the next launch fails once more, retries and succeeds")
 
-    def find_the_operator(self, app):
+    def gather_the_fleet(self, app):
         app.ask("fetch")
         app.work(LONG_ROWS["2.0"])
         app.wait_for("(0 waiting")
@@ -101,9 +105,12 @@ class Walkthrough:
             kept = {number for trace in own for number in trace.runs.sequence}
             slow = set(range(QUICK_RUNS, ROUNDS * (QUICK_RUNS + 1), QUICK_RUNS + 1))
             check(slow <= kept, f"all {ROUNDS} slow runs of {version} arrived; {len(kept)} in all")
-        check(min(map(shortest_run_ns, traces)) > 1e6, "no uploaded run is under the threshold")
+        shortest = min(shortest_run_ns(trace) for trace in traces if len(trace.runs))
+        check(shortest > 1e6, "no uploaded run is under the threshold")
 
         run("export", self.bucket.folder, "-o", self.folder / "fleet")
+
+    def find_the_operator(self):
         fleet = ["fleet", self.folder / "fleet", "--by", "app_version"]
         print(run(*fleet))
         [section] = json.loads(run(*fleet, "--format", "json"))["sections"]
@@ -111,6 +118,17 @@ class Walkthrough:
         check(slowest["key"]["app_version"] == "2.0", "fleet finds that 2.0 is the slower version")
         operator = slowest["gap"]["operators"][0]["name"]
         check(operator == "native_call_mm.out", f"and names the operator: {operator}")
+
+    def find_the_inputs(self):
+        page = self.folder / "fleet.html"
+        fleet = ["fleet", self.folder / "fleet", "--by", "app_version", "--by", "shapes"]
+        print(run(*fleet))
+        [section] = json.loads(run(*fleet, "--format", "json"))["sections"]
+        slowest = section["groups"][0]["key"]
+        check(slowest["app_version"] == "2.0", "fleet finds that 2.0 has the slowest runs")
+        check(str(LONG_ROWS["2.0"]) in str(slowest["shapes"]), "and names their inputs")
+        run(*fleet, "-o", page)
+        check("2.0" in page.read_text(encoding="utf-8"), f"the fleet's page is {page.name}")
 
     def stop_by_command(self, app):
         self.remote_config("disable")
@@ -161,22 +179,27 @@ def shortest_run_ns(trace):
     return (events.end_time - events.start_time)[whole_runs].min()
 
 
-def main(folder):
+def main(folder, monitor):
     folder.mkdir(parents=True)
     token = os.environ["ETPROF_ACCESS_TOKEN"] = "local-token"
     with (
         LocalFirebase("my-app", token) as firebase,
         LocalReceiver(folder / "bucket") as bucket,
     ):
-        walkthrough = Walkthrough(folder, firebase, bucket)
+        walkthrough = Walkthrough(folder, firebase, bucket, monitor)
         walkthrough.catch_slow_runs()
         with walkthrough.launch("2.0") as app:
-            walkthrough.find_the_operator(app)
+            walkthrough.gather_the_fleet(app)
+            if monitor:
+                walkthrough.find_the_inputs()
+            else:
+                walkthrough.find_the_operator()
             walkthrough.stop_by_command(app)
             walkthrough.stop_by_expiry(app)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2 or Path(sys.argv[1]).exists():
+    *options, target = sys.argv[1:] or ["."]
+    if options not in ([], ["--monitor"]) or Path(target).exists():
         sys.exit(__doc__)
-    main(Path(sys.argv[1]))
+    main(Path(target), monitor=bool(options))

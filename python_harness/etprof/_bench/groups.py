@@ -11,6 +11,7 @@ GROUPS = {
     "off": "counts",
     "java": "java_calls",
     "on": "recording",
+    "probe": "probes",
     "threads": "threads",
     "runtimes": "runtimes",
     "report": "reading",

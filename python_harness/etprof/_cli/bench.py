@@ -12,7 +12,7 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="GROUP",
-            help="Measure these rows alone: off, java, on, threads, runtimes, report or "
+            help="Measure these rows alone: off, java, on, probe, threads, runtimes, report or "
             "size. Can be repeated.",
         ),
     ] = None,

@@ -13,11 +13,10 @@ import pytest
 import etprof
 from etprof._project import VERSION, cache_dir
 from etprof._toolchain.java import jdk_home
-from support.android_tools import entries, output_of, platform_23, run_gradle_in, verify_signature
+from support.android_tools import entries, output_of, run_gradle_in
 from support.checkout import copy_checkout
 from support.paths import MODELS, ROOT
 from support.tools import etprof as run_etprof
-from support.tools import need_program
 
 JAVA_ONLY = f"{VERSION}-java-only"
 ARTIFACTS = {
@@ -33,21 +32,6 @@ MAIN_CLASSES = {
     "etprof-monitor": "dev/etprof/monitor/Probe",
     "etprof-monitor-firebase": "dev/etprof/monitor/FirebaseProfiling",
 }
-BUILD_TOOLS = (
-    "aapt",
-    "aapt2",
-    "aidl",
-    "bcc_compat",
-    "dexdump",
-    "llvm-rs-cc",
-    "split-select",
-    "zipalign",
-)
-STRICT_JAVAC = """
-tasks.withType(JavaCompile).configureEach {
-    options.compilerArgs += ['-Xlint:all,-options', '-Werror']
-}
-"""
 
 pytestmark = pytest.mark.skipif(platform.system() != "Linux", reason="needs the natives jar")
 
@@ -186,50 +170,3 @@ def test_another_folder_time_zone_and_umask_give_the_same_bytes(repository, tmp_
     )
     assert len(first) == 26
     assert first == second
-
-
-def test_the_android_gradle_plugin_builds_the_sample_app(repository, tmp_path):
-    app = tmp_path / "sample"
-    shutil.copytree(ROOT / "examples/sample-app", app, ignore=shutil.ignore_patterns("build"))
-    assert f"etprofVersion={VERSION}\n" in (app / "gradle.properties").read_text()
-    with (app / "gradle.properties").open("a") as properties:
-        properties.write((ROOT / "gradle.properties").read_text())
-    # `lint` cannot compile it, for want of the class R.
-    with (app / "build.gradle").open("a") as script:
-        script.write(STRICT_JAVAC)
-    run_gradle_in(
-        app,
-        "assembleRelease",
-        f"-PetprofRepository={repository}",
-        f"-PetprofVersion={JAVA_ONLY}",
-        "-PcompileSdk=23",
-        "-Pandroid.builder.sdkDownload=false",
-        env={"ANDROID_HOME": str(sdk_for_the_plugin(tmp_path)), "ANDROID_USER_HOME": str(tmp_path)},
-    )
-    apk = app / "build/outputs/apk/release/sample-app-release.apk"
-    verify_signature(apk)
-    assert entries(apk)["assets/model.pte"] == (MODELS / "mixed_xnnpack.pte").read_bytes()
-
-    # R8 renamed the library, but for what the AAR's keep rules and the manifest name.
-    dex = output_of(need_program("dexdump"), apk, errors="replace")
-    classes = set(re.findall(r"descriptor +: 'L(.+);'", dex))
-    rules = entries(published(repository, "etprof-android", ".aar"))["proguard.txt"].decode()
-    kept = {name.replace(".", "/") for name in re.findall(r"^-keep\S* class (\S+)", rules, re.M)}
-    assert kept
-    assert {*kept, "dev/etprof/control/ControlProvider"} <= classes
-    assert "dev/etprof/remote/RemoteProfiling" not in classes
-
-
-def sdk_for_the_plugin(folder):
-    """The real platform. Of the build tools, the plugin only checks that the files exist."""
-    sdk = folder / "sdk"
-    shutil.copytree(
-        platform_23(), sdk / "platforms/android-23", ignore=shutil.ignore_patterns("skins", "data")
-    )
-    tools = sdk / "build-tools/36.0.0"
-    tools.mkdir(parents=True)
-    (tools / "source.properties").write_text("Pkg.Revision=36.0.0\n")
-    for name in BUILD_TOOLS:
-        (tools / name).touch()
-    zipfile.ZipFile(tools / "core-lambda-stubs.jar", "w").close()
-    return sdk

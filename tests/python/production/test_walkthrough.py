@@ -1,27 +1,38 @@
 import os
+import re
 import subprocess
 import sys
 
-from etprof._build.host import build_host
+from etprof._toolchain.java import jdk_home
 from support.paths import ROOT
 
+SCRIPT = ROOT / "examples" / "production" / "walkthrough.py"
 
-def test_from_enable_to_the_slow_operator_and_off_again(tmp_path):
-    java_home = build_host().java.parents[1]
+
+def claims_of(*arguments):
     result = subprocess.run(
-        [sys.executable, ROOT / "examples" / "production" / "walkthrough.py", tmp_path / "new"],
-        env={**os.environ, "PYTHONPATH": ROOT / "python_harness", "JAVA_HOME": java_home},
+        [sys.executable, SCRIPT, *arguments],
+        env={**os.environ, "PYTHONPATH": ROOT / "python_harness", "JAVA_HOME": jdk_home()},
         capture_output=True,
         encoding="utf-8",
     )
     assert result.returncode == 0, result.stdout + result.stderr
-    for claim in (
+    assert "local-token" not in result.stdout + result.stderr
+    claims = set(re.findall(r"^ok: (.*)", result.stdout, re.MULTILINE))
+    assert claims >= {
         "the next launch fails once more, retries and succeeds",
         "no uploaded run is under the threshold",
-        "and names the operator: native_call_mm.out",
         "disable stops it",
         "the expiry alone stops it",
         "and that took no fetch",
-    ):
-        assert f"ok: {claim}\n" in result.stdout
-    assert "local-token" not in result.stdout + result.stderr
+    }
+    return claims
+
+
+def test_from_enable_to_the_slow_operator_and_off_again(tmp_path):
+    assert "and names the operator: native_call_mm.out" in claims_of(tmp_path / "new")
+
+
+def test_with_the_monitor_alone_from_enable_to_a_fleet_page(tmp_path):
+    claims = claims_of("--monitor", tmp_path / "new")
+    assert claims >= {"and names their inputs", "the fleet's page is fleet.html"}

@@ -1,0 +1,25 @@
+<?xml version="1.0" encoding="utf-8"?>
+<manifest xmlns:android="http://schemas.android.com/apk/res/android">
+
+  <application
+      android:allowBackup="false"
+      android:label="etprof monitor"
+      android:theme="@android:style/Theme.Material.Light.NoActionBar">
+    <activity
+        android:name=".MainActivity"
+        android:configChanges="keyboardHidden|orientation|screenSize"
+        android:exported="true">
+      <intent-filter>
+        <action android:name="android.intent.action.MAIN" />
+        <category android:name="android.intent.category.LAUNCHER" />
+      </intent-filter>
+    </activity>
+
+    <!-- Optional: lets `etprof capture com.example.monitor` time this app's runs over adb. -->
+    <provider
+        android:name="dev.etprof.monitor.ControlProvider"
+        android:authorities="${applicationId}.etprof"
+        android:exported="true"
+        android:permission="android.permission.DUMP" />
+  </application>
+</manifest>

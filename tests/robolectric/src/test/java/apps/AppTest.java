@@ -1,0 +1,127 @@
+package apps;
+
+import static org.junit.Assert.assertThrows;
+import static org.junit.Assert.assertTrue;
+import static org.robolectric.Shadows.shadowOf;
+
+import android.app.Activity;
+import android.app.Application;
+import android.content.ComponentName;
+import android.content.Intent;
+import android.net.Uri;
+import android.os.Looper;
+import android.os.ParcelFileDescriptor;
+import android.os.PowerManager;
+import android.os.Process;
+import android.view.View;
+import android.widget.TextView;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
+import org.junit.Test;
+import org.junit.runner.RunWith;
+import org.robolectric.Robolectric;
+import org.robolectric.RobolectricTestRunner;
+import org.robolectric.RuntimeEnvironment;
+import org.robolectric.annotation.Config;
+import org.robolectric.shadows.ShadowBinder;
+import org.robolectric.shadows.ShadowBuild;
+
+/**
+ * Uses either sample app as a person and as adb would, knowing it only by its manifest and the ids
+ * of its views. It leaves what the app wrote in the app's folder, for the Python test to read.
+ */
+@RunWith(RobolectricTestRunner.class)
+@Config(sdk = 34)
+public class AppTest {
+  private static final String DUMP = "android.permission.DUMP";
+
+  private final Application app = RuntimeEnvironment.getApplication();
+  private final Path results = Path.of(System.getProperty("app.folder"));
+  private Activity activity;
+
+  /** One test, since an app's capture and its model last as long as the process. */
+  @Test(timeout = 600_000)
+  public void itRecordsByItsSwitchAndOverAdb() throws Exception {
+    ShadowBuild.setModel("Test Phone");
+    ShadowBuild.setSystemOnChipModel("Test Chip");
+    launch();
+    recordBySwitch();
+    checkWhoMayAsk();
+    recordOverAdb();
+  }
+
+  private void launch() throws ClassNotFoundException {
+    ComponentName launcher =
+        app.getPackageManager().getLaunchIntentForPackage(app.getPackageName()).getComponent();
+    Class<? extends Activity> type =
+        Class.forName(launcher.getClassName()).asSubclass(Activity.class);
+    activity = Robolectric.buildActivity(type).setup().get();
+  }
+
+  private void recordBySwitch() throws IOException, InterruptedException {
+    tap("profile", "On.");
+    tap("run", "Ran");
+    tap("run", "Ran");
+    tap("profile", "Wrote");
+    Files.copy(new File(app.getFilesDir(), "model.etdump").toPath(), results.resolve("own.etdump"));
+  }
+
+  private void checkWhoMayAsk() {
+    ShadowBinder.setCallingUid(Process.SHELL_UID);
+    assertThrows(SecurityException.class, () -> ask("status"));
+    shadowOf(app).grantPermissions(DUMP);
+    ShadowBinder.setCallingUid(Process.FIRST_APPLICATION_UID + 7);
+    assertThrows(SecurityException.class, () -> ask("status"));
+    ShadowBinder.setCallingUid(Process.SHELL_UID);
+  }
+
+  private void recordOverAdb() throws IOException, InterruptedException {
+    ask("enable?id=test&seconds=600");
+    tap("run", "Ran");
+    PowerManager power = app.getSystemService(PowerManager.class);
+    shadowOf(power).setCurrentThermalStatus(PowerManager.THERMAL_STATUS_SEVERE);
+    shadowOf(power).setIsPowerSaveMode(true);
+    app.sendBroadcast(new Intent(PowerManager.ACTION_POWER_SAVE_MODE_CHANGED));
+    shadowOf(Looper.getMainLooper()).idle();
+    tap("run", "Ran");
+    ask("disable?id=test");
+    Files.write(results.resolve("adb.reply"), ask("read?id=test"));
+    ask("release?id=test");
+  }
+
+  /** Taps a view, and waits for the text that the app's worker then shows. */
+  private void tap(String name, String expected) throws InterruptedException {
+    TextView result = (TextView) view("result");
+    result.setText("");
+    view(name).performClick();
+    while (result.length() == 0) {
+      TimeUnit.MILLISECONDS.sleep(10);
+      shadowOf(Looper.getMainLooper()).idle();
+    }
+    assertTrue(result.getText().toString(), result.getText().toString().startsWith(expected));
+  }
+
+  private View view(String name) {
+    return activity.findViewById(
+        app.getResources().getIdentifier(name, "id", app.getPackageName()));
+  }
+
+  /** As {@code adb shell content read} does. */
+  private byte[] ask(String request) throws IOException, InterruptedException {
+    Uri uri = Uri.parse("content://" + app.getPackageName() + ".etprof/v1/" + request);
+    ParcelFileDescriptor reply = app.getContentResolver().openFileDescriptor(uri, "r");
+    // Robolectric's pipe is a file, whose reader would not wait for the writer.
+    for (Thread thread : Thread.getAllStackTraces().keySet()) {
+      if (thread.getName().equals("etprof-control-reply")) {
+        thread.join();
+      }
+    }
+    try (InputStream in = new ParcelFileDescriptor.AutoCloseInputStream(reply)) {
+      return in.readAllBytes();
+    }
+  }
+}
