@@ -8,7 +8,7 @@ from torch import nn, randn
 from torch.export import Dim
 
 from etprof import rewrites
-from etprof._pytorch.fitting import Case, layers_to_skip
+from etprof._pytorch.fitting import Case, layers_to_skip, sqnrs_db
 from etprof._pytorch.graphs import functional
 from etprof._pytorch.simulation import Simulation, as_xnnpack_runs_it, outputs
 from pytorch.checks import Model, OnRuntime, assert_left_alone, decibels, export, operators
@@ -76,9 +76,7 @@ def test_linear_layers_and_embeddings_run_as_simulated(tmp_path):
     assert decibels(simulated(program, ids), actual) > 35
     ranked = Simulation(functional(export(model, ids)), program).errors([(ids,)])
     assert ranked[0].name == "wide"
-    assert {layer.name: layer.weights for layer in ranked} == {
-        name: layer.weight.numel() for name, layer in layers.items()
-    }
+    assert {layer.name for layer in ranked} == set(layers)
 
 
 @pytest.mark.parametrize(
@@ -164,6 +162,35 @@ def test_only_the_harmful_convolution_is_left_in_float(spiky_convolution):
     assert skipped(0) == ()
     assert skipped(25) == ("point",)
     assert skipped(90) is None
+
+
+def test_of_equally_harmful_layers_the_cheap_one_is_left_in_float():
+    def chain(self, x):
+        return self.large(self.small(x))
+
+    model, x = Model(chain, small=nn.Linear(64, 64), large=nn.Linear(64, 2048)), randn(8, 64)
+    program, cases = functional(export(model, x)), [Case((x,), [model(x).detach().numpy()])]
+
+    def build(skip):
+        return rewrites.quantise_linear(program, skip=skip)
+
+    [both_db] = sqnrs_db(build(()), cases)
+    assert layers_to_skip(program, build, (), ["linear"], cases, both_db + 1.5) == ("small",)
+
+
+def test_a_model_that_writes_to_its_state_and_input_is_simulated_as_a_first_run(tmp_path):
+    def accumulate(self, x, count):
+        count.add_(1)
+        return self.total.add_(self.fc(x)) * 2
+
+    model = Model(accumulate, fc=nn.Linear(8, 8), total=torch.zeros(2, 8))
+    inputs = randn(2, 8), torch.zeros(1)
+    quantised = rewrites.quantise_linear(export(model, *inputs))
+    [first], [second] = outputs(quantised, [inputs, inputs])
+    assert (first == second).all() and inputs[1] == 0
+    count, actual = OnRuntime(quantised, tmp_path)(*inputs)
+    assert count == 1
+    assert decibels(torch.tensor(first), actual) > 50
 
 
 def test_the_manuals_example_runs(tmp_path, monkeypatch):

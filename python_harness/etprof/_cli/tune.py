@@ -66,7 +66,7 @@ def command(
             metavar="SECONDS",
             min=0,
             callback=finite,
-            help="For each comparison. Default: 20 on the host, 120 on a phone.",
+            help="For each comparison. Default: as in compare, and more for a slow model.",
         ),
     ] = None,
     clean_up: CleanUp = False,

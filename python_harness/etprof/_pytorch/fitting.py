@@ -11,7 +11,7 @@ from etprof._pytorch.simulation import LayerError, Outputs, Simulation, outputs
 
 #: The worst samples decide whether a bound holds, so the layers are ranked on those.
 _RANKED_SAMPLES = 2
-#: A quantisation of less than this share of the weights that it could take is not worth lowering.
+#: A quantisation of less than this share of the work that it could take is not worth lowering.
 _LEAST_SHARE = 0.25
 
 
@@ -50,16 +50,25 @@ def layers_to_skip(
         noise = sum(layer.noise for layer in ranked if layer.name not in skip)
         # Where ids differ there is no figure to go by, so the noise is halved.
         allowed = noise * 10 ** ((min(found) - bound_db) / 10) if min(found) > -100 else noise / 2
-        for layer in (layer for layer in ours if layer.name not in skip):
-            skip += (layer.name,)
-            noise -= layer.noise
-            if noise <= allowed:
-                break
-        remaining = [layer.weights for layer in ours if layer.name not in skip]
-        if not any(remaining) or (len(skip) > 1 and _is_little(remaining, ours)):
+        skip += _cheapest([layer for layer in ours if layer.name not in skip], noise - allowed)
+        remaining = sum(layer.work for layer in ours if layer.name not in skip)
+        is_little = remaining < _LEAST_SHARE * sum(layer.work for layer in ours)
+        if not remaining or (is_little and len(skip) > 1):
             return None
     return skip
 
 
-def _is_little(remaining: Sequence[int], layers: Sequence[LayerError]) -> bool:
-    return sum(remaining) < _LEAST_SHARE * sum(layer.weights for layer in layers)
+def _cheapest(ranked: Sequence[LayerError], noise: float) -> tuple[str, ...]:
+    """Layers that make this much noise together, for little work. At least one, if there is any."""
+    chosen: list[LayerError] = []
+    for layer in sorted(ranked, key=lambda layer: -layer.noise / max(layer.work, 1)):
+        chosen.append(layer)
+        noise -= layer.noise
+        if noise <= 0:
+            break
+    # A small layer may have been taken before one that would have been enough alone.
+    for layer in sorted(chosen, key=lambda layer: layer.noise)[:-1]:
+        if noise + layer.noise <= 0:
+            chosen.remove(layer)
+            noise += layer.noise
+    return tuple(layer.name for layer in ranked if layer in chosen)

@@ -41,6 +41,8 @@ from etprof._pytorch.quantising import by_row, quantized
 
 Outputs = list[Array | None]
 
+#: Fetching a weight from memory takes about as long as this many multiplications.
+_READING_A_WEIGHT = 16
 _RESHAPES = ("view", "reshape", "_unsafe_view", "_to_copy", "clone")
 
 
@@ -52,7 +54,7 @@ class LayerError:
     name: str
     kind: str
     stack_trace: str
-    weights: int
+    work: int  #: roughly in proportion to its time in float
     own_noise: float  #: at the layer's own output
     noise: float  #: at the model's worst output
 
@@ -112,6 +114,8 @@ class Simulation:
         weights = _FloatWeights(original)
         #: By the node that gives a quantised weight, or looks a quantised table up.
         self._floats: Values = {}
+        #: How many numbers each layer gave on the last sample.
+        self._results: dict[Node, int] = {}
         for layer, name in self._layers.items():
             if is_quantisation(layer):
                 self._floats[layer] = weights.nearest(name, self._whole_table(layer))
@@ -130,7 +134,7 @@ class Simulation:
                 name,
                 kind(layer) or "",
                 layer.meta.get("stack_trace") or "",
-                self._weights(layer),
+                self._work(layer),
                 float(own_noise),
                 float(noise),
             )
@@ -138,9 +142,14 @@ class Simulation:
         ]
         return sorted(errors, key=lambda error: (-error.noise, -error.own_noise))
 
-    def _weights(self, layer: Node) -> int:
+    def _work(self, layer: Node) -> int:
+        """For a table, which is quantised for its size alone, that size."""
         nodes = [layer, *layer.all_input_nodes]
-        return sum(self._floats[node].numel() for node in nodes if node in self._floats)
+        weight = next((self._floats[node] for node in nodes if node in self._floats), None)
+        results = self._results[layer]
+        if weight is None or kind(layer) not in ("linear", "convolution"):
+            return results if weight is None else int(weight.numel())
+        return int(weight.numel() * (results // len(weight) + _READING_A_WEIGHT))
 
     def _noises(self, sample: Sample) -> list[tuple[float, float]]:
         graph = self._program.graph
@@ -152,6 +161,7 @@ class Simulation:
         noises = []
         for layer in self._layers:
             end, value = self._quantised(layer, floats)
+            self._results[layer] = value.numel()
             before = {n: v for n, v in floats.items() if n < end or n in self._constant}
             judged = accuracy([("", reference, self._outputs(before | {end: value}))]).each
             # Ids are either right or wrong, which ranks nothing.

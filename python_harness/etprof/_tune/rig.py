@@ -8,12 +8,13 @@ from pathlib import Path
 from etprof._accuracy import Accuracy, accuracy
 from etprof._compare.compare import compare_on
 from etprof._compare.results import Comparison
-from etprof._compare.rules import Rules
+from etprof._compare.rules import LOOKS, Rules
 from etprof._compare.turns import profile_of
 from etprof._devices.interface import Device
 from etprof._explain.explain import explain
 from etprof._jobs.job import Job
 from etprof._jobs.plan import Phase, Plan
+from etprof._jobs.samples import arrays_of
 from etprof._jobs.workload import Workload, load_workload
 from etprof._tune.pytorch import Outputs
 
@@ -43,7 +44,7 @@ class Rig:
     def outputs(self, workload: Workload) -> list[Outputs]:
         inputs = [workload.with_inputs(sample).inputs for sample in self.samples]
         [found] = Job(self.device, [workload], self.scratch).outputs([inputs])
-        return [[each.values if each else None for each in outputs] for outputs in found]
+        return [arrays_of(outputs) for outputs in found]
 
     def agreement(self, expected: Sequence[Outputs], actual: Sequence[Outputs]) -> Accuracy:
         # A .pte first returns the inputs that it wrote to.
@@ -70,4 +71,6 @@ class Rig:
         )
 
     def compare(self, before: Workload, after: Workload) -> Comparison:
-        return compare_on(self.device, before, after, Rules(), self.time_limit_s)
+        # A large model gets only two or three processes in the usual time, which prove nothing.
+        rules = Rules(least_pairs=LOOKS[0] if self.time_limit_s is None else 1)
+        return compare_on(self.device, before, after, rules, self.time_limit_s)
