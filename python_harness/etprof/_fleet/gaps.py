@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 from etprof._analysis.events import readable_name
@@ -85,7 +86,8 @@ def _usual_gap(group: Record, baseline: Record, same_code: bool) -> Gap | None:
         return None
     means = _usual_means(group, ours, weights[0], same_code)
     base_means = _usual_means(baseline, theirs, weights[1], same_code)
-    return _gap(group, same_code, means, base_means, same_inputs=bool(shared), slow_runs_only=False)
+    gap = _gap(group, same_code, means, base_means, same_inputs=bool(shared), slow_runs_only=False)
+    return gap and replace(gap, runs_share=sum(weights[0].values()) / _all_runs(group))
 
 
 def _gap(
@@ -146,8 +148,12 @@ def _fair_slots(group: Record) -> dict[int, Counter[str]]:
     }
 
 
+def _all_runs(group: Record) -> int:
+    return max(1, sum(each["all_runs"] for each in group["inputs"]))
+
+
 def _is_all_fair(group: Record, fair: dict[int, Counter[str]]) -> bool:
-    runs = sum(each["all_runs"] for each in group["inputs"])
+    runs = _all_runs(group)
     return bool(fair) and is_fair_sample(runs, runs - sum(n["all_runs"] for n in fair.values()))
 
 

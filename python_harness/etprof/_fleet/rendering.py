@@ -22,6 +22,8 @@ from etprof._render.numbers import duration, percent, plural
 JSON_VERSION = 1
 #: Operators in a gap, except on a page.
 _BRIEF = 3
+#: A gap of fewer of a group's runs than this is not that of its usual run.
+_MOST = 0.9
 
 
 def render(fleet: Fleet, form: str) -> bytes:
@@ -119,6 +121,8 @@ def _replies(section: Section, name: Column) -> Table:
 
 def _gap_sentence(group: Group, gap: Gap, section: Section) -> str:
     run = "a usual run" if gap.same_inputs else "a usual run, on its own inputs,"
+    if gap.runs_share < _MOST:
+        run = f"with the inputs that both ran ({gap.runs_share:.0%} of its runs), a run"
     run = "a slow run" if gap.slow_runs_only else run
     return f"{group.label}: {run} is {duration(gap.extra_ns)} over {section.baseline}"
 

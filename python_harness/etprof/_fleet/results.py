@@ -38,6 +38,7 @@ class Gap:
     same_inputs: bool
     #: It is between the runs that a threshold kept, outliers and all, and not the usual ones.
     slow_runs_only: bool
+    runs_share: float = 1.0  #: of the group's runs, those with the inputs that it is of
 
 
 @dataclass(frozen=True)

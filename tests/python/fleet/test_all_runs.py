@@ -80,6 +80,16 @@ def test_a_gap_sets_like_against_like(upload, fleet):
     assert (prompt.cause, prompt.gap.same_inputs) == ("mm.out @0", False)
 
 
+def test_a_gap_in_rare_inputs_is_not_called_that_of_the_usual_run(upload, fleet, out):
+    for device, usual, rare_ms in ("Small", 1, 100), ("Large", 50, 110):
+        runs = [run(op("mm", usual * MS), shapes=((usual,),))] * 9
+        upload(device, *runs, run(op("mm", rare_ms * MS), shapes=((100,),)))
+    large, _ = fleet().sections[0].groups
+    assert (large.cause, large.gap.runs_share) == ("its inputs", 0.1)
+    said = "Large: with the inputs that both ran (10% of its runs), a run is 10.0 ms over Small"
+    assert said in run_etprof("fleet", out).stdout
+
+
 def test_a_device_with_no_slow_run_is_the_baseline_and_explains_nothing(upload, fleet):
     upload("Fast", *[run(op("mm", MS), fate="counted")] * 20, slower_than_ns=3 * MS)
     upload("Slow", *[run(op("mm", 5 * MS))] * 20, slower_than_ns=3 * MS)
