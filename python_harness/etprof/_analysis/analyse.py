@@ -13,7 +13,7 @@ from etprof._analysis.stats import summarize_groups
 from etprof._trace import Capture, Method, Trace, limits
 from etprof._trace.arrays import Array, factorize, group_order
 from etprof._trace.facts import Context, Generation
-from etprof._trace.meaning import DELEGATE_CALL, LOAD_STEPS, OPERATOR_CALL, interpret
+from etprof._trace.identify import DELEGATE_CALL, LOAD_STEPS, OPERATOR_CALL, identify_events
 
 #: Sums below this are exact in a double. In nanoseconds it is over a hundred days.
 _MAX_TIME = 1 << 53
@@ -46,11 +46,11 @@ class _Analysis:
         capture = trace.capture or Capture()
         self._contexts = _by_method(capture, capture.contexts)
         self._generations = _by_method(capture, capture.generations)
-        self._meaning = meaning = interpret(trace)
-        signatures, run_of = meaning.signatures, trace.events.run
+        self._identified = identified = identify_events(trace)
+        signatures, run_of = identified.signatures, trace.events.run
         is_value = np.array([s.own_unit is not None for s in signatures], np.bool_)
-        is_value = is_value[meaning.signature]
-        if meaning.elapsed.sum(dtype=np.float64, where=~is_value) >= _MAX_TIME:
+        is_value = is_value[identified.signature]
+        if identified.elapsed.sum(dtype=np.float64, where=~is_value) >= _MAX_TIME:
             raise limits.Refused(
                 "its events add up to over a hundred days, so its times are damaged. "
                 "Copy it again as binary."
@@ -58,22 +58,22 @@ class _Analysis:
         self._is_load_step = np.array([s.name in LOAD_STEPS for s in signatures], np.bool_)
 
         is_call = np.array([s.name in (OPERATOR_CALL, DELEGATE_CALL) for s in signatures], np.bool_)
-        in_run = meaning.inference >= 0
+        in_run = identified.inference >= 0
         outside = np.flatnonzero(~in_run)
         execute = trace.strings.index("Execute") if "Execute" in trace.strings else -2
         self._unfinished = trace.runs.name == execute
-        self._unfinished[run_of[outside[is_call[meaning.signature[outside]]]]] = True
-        self._unfinished[run_of[meaning.roots]] = False
+        self._unfinished[run_of[outside[is_call[identified.signature[outside]]]]] = True
+        self._unfinished[run_of[identified.roots]] = False
 
-        kept = meaning.closed.copy()
+        kept = identified.closed.copy()
         kept[outside[self._unfinished[run_of[outside]]]] = False
         self._timed = np.flatnonzero(kept & ~is_value & in_run)
         self._loading = np.flatnonzero(kept & ~is_value & ~in_run)
         self._values = np.flatnonzero(kept & is_value)
 
     def profiles(self) -> list[Profile]:
-        trace, roots = self._trace, self._meaning.roots
-        methods, group = runs_by_method(trace, self._meaning)
+        trace, roots = self._trace, self._identified.roots
+        methods, group = runs_by_method(trace, self._identified)
         counted = dict.fromkeys([*self._contexts, *self._generations])
         for method in methods:
             counted.pop(method, None)
@@ -107,15 +107,15 @@ class _Analysis:
         allocations: Array,
         unfinished: int,
     ) -> Profile:
-        trace, meaning = self._trace, self._meaning
-        steps = loading[self._is_load_step[meaning.signature[loading]]]
+        trace, identified = self._trace, self._identified
+        steps = loading[self._is_load_step[identified.signature[loading]]]
         runs = self._inferences(inferences, steps)
-        rows, timeline = make_rows(trace, meaning, timed, inferences, runs)
+        rows, timeline = make_rows(trace, identified, timed, inferences, runs)
         return Profile(
             source=trace.source,
             capture=trace.capture,
             method=method,
-            time_unit="ns" if meaning.time_unit == "ns" else "cycles",
+            time_unit="ns" if identified.time_unit == "ns" else "cycles",
             runs=runs,
             contexts=tuple(self._contexts.get(method, ())),
             generations=tuple(self._generations.get(method, ())),
@@ -131,7 +131,7 @@ class _Analysis:
 
     def _inferences(self, inferences: Array, load_steps: Array) -> Inferences:
         events, stored = self._trace.events, self._trace.runs
-        roots = self._meaning.roots[inferences]
+        roots = self._identified.roots[inferences]
         run = events.run[roots]
         if (stored.sequence[run] >= 0).any():
             first = stored.sequence[run] == 0
@@ -141,7 +141,7 @@ class _Analysis:
             number=np.arange(1, len(run) + 1),
             trace_run=run,
             start_ns=events.start_time[roots],
-            duration_ns=self._meaning.elapsed[roots].astype(np.int64),
+            duration_ns=self._identified.elapsed[roots].astype(np.int64),
             thread=stored.thread[run],
             cpu_ns=stored.cpu_ns[run],
             failed=stored.error[run] != 0,
@@ -153,23 +153,23 @@ class _Analysis:
 
     def _load_times(self, steps: Array) -> list[int]:
         """The outermost step of each load. Several loads in a row can share one block."""
-        meaning = self._meaning
-        codes, code = factorize(meaning.signature[steps])
-        names = np.array([meaning.signatures[each].name for each in codes], object)
+        identified = self._identified
+        codes, code = factorize(identified.signature[steps])
+        names = np.array([identified.signatures[each].name for each in codes], object)
         for name in LOAD_STEPS:
             if len(outermost := steps[(names == name)[code]]):
-                return list(meaning.elapsed[outermost].tolist())
+                return list(identified.elapsed[outermost].tolist())
         return []
 
     def _measures(self, events: Array) -> list[Measure]:
         if not len(events):
             return []
-        meaning = self._meaning
-        codes, measure = factorize(meaning.signature[events])
+        identified = self._identified
+        codes, measure = factorize(identified.signature[events])
         order, bounds = group_order(measure, len(codes))
-        summaries = summarize_groups(meaning.elapsed[events[order]], bounds)
-        signatures = [meaning.signatures[code] for code in codes.tolist()]
+        summaries = summarize_groups(identified.elapsed[events[order]], bounds)
+        signatures = [identified.signatures[code] for code in codes.tolist()]
         return [
-            Measure(s.name, s.instruction_id, s.own_unit or meaning.time_unit, stats)
+            Measure(s.name, s.instruction_id, s.own_unit or identified.time_unit, stats)
             for s, stats in zip(signatures, summaries, strict=True)
         ]

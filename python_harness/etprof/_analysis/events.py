@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from etprof._kinds import DELEGATE, FRAMEWORK, UNNAMED, operator_kind
-from etprof._trace.meaning import DELEGATE_CALL, OPERATOR_CALL, OPERATOR_PREFIX, RUN, Signature
+from etprof._trace.identify import DELEGATE_CALL, OPERATOR_CALL, OPERATOR_PREFIX, RUN, Signature
 
 #: run: `Method::execute`. operator: one of ExecuTorch's kernels or a custom one; an
 #: `OPERATOR_CALL` that wraps nothing stands for its kernel. wrapper: any other `OPERATOR_CALL`.

@@ -9,10 +9,10 @@ from etprof._analysis.profile import Profile
 from etprof._kinds import XnnpackEvent
 from etprof._trace import Method, Trace, limits
 from etprof._trace.arrays import Array, factorize, first_of_each
-from etprof._trace.meaning import DELEGATE_CALL, OPERATOR_PREFIX, Meaning, Signature
+from etprof._trace.identify import DELEGATE_CALL, OPERATOR_PREFIX, IdentifiedEvents, Signature
 
 
-def runs_by_method(trace: Trace, meaning: Meaning) -> tuple[list[Method | None], Array]:
+def runs_by_method(trace: Trace, identified: IdentifiedEvents) -> tuple[list[Method | None], Array]:
     """The methods in order of first appearance, and each run's index among them."""
     listed = trace.capture.methods if trace.capture else ()
     if listed:
@@ -24,7 +24,7 @@ def runs_by_method(trace: Trace, meaning: Meaning) -> tuple[list[Method | None],
         known: list[Method | None] = [*codes, None]
         group = np.array([*map(codes.get, listed), len(codes)])[trace.runs.method]
     else:
-        group = _group_by_operators(trace, meaning)
+        group = _group_by_operators(trace, identified)
         known = [None] * (int(group.max(initial=0)) + 1)
     used, group = factorize(group)
     limits.check_count(len(used), limits.MAX_METHODS, "methods")
@@ -64,10 +64,10 @@ class _Program:
         return all(self.steps.get(step, names) == names for step, names in other.steps.items())
 
 
-def _group_by_operators(trace: Trace, meaning: Meaning) -> Array:
+def _group_by_operators(trace: Trace, identified: IdentifiedEvents) -> Array:
     """Without a trailer, runs are of one method if their instructions do the same things."""
     run_of = trace.events.run
-    complete, _ = factorize(run_of[meaning.roots])
+    complete, _ = factorize(run_of[identified.roots])
     if len(complete) < 2:
         return np.zeros(len(trace.runs), np.int64)
     bounds = np.searchsorted(run_of, np.arange(len(trace.runs) + 1, dtype=run_of.dtype))
@@ -76,9 +76,9 @@ def _group_by_operators(trace: Trace, meaning: Meaning) -> Array:
     known: dict[bytes, int] = {}
     groups = []
     for start, end in zip(bounds[complete].tolist(), bounds[complete + 1].tolist(), strict=True):
-        codes = meaning.signature[start:end]
+        codes = identified.signature[start:end]
         if (events := codes.tobytes()) not in known:
-            known[events] = _join(programs, [meaning.signatures[n] for n in set(codes.tolist())])
+            known[events] = _join(programs, [identified.signatures[n] for n in set(codes.tolist())])
         groups.append(known[events])
     # A load, or a run that broke off, goes with the next complete run.
     following = np.searchsorted(complete, np.arange(len(trace.runs)))

@@ -11,23 +11,25 @@ from etprof._analysis.stats import summarize_groups
 from etprof._analysis.timeline import make_timeline
 from etprof._trace import Trace
 from etprof._trace.arrays import Array, group_order
-from etprof._trace.meaning import Meaning
+from etprof._trace.identify import IdentifiedEvents
 
 
 def make_rows(
-    trace: Trace, meaning: Meaning, timed: Array, inferences: Array, runs: Inferences
+    trace: Trace, identified: IdentifiedEvents, timed: Array, inferences: Array, runs: Inferences
 ) -> tuple[list[Row], Timeline]:
     """`timed` are indexes of events, and `inferences` the indexes of `runs` among the roots."""
-    timeline, codes, elapsed = make_timeline(trace, meaning, timed, inferences, runs)
+    timeline, codes, elapsed = make_timeline(trace, identified, timed, inferences, runs)
     order, bounds = group_order(timeline.row, len(codes))
     times = summarize_groups(elapsed[order], bounds)
     self_times = np.bincount(timeline.row, timeline.self_ns, len(codes)).astype(np.int64).tolist()
-    signatures = [meaning.signatures[code] for code in codes.tolist()]
+    signatures = [identified.signatures[code] for code in codes.tolist()]
     classes = classify(signatures)
     ordinals = _ordinals(
         [(s.instruction_id, c.kind) for s, c in zip(signatures, classes, strict=True)],
         [
-            np.searchsorted(codes, meaning.signature[timed[slice(*timeline.bounds[run : run + 2])]])
+            np.searchsorted(
+                codes, identified.signature[timed[slice(*timeline.bounds[run : run + 2])]]
+            )
             for run in sorted(set(timeline.run[order[bounds[:-1]]].tolist()))
         ],
     )

@@ -6,11 +6,11 @@ from etprof._analysis.nesting import nest
 from etprof._analysis.profile import Inferences, Timeline
 from etprof._trace import Trace
 from etprof._trace.arrays import Array, factorize, whole_chunks
-from etprof._trace.meaning import Meaning, since
+from etprof._trace.identify import IdentifiedEvents, since
 
 
 def make_timeline(
-    trace: Trace, meaning: Meaning, timed: Array, inferences: Array, runs: Inferences
+    trace: Trace, identified: IdentifiedEvents, timed: Array, inferences: Array, runs: Inferences
 ) -> tuple[Timeline, Array, Array]:
     """The timeline, each row's signature, and each event's duration as stored."""
     run, signature, depth = (np.empty(len(timed), np.int32) for _ in range(3))
@@ -19,15 +19,15 @@ def make_timeline(
     origins = np.cumsum(runs.duration_ns + 1) - runs.duration_ns
     for part in whole_chunks(trace.events.run[timed]):
         events = timed[part]
-        known, code = factorize(meaning.inference[events])
+        known, code = factorize(identified.inference[events])
         run_of = np.searchsorted(inferences, known)[code]
-        begins, ends = _intervals(trace, meaning, events, runs, run_of)
+        begins, ends = _intervals(trace, identified, events, runs, run_of)
         origin = origins[run_of]
-        nesting = nest(begins + origin, ends + origin, events == meaning.roots[known][code])
+        nesting = nest(begins + origin, ends + origin, events == identified.roots[known][code])
         events = events[nesting.order]
         run[part] = run_of[nesting.order]
-        signature[part] = meaning.signature[events]
-        stored[part] = meaning.elapsed[events]
+        signature[part] = identified.signature[events]
+        stored[part] = identified.elapsed[events]
         start[part] = nesting.start - origin[nesting.order]
         duration[part] = nesting.duration
         self_time[part] = nesting.self_time
@@ -38,19 +38,19 @@ def make_timeline(
 
 
 def _intervals(
-    trace: Trace, meaning: Meaning, events: Array, runs: Inferences, run: Array
+    trace: Trace, identified: IdentifiedEvents, events: Array, runs: Inferences, run: Array
 ) -> tuple[Array, Array]:
     """Times from the start of the run, cut to fit the run and, for a kernel, its call."""
     length = runs.duration_ns[run]
     start = np.minimum(since(trace.events.start_time[events], runs.start_ns[run]), length)
-    end = np.clip(start + meaning.elapsed[events].view(np.int64), 0, length)
+    end = np.clip(start + identified.elapsed[events].view(np.int64), 0, length)
     np.maximum(start, 0, out=start)
 
-    low, high = np.searchsorted(meaning.kernels, [events[0], events[-1] + 1])
-    kernels, calls = meaning.kernels[low:high], meaning.kernel_calls[low:high]
+    low, high = np.searchsorted(identified.kernels, [events[0], events[-1] + 1])
+    kernels, calls = identified.kernels[low:high], identified.kernel_calls[low:high]
     kernel, call = np.searchsorted(events, kernels), np.searchsorted(events, calls)
     ours = (events[kernel] == kernels) & (events.take(call, mode="clip") == calls)
-    ours &= meaning.inference[kernels] == meaning.inference[calls]
+    ours &= identified.inference[kernels] == identified.inference[calls]
     kernel, call = kernel[ours], call[ours]
     start[kernel] = np.clip(start[kernel], start[call], end[call])
     end[kernel] = np.clip(end[kernel], start[call], end[call])

@@ -73,7 +73,7 @@ class ConstantGroup(_Strict):
         return self
 
 
-class Method(_Strict):
+class NativeMethod(_Strict):
     doc: Doc
     parameters: dict[MemberName, TypeName] = Field(default={}, max_length=32)
     returns: TypeName | None = None
@@ -83,7 +83,7 @@ class Interface(_Strict):
     version: Literal[1]
     java_class: Annotated[str, AfterValidator(names.check_java_class)]
     constants: list[ConstantGroup] = []
-    methods: dict[MemberName, Method] = Field(min_length=1)
+    methods: dict[MemberName, NativeMethod] = Field(min_length=1)
 
     @field_validator("constants")
     @classmethod

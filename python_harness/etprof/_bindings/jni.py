@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from etprof._bindings.interface import ConstantGroup, Interface, Method, read_interface
+from etprof._bindings.interface import ConstantGroup, Interface, NativeMethod, read_interface
 from etprof._bindings.names import cpp_constant, snake_case
 from etprof._bindings.types import TYPES, VOID, Type
 from etprof._project import VERSION
@@ -77,7 +77,7 @@ def _constants(group: ConstantGroup) -> list[Constant]:
     ]
 
 
-def _java_method(name: str, method: Method) -> JavaMethod:
+def _java_method(name: str, method: NativeMethod) -> JavaMethod:
     parameters = {key: TYPES[type_name] for key, type_name in method.parameters.items()}
     returns = TYPES[method.returns] if method.returns else VOID
     has_text = any(type_.is_text for type_ in [returns, *parameters.values()])
@@ -92,7 +92,7 @@ def _java_method(name: str, method: Method) -> JavaMethod:
     )
 
 
-def _cpp_function(java: JavaMethod, method: Method) -> CppFunction:
+def _cpp_function(java: JavaMethod, method: NativeMethod) -> CppFunction:
     parameters = {snake_case(key): TYPES[name] for key, name in method.parameters.items()}
     declared = [
         f"const {t.cpp}& {k}" if t.is_text else f"{t.cpp} {k}" for k, t in parameters.items()

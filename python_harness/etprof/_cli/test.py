@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 
-class Part(str, Enum):
+class CheckGroup(str, Enum):
     lint = "lint"
     cpp = "cpp"
     java = "java"
@@ -15,7 +15,7 @@ class Part(str, Enum):
 
 def command(
     only: Annotated[
-        list[Part] | None, typer.Option(help="Run this part alone. Can be repeated.")
+        list[CheckGroup] | None, typer.Option(help="Run this part alone. Can be repeated.")
     ] = None,
 ) -> None:
     """Run the project's linters and its C++, Java and Python tests. Needs a checkout.
@@ -24,5 +24,5 @@ def command(
     """
     from etprof._selftest import run_parts
 
-    if not run_parts([part.value for part in only or Part]):
+    if not run_parts([part.value for part in only or CheckGroup]):
         raise typer.Exit(1)

@@ -41,7 +41,7 @@ class Inputs(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Part:
+class RowTime:
     ns: float  #: in one run
     events: float  #: in one run
     #: Its events last under a microsecond each, as far as their clock can tell.
@@ -54,8 +54,8 @@ class Breakdown:
     runs: int  #: that it stands for
     total_ns: float  #: of those runs together
     #: By layer and kind; empty if no layer is known.
-    by_layer: dict[Key, Part]
-    by_kind: dict[Key, Part]
+    by_layer: dict[Key, RowTime]
+    by_kind: dict[Key, RowTime]
 
 
 def break_down(profile: Profile, origins: Sequence[Origin]) -> list[Breakdown]:
@@ -86,16 +86,16 @@ def break_down(profile: Profile, origins: Sequence[Origin]) -> list[Breakdown]:
     return breakdowns
 
 
-def pool(breakdowns: Sequence[Breakdown], by_layer: bool) -> dict[Key, Part]:
+def pool(breakdowns: Sequence[Breakdown], by_layer: bool) -> dict[Key, RowTime]:
     """One process's parts: for each key, that of its median run."""
-    found: dict[Key, list[tuple[Part, int]]] = defaultdict(list)
+    found: dict[Key, list[tuple[RowTime, int]]] = defaultdict(list)
     for breakdown in breakdowns:
         for key, part in (breakdown.by_layer if by_layer else breakdown.by_kind).items():
             found[key].append((part, breakdown.runs))
     return {key: _middle(parts) for key, parts in found.items()}
 
 
-def _middle(parts: list[tuple[Part, int]]) -> Part:
+def _middle(parts: list[tuple[RowTime, int]]) -> RowTime:
     if len(parts) == 1:
         return parts[0][0]
     parts.sort(key=lambda each: each[0].ns)
@@ -125,7 +125,7 @@ def _fair_runs(profile: Profile) -> Iterator[tuple[Inputs, int, Array]]:
             yield inputs, max(timed, 1), np.flatnonzero(kept & usual)
 
 
-def _measure(profile: Profile, rows: list[Row], sets: list[Array]) -> Iterator[Part | None]:
+def _measure(profile: Profile, rows: list[Row], sets: list[Array]) -> Iterator[RowTime | None]:
     """These rows in each set of runs; None if they are in none of its runs."""
     self_ns = profile.self_by_run(*rows)
     run_of_event = profile.timeline.run[np.concatenate([row.events for row in rows])]
@@ -136,6 +136,6 @@ def _measure(profile: Profile, rows: list[Row], sets: list[Array]) -> Iterator[P
         if not counts[runs].any():
             yield None
         elif whole_microseconds:
-            yield Part(max(ns, _UNDER_A_MICROSECOND_NS), events, ns <= 1000 * events)
+            yield RowTime(max(ns, _UNDER_A_MICROSECOND_NS), events, ns <= 1000 * events)
         else:
-            yield Part(max(ns, LEAST_NS), events, ns < 1000 * events)
+            yield RowTime(max(ns, LEAST_NS), events, ns < 1000 * events)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from etprof._analysis.contexts import GroupKey
 from etprof._analysis.stats import median
-from etprof._compare.breakdowns import Inputs, Key, Part, pool
+from etprof._compare.breakdowns import Inputs, Key, RowTime, pool
 from etprof._compare.estimator import Estimator
 from etprof._compare.inputs import Matcher
 from etprof._compare.results import Evidence, RowChange
@@ -36,7 +36,7 @@ def judge_rows(
     everyones = [each for side in sides for sample in side for each in sample.breakdowns]
     by_layer = bool(everyones) and all(each.by_layer for each in everyones)
 
-    def gather(side: Sequence[Sample], inputs: Inputs | None) -> dict[Key, list[Part]]:
+    def gather(side: Sequence[Sample], inputs: Inputs | None) -> dict[Key, list[RowTime]]:
         parts = defaultdict(list)
         for sample in side:
             wanted = [b for b in sample.breakdowns if inputs in (None, matcher.shared(b.inputs))]
@@ -81,8 +81,8 @@ def _choose_inputs(
 def _judge(
     key: Key,
     inputs: str | None,
-    before: list[Part],
-    after: list[Part],
+    before: list[RowTime],
+    after: list[RowTime],
     rules: Rules,
     estimator: Estimator | None,
 ) -> RowChange:
@@ -101,7 +101,7 @@ def _judge(
     return RowChange(*key, *times, change, rules.verdict(change), fails, inputs)
 
 
-def _is_too_short(before: list[Part], after: list[Part]) -> bool:
+def _is_too_short(before: list[RowTime], after: list[RowTime]) -> bool:
     """Events of under a microsecond are judged only once they have moved by more than that."""
     old, new = (median([part.ns for part in parts]) for parts in (before, after))
     events = max(part.events for part in (*before, *after))

@@ -23,7 +23,7 @@ class Identified:
 
 
 @dataclass
-class Part:
+class StagedFiles:
     """Files in the staging folder, named `<name>.<table>`."""
 
     name: str
@@ -55,9 +55,9 @@ def _could_be_a_trace(path: str) -> bool:
         return True  # so that the reader says why it cannot be read
 
 
-def write_part(staging: Path, sources: Sequence[Source]) -> Part:
+def write_part(staging: Path, sources: Sequence[Source]) -> StagedFiles:
     # A task that Spark tries again gets a new name, and only the one that returns is published.
-    part = Part(schema.PART_PREFIX + os.urandom(8).hex())
+    part = StagedFiles(schema.PART_PREFIX + os.urandom(8).hex())
     with ExitStack() as stack:
         writer = PartWriter(stack, staging, part.name)
         for decoded in decode(sources):

@@ -11,8 +11,8 @@ import numpy as np
 from etprof._extras import require_extra
 from etprof._trace.arrays import Array
 from etprof._trace.columns import Columns
+from etprof._trace.identify import IdentifiedEvents, identify_events
 from etprof._trace.limits import blaming
-from etprof._trace.meaning import Meaning, interpret
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 
 def event_units(trace: Columns) -> Array:
-    meaning = _interpret(trace)
-    units: Array = np.array(_units(meaning), object)[meaning.signature]
+    identified = _identify(trace)
+    units: Array = np.array(_units(identified), object)[identified.signature]
     return units
 
 
@@ -29,13 +29,13 @@ def to_arrow(trace: Columns) -> pa.Table:
     require_extra("frames", "An Arrow or pandas view")
     import pyarrow as pa
 
-    events, runs, meaning = trace.events, trace.runs, _interpret(trace)
+    events, runs, identified = trace.events, trace.runs, _identify(trace)
     methods = trace.capture.methods if trace.capture else ()
     contexts = trace.capture.contexts if trace.capture else ()
     context = runs.context[events.run]
     shapes = [None if each.shapes is None else json.dumps(each.shapes) for each in contexts]
-    units = _units(meaning)
-    is_ns = np.array([unit == "ns" for unit in units], np.bool_)[meaning.signature]
+    units = _units(identified)
+    is_ns = np.array([unit == "ns" for unit in units], np.bool_)[identified.signature]
     metadata = events.delegate_debug_metadata
 
     def text(values: Sequence[str | None], index: Array) -> pa.Array:
@@ -54,17 +54,21 @@ def to_arrow(trace: Columns) -> pa.Table:
             "method": text([method.method for method in methods], runs.method[events.run]),
             "thread": runs.thread[events.run],
             "failed": runs.error[events.run] != 0,
-            "name": text([signature.name for signature in meaning.signatures], meaning.signature),
+            "name": text(
+                [signature.name for signature in identified.signatures], identified.signature
+            ),
             "chain_index": events.chain_index,
             "instruction_id": events.instruction_id,
-            "from_delegate": np.array([s.from_delegate for s in meaning.signatures], np.bool_)[
-                meaning.signature
+            "from_delegate": np.array([s.from_delegate for s in identified.signatures], np.bool_)[
+                identified.signature
             ],
             "start_time": events.start_time,
             "end_time": events.end_time,
-            "unit": text(units, meaning.signature),
-            "duration_ns": pa.array(meaning.elapsed.view(np.int64), mask=~(is_ns & meaning.closed)),
-            "value": pa.array(meaning.elapsed, mask=is_ns | ~meaning.closed),
+            "unit": text(units, identified.signature),
+            "duration_ns": pa.array(
+                identified.elapsed.view(np.int64), mask=~(is_ns & identified.closed)
+            ),
+            "value": pa.array(identified.elapsed, mask=is_ns | ~identified.closed),
             "metadata": pa.array(trace.blobs, pa.large_binary()).take(
                 pa.array(metadata, mask=metadata < 0)
             ),
@@ -85,10 +89,10 @@ def to_pandas(trace: Columns) -> pd.DataFrame:
     return frame
 
 
-def _interpret(trace: Columns) -> Meaning:
+def _identify(trace: Columns) -> IdentifiedEvents:
     with blaming(trace.source):
-        return interpret(trace)
+        return identify_events(trace)
 
 
-def _units(meaning: Meaning) -> list[str]:
-    return [signature.own_unit or meaning.time_unit for signature in meaning.signatures]
+def _units(identified: IdentifiedEvents) -> list[str]:
+    return [signature.own_unit or identified.time_unit for signature in identified.signatures]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from etprof._compare.breakdowns import Breakdown, Inputs, Key, Part
+from etprof._compare.breakdowns import Breakdown, Inputs, Key, RowTime
 from etprof._compare.rules import LOOKS, Rules
 from etprof._compare.samples import Sample
 from etprof._compare.turns import take_turns
@@ -66,7 +66,7 @@ def test_a_model_on_a_hot_device_against_a_trace_whose_export_lies_beside_it(com
 
 
 def made_up_turns(ratios, *, rows=1, seconds_each=1, limit_s=1000, least_pairs=1):
-    parts = {Key(None, str(n)): Part(1000.0, 1, sub_microsecond=False) for n in range(rows)}
+    parts = {Key(None, str(n)): RowTime(1000.0, 1, sub_microsecond=False) for n in range(rows)}
     ratio = itertools.cycle(ratios)
 
     def run_process():

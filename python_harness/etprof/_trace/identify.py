@@ -43,7 +43,7 @@ class Signature:
 
 
 @dataclass(frozen=True)
-class Meaning:
+class IdentifiedEvents:
     signatures: list[Signature]
     #: The unit of the runtime's clock: "ns" or "cycles".
     time_unit: str
@@ -60,7 +60,7 @@ class Meaning:
     kernel_calls: Array
 
 
-def interpret(trace: Columns) -> Meaning:
+def identify_events(trace: Columns) -> IdentifiedEvents:
     events = trace.events
     from_delegate = (events.delegate_debug_id_str >= 0) | (events.delegate_debug_id_int != -1)
     signature, first = _number_signatures(trace, from_delegate)
@@ -107,7 +107,7 @@ def interpret(trace: Columns) -> Meaning:
             strict=True,
         )
     ]
-    return Meaning(
+    return IdentifiedEvents(
         signatures,
         "cycles" if cycles else "ns",
         signature,
