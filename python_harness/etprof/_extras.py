@@ -10,7 +10,7 @@ from etprof._errors import EtprofError
 from etprof._project import SOURCES
 
 EXTRAS = {
-    "adb": ("adb_shell", "adbutils"),
+    "adb": ("adb_shell",),
     "firebase": ("requests", "google.auth"),
     "fleet": ("duckdb", "pyarrow"),
     "frames": ("pandas", "pyarrow"),

@@ -19,6 +19,15 @@ _SHELL_USER = 2000
 _LIBRARIES = ("base", "boringssl", "cutils", "log", "ziparchive")
 _PACKAGES = ["adbd", "adb", *(f"android-lib{name}" for name in _LIBRARIES)]
 _EXTRAS = ["mksh", "toybox", "libusb-1.0-0", "libudev1"]
+#: As `adb connect` does, which would start a server if it took ours for another version.
+_CONNECT = """
+import socket, sys
+request = b"host:connect:" + sys.argv[2].encode()
+with socket.create_connection(("127.0.0.1", int(sys.argv[1]))) as server:
+    server.sendall(b"%04x%b" % (len(request), request))
+    answer = server.makefile("rb").read()
+assert b"connected to" in answer, answer
+"""
 
 
 class Island:
@@ -80,8 +89,7 @@ class Island:
         settings = {"HOME": "/tmp", "ADB_USB": 0, "ADB_MDNS": 0, "ADB_EMU": 0}
         self._start(["usr/bin/adb", "-P", port, "server", "nodaemon"], port, settings, [])
         for address in addresses:
-            connect = f"adbutils.AdbClient('127.0.0.1', {port}).connect('{address}')"
-            self.python("-c", f"import adbutils; {connect}", check=True)
+            self.python("-c", _CONNECT, port, address, check=True)
         return port
 
     def python(self, *arguments, env=None, **options):

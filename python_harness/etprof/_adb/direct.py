@@ -1,8 +1,4 @@
-"""The route straight to adbd, over TCP or USB, with adb-shell's handshake and packets.
-
-Streams are opened below its public calls, which lose a refusal that arrives in mid-push, cannot
-stream binary output, and time out only while data flows. That is why its version is pinned.
-"""
+"""The route straight to adbd, over TCP or USB, with adb-shell's handshake and packets."""
 
 import sys
 from collections import deque
@@ -12,12 +8,11 @@ from itertools import count
 from typing import Any
 
 from adb_shell import exceptions
-from adb_shell.adb_message import AdbMessage
 from adb_shell.constants import CLSE, OKAY, OPEN, WRTE
-from adb_shell.hidden_helpers import _AdbTransactionInfo
 
 from etprof._adb import usb
 from etprof._adb.errors import LinkError, LinkTimeoutError, UnauthorizedError, lost, silent
+from etprof._adb.internals import Packets
 from etprof._adb.keys import user_keys
 from etprof._adb.route import APPROVAL_NOTE, PATIENCE, Stream
 from etprof._console import note
@@ -46,7 +41,9 @@ class DirectRoute:
         try:
             if not self._device.available:
                 self._connect()
-            stream = _DirectStream(self.name, self._device, next(self._stream_ids), service)
+            stream = _DirectStream(
+                self.name, Packets(self._device, next(self._stream_ids)), service
+            )
             yield stream
             stream.close()
         except BaseException:
@@ -82,11 +79,9 @@ class DirectRoute:
 
 
 class _DirectStream:
-    def __init__(self, name: str, device: Any, stream_id: int, service: str) -> None:
+    def __init__(self, name: str, packets: Packets, service: str) -> None:
         self._name = name
-        self._packets = device._io_manager
-        self._payload_size: int = device._maxdata
-        self._info = _AdbTransactionInfo(stream_id, None)
+        self._packets = packets
         self._received: deque[bytes] = deque()
         self._ended = False
         self._send(OPEN, service.encode(errors="surrogateescape") + b"\0")
@@ -102,10 +97,11 @@ class _DirectStream:
         return self._received.popleft() if self._received else b""
 
     def write(self, data: bytes) -> None:
-        for start in range(0, len(data), self._payload_size):
+        size = self._packets.largest_payload
+        for start in range(0, len(data), size):
             if self._ended:
                 raise lost(self._name, "the device ended the transfer")
-            self._send(WRTE, data[start : start + self._payload_size])
+            self._send(WRTE, data[start : start + size])
             while self._receive(PATIENCE) == WRTE:
                 pass
 
@@ -115,25 +111,18 @@ class _DirectStream:
                 self._send(CLSE)
 
     def _send(self, command: bytes, data: bytes = b"") -> None:
-        self._info.transport_timeout_s = PATIENCE
-        message = AdbMessage(command, self._info.local_id, self._info.remote_id or 0, data)
         with _translated(self._name, PATIENCE):
-            self._packets.send(message, self._info)
+            self._packets.send(command, data, PATIENCE)
 
     def _receive(self, timeout: float) -> bytes:
-        self._info.read_timeout_s = self._info.transport_timeout_s = max(timeout, _SHORTEST_TIMEOUT)
         with _translated(self._name, timeout):
-            # Older devices close a stream with 0 in place of its id.
-            command, remote_id, _, data = self._packets.read(
-                [OKAY, WRTE, CLSE], self._info, allow_zeros=self._info.remote_id is not None
-            )
-        self._info.remote_id = self._info.remote_id or remote_id
+            command, data = self._packets.receive(max(timeout, _SHORTEST_TIMEOUT))
         self._ended = command == CLSE
         if command == WRTE:
             self._send(OKAY)
             if data:
                 self._received.append(data)
-        return bytes(command)
+        return command
 
 
 @contextmanager

@@ -6,8 +6,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from adbutils import AdbConnection, AdbError, AdbTimeout
-
 from etprof._adb.errors import LinkError, UnauthorizedError, lost, silent
 from etprof._adb.route import APPROVAL_NOTE, PATIENCE, Stream
 from etprof._console import note
@@ -17,11 +15,8 @@ _DEFAULT_PORT = 5037
 _LISTING_TIMEOUT = 5.0
 
 
-class _Connection(AdbConnection):  # type: ignore[misc]
-    def _safe_connect(self) -> socket.socket:
-        """adbutils would run `adb start-server` here when nothing answers."""
-        connection: socket.socket = self._create_socket()
-        return connection
+class _RefusedError(Exception):
+    """The server answered FAIL. The message is its reason."""
 
 
 def port() -> int:
@@ -37,21 +32,48 @@ def port() -> int:
 def states() -> dict[str, str] | None:
     """Each device that the server holds and its state, such as "device". None without a server."""
     try:
-        connection = _Connection("127.0.0.1", port())
-    except AdbError:
+        connection = _connect(_LISTING_TIMEOUT)
+    except OSError:
         return None
     try:
         with connection:
-            connection.conn.settimeout(_LISTING_TIMEOUT)
-            connection.send_command("host:devices")
-            connection.check_okay()
-            listing: str = connection.read_string_block()
-    except (AdbError, OSError, ValueError):
+            _ask(connection, "host:devices")
+            listing = _read_text(connection)
+    except (_RefusedError, OSError, ValueError):
         raise LinkError(
             f"What listens on port {port()} does not answer like an adb server. "
             "Restart the server, or set ANDROID_ADB_SERVER_PORT to its port."
         ) from None
     return dict(line.split("\t", 1) for line in listing.splitlines() if "\t" in line)
+
+
+def _connect(timeout: float) -> socket.socket:
+    return socket.create_connection(("127.0.0.1", port()), timeout)
+
+
+def _ask(connection: socket.socket, request: str) -> None:
+    """Texts go both ways after their length, in four hexadecimal digits: see adb's OVERVIEW.TXT."""
+    encoded = request.encode(errors="surrogateescape")
+    connection.sendall(b"%04x%b" % (len(encoded), encoded))
+    status = _read(connection, 4)
+    if status == b"FAIL":
+        raise _RefusedError(_read_text(connection))
+    if status != b"OKAY":
+        raise ValueError(f"it answered {status!r}")
+
+
+def _read_text(connection: socket.socket) -> str:
+    return _read(connection, int(_read(connection, 4), 16)).decode(errors="replace")
+
+
+def _read(connection: socket.socket, count: int) -> bytes:
+    """Unbuffered, since a device's own bytes follow the server's."""
+    data = b""
+    while len(data) < count:
+        if not (more := connection.recv(count - len(data))):
+            raise ConnectionError("it closed the connection")
+        data += more
+    return data
 
 
 class ServerRoute:
@@ -69,30 +91,27 @@ class ServerRoute:
             self._await_approval()
             connection = self._request(service)
         with connection:
-            yield _ServerStream(self.name, connection.conn)
+            yield _ServerStream(self.name, connection)
 
     def close(self) -> None:
         """Each stream is a connection of its own, so nothing is held between them."""
 
-    def _request(self, service: str) -> _Connection:
+    def _request(self, service: str) -> socket.socket:
         connection = None
         try:
-            connection = _Connection("127.0.0.1", port())
-            connection.conn.settimeout(PATIENCE)
-            for request in (f"host:transport:{self.name}", service):
-                encoded = request.encode(errors="surrogateescape")
-                connection.conn.sendall(b"%04x%b" % (len(encoded), encoded))
-                connection.check_okay()
-        except (AdbError, OSError, ValueError) as error:
+            connection = _connect(PATIENCE)
+            _ask(connection, f"host:transport:{self.name}")
+            _ask(connection, service)
+        except (_RefusedError, OSError, ValueError) as error:
             if connection:
                 connection.close()
             raise self._explain(error) from None
         return connection
 
     def _explain(self, error: Exception) -> LinkError:
-        if isinstance(error, (AdbTimeout, TimeoutError)):
+        if isinstance(error, TimeoutError):
             return silent(self.name, PATIENCE)
-        reason = str(error).partition("\n")[0]
+        reason = str(getattr(error, "strerror", None) or error).partition("\n")[0]
         if reason.startswith(("device unauthorized", "device still authorizing")):
             return UnauthorizedError(self.name)
         return LinkError(

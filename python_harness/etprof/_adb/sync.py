@@ -1,7 +1,6 @@
 """adb's file transfer protocol, over the stream of either route.
 
-adb-shell and adbutils each have a client for it. Both lose the device's reason for refusing a
-push, and adbutils' has no time-out.
+adb-shell's own client loses the device's reason for refusing a push.
 """
 
 import stat

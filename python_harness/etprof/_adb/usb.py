@@ -9,8 +9,7 @@ from adb_shell import exceptions
 from adb_shell.transport.base_transport import BaseTransport
 
 from etprof._adb.errors import LinkError
-
-_DEVICE_TO_HOST = 0x80
+from etprof._adb.internals import usb_packet_size
 
 
 def why_unavailable() -> str | None:
@@ -41,11 +40,7 @@ class UsbTransport(BaseTransport):  # type: ignore[misc]
         import usb1
 
         self._inner = inner
-        self._packet_size: int = next(
-            endpoint.getMaxPacketSize()
-            for endpoint in inner._setting.iterEndpoints()
-            if not endpoint.getAddress() & _DEVICE_TO_HOST
-        )
+        self._packet_size = usb_packet_size(inner)
         try:
             serial = inner.serial_number
         except usb1.USBError:  # reading it takes the permission that `connect` will explain

@@ -65,7 +65,7 @@ def use_build(tmp_path, monkeypatch):
     def use_build(abis=("arm64-v8a",)):
         apk = tmp_path / "app.apk"
         apk.write_bytes(os.urandom(5000))
-        build = android.AndroidBuild(None, apk, abis, executor_runners={}, missing=())
+        build = android.AndroidBuild(None, apk, None, abis, executor_runners={}, missing=())
         monkeypatch.setattr(android_native, "buildable_abis", lambda: abis)
         monkeypatch.setattr(android, "build_android", lambda: build)
         return build

@@ -13,7 +13,7 @@ FILE = "/data/local/tmp/file"
 
 @pytest.fixture(autouse=True)
 def no_program_is_started(monkeypatch):
-    """adbutils starts a server by running adb."""
+    """Other clients start a server, by running adb, when none answers."""
     monkeypatch.setattr(subprocess, "Popen", lambda *words, **_: pytest.fail(f"started {words}"))
 
 
@@ -82,7 +82,12 @@ def test_a_bad_port_variable(monkeypatch, port):
         attached_phones()
 
 
-def test_something_else_on_the_servers_port(server, monkeypatch):
-    monkeypatch.setattr(server, "converse", lambda caller: caller.sendall(b"HTTP/1.1 400\r\n"))
+@pytest.mark.parametrize(
+    "answer", [b"HTTP/1.1 400\r\n", b"", b"OK", b"OKAYzzzz", b"OKAY0010R58M", b"FAIL0002no"]
+)
+def test_something_else_on_the_servers_port(server, monkeypatch, answer):
+    monkeypatch.setattr(
+        server, "converse", lambda caller: (caller.recv(64), caller.sendall(answer))
+    )
     with pytest.raises(LinkError, match=f"port {server.port} does not answer like an adb server"):
         attached_phones()
