@@ -4,7 +4,7 @@ import org.pytorch.executorch.Module;
 import org.pytorch.executorch.Tensor;
 
 /**
- * The README's example, for a model that takes one 128 by 128 image.
+ * A first profile, of a model that takes one 128 by 128 image.
  *
  * <pre>java -cp "$(etprof classpath)" FirstProfile.java MODEL TRACE</pre>
  */

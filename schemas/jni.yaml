@@ -1,5 +1,5 @@
 # Everything that Java and C++ must agree on. After a change, run: python harness generate
-# docs/extending.md describes this file.
+# docs/architecture.md describes this file.
 version: 1
 java_class: org.pytorch.executorch.NativeBindings
 

@@ -16,7 +16,7 @@ import org.pytorch.executorch.ProfilingOptions;
 import org.pytorch.executorch.Tensor;
 
 /**
- * The code that docs/java.md and docs/profiling.md show. Takes tests/models/add.pte and a new file.
+ * The code that docs/java.md and docs/app.md show. Takes tests/models/add.pte and a new file.
  *
  * <pre>java -cp "$(etprof classpath)" Tour.java MODEL TRACE</pre>
  */
@@ -28,6 +28,7 @@ public class Tour {
       runWithoutAllocating(module);
       catchAnError(module);
       profile(module, args[1]);
+      tagRuns(module);
       keepOnlySlowRuns();
     }
   }
@@ -89,6 +90,18 @@ public class Tour {
       System.err.println(ETDump.status().getLastError());
     }
     ETDump.disableProfiling();
+  }
+
+  private static void tagRuns(Module module) {
+    EValue one = EValue.from(Tensor.ones(new long[] {2, 2}, DType.FLOAT));
+    EValue[] inputs = {one, one};
+    ETDump.setTag("prefill");
+    module.forward(inputs);
+    ETDump.setTag("decode");
+    ETDump.setPosition(100); // optional: how many tokens the model has seen
+    module.forward(inputs);
+    ETDump.setTag(null);
+    ETDump.setPosition(-1);
   }
 
   private static void keepOnlySlowRuns() {

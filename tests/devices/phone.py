@@ -88,7 +88,7 @@ class Phone(State):
 
     def add_release_app(self, edit=lambda provider: provider):
         """Install an app that opts in with the very lines that the manual gives."""
-        page = (ROOT / "docs" / "capture.md").read_text()
+        page = (ROOT / "docs" / "app.md").read_text()
         provider = re.search(r"```xml\n(.*?)```", page, re.DOTALL)[1]
         self.register(
             manifest.from_text(

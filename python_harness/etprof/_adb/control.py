@@ -92,7 +92,7 @@ def _explain(link: Link, package: str, error: providers.ProviderError) -> Etprof
     if not error.is_absent:
         return EtprofError(
             f"{link.name}: {package} refused the request: {error.cause}. Check that the app still "
-            "runs, and compare its <provider> with the one in docs/capture.md."
+            "runs, and compare its <provider> with the one in docs/app.md."
         )
     if packages.installed_apk(link, package) is None:
         return EtprofError(
@@ -101,6 +101,6 @@ def _explain(link: Link, package: str, error: providers.ProviderError) -> Etprof
         )
     return EtprofError(
         f"{link.name}: {package} has not opted in to captures. Add the <provider> for "
-        "dev.etprof.control.ControlProvider to its manifest (docs/capture.md) and install it "
+        "dev.etprof.control.ControlProvider to its manifest (docs/app.md) and install it "
         "again. With the monitor, it is dev.etprof.monitor.ControlProvider."
     )

@@ -46,7 +46,7 @@ def command(
 ) -> None:
     """Profile an installed, running app, with no root and no rebuild, and print the trace's path.
 
-    The app must have opted in with etprof's ControlProvider (docs/capture.md). Ctrl-C ends the
+    The app must have opted in with etprof's ControlProvider (docs/app.md). Ctrl-C ends the
     recording early and keeps it. Profiling is off afterwards.
 
     Example: etprof capture com.example.app --seconds 20 -o app.etdump

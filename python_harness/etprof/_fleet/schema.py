@@ -1,4 +1,4 @@
-"""The tables of an export. docs/fleet.md describes them; a version only gains columns."""
+"""The tables of an export. docs/formats.md describes them; a version only gains columns."""
 
 import pyarrow as pa
 

@@ -53,7 +53,7 @@ def _check(library: Path, device: Device, abi: str) -> None:
     if head.startswith(b"\x7fELF") and abi not in built_for:
         raise EtprofError(
             f"--library {library}: it is built for {built_for[0]}, and {device.name} is {abi}. "
-            "Build it for the device (see docs/runtimes.md)."
+            "Build it for the device (see docs/profile.md)."
         )
 
 

@@ -1,4 +1,4 @@
-"""The report as JSON. docs/reports.md defines it; within a version, keys are only ever added."""
+"""The report as JSON. docs/formats.md defines it; within a version, keys are only ever added."""
 
 import json
 from collections.abc import Iterator

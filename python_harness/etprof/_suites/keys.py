@@ -1,4 +1,4 @@
-"""The keys of a suite file: docs/suites.md describes them."""
+"""The keys of a suite file: docs/compare.md describes them."""
 
 from typing import Annotated, Any, Literal
 

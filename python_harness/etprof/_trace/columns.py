@@ -1,4 +1,4 @@
-"""A trace as columns. docs/python-api.md describes the public types."""
+"""A trace as columns. docs/formats.md describes the public types."""
 
 from __future__ import annotations
 

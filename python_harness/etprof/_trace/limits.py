@@ -1,4 +1,4 @@
-"""How large a trace may be, as docs/reports.md states it, and how one is refused."""
+"""How large a trace may be, as docs/formats.md states it, and how one is refused."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

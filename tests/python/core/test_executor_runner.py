@@ -133,7 +133,7 @@ def test_the_help_and_the_manual_name_the_same_flags(runner):
     def flags(text):
         return set(re.findall(r"--([a-z]+_[a-z]+|inputs)\b", text))
 
-    manual = (ROOT / "docs" / "executor-runner.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "profile.md").read_text(encoding="utf-8")
     assert flags(succeeded(runner(None, "--help")).stdout) == flags(manual)
     assert len(flags(manual)) == 10
 

@@ -143,7 +143,7 @@ def test_preemption_of_a_single_run_from_cpu_time(found):
 
 
 def test_the_manual_has_a_row_for_each_rule():
-    manual = (ROOT / "docs" / "explain.md").read_text("utf-8")
+    manual = (ROOT / "docs" / "reports.md").read_text("utf-8")
     section = manual.partition("## Findings")[2].partition("\n## ")[0]
     assert section.count("\n| `") == len(rules(with_model=True))
 

@@ -291,7 +291,7 @@ _NO_WEB_UI = "--conf spark.ui.enabled=false pyspark-shell"
 
 
 def test_the_manual_lists_every_column():
-    documented = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "fleet.md").read_text("utf-8")))
+    documented = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "formats.md").read_text("utf-8")))
     assert {name for table in schema.TABLES.values() for name in table.names} <= documented
 
 

@@ -253,7 +253,7 @@ def test_refusals(uploads, fleet, out):
 
 
 def test_the_manuals_query_and_sample_output_are_right(monkeypatch, tmp_path):
-    manual = (ROOT / "docs" / "fleet.md").read_text("utf-8")
+    manual = (ROOT / "docs" / "production.md").read_text("utf-8")
     blocks = dict(re.findall(r"```(sql|text)\n(.*?)```", manual, re.DOTALL))
     shutil.copytree(ROOT / "tests" / "formats" / "export" / "v1", tmp_path / "parquet")
     monkeypatch.chdir(tmp_path)

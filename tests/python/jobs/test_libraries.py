@@ -24,7 +24,7 @@ LLAMA = ["profile", MODELS / "llama_custom.pte", "--runs", 3]
 
 @pytest.fixture(scope="module")
 def kernel(tmp_path_factory):
-    """Built as docs/runtimes.md says."""
+    """Built as docs/profile.md says."""
     library, sdk = tmp_path_factory.mktemp("my kernels") / "libmine.so", executorch.sdk()
     include = [sdk / "include", sdk / "include/executorch/runtime/core/portable_type/c10"]
     command = [native.compiler(), "-std=c++17", "-shared", "-fPIC", "-o", library]

@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 from etprof._cli.main import COMMANDS, make_app
 from support.paths import MODELS, ROOT, TRACES
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 PAGES += sorted((ROOT / "examples").rglob("*.md"))
 
 
@@ -73,8 +73,9 @@ def test_commands_parse(words):
 
 
 def test_every_command_is_in_the_manual():
-    page = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
-    assert [name for names in COMMANDS.values() for name in names if f"`{name}" not in page] == []
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    shown = set(re.findall(r"(?:python harness|etprof) ([a-z-]+)", manual))
+    assert {name for names in COMMANDS.values() for name in names} - shown == set()
 
 
 def anchors(page):

@@ -10,7 +10,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Carries out the adb shell's requests, from any thread. docs/capture.md has the protocol.
+ * Carries out the adb shell's requests, from any thread. docs/formats.md has the protocol.
  *
  * <p>The computer may vanish at any moment, so what it starts ends by itself: recording after the
  * seconds that it asked for, and the capture's memory a while later.
