@@ -1,4 +1,4 @@
-"""The README's chart: how long a run takes with each profiler, from the benchmark's JSON."""
+"""The manual's chart: how long a run takes with each profiler, from the benchmark's JSON."""
 
 from typing import Any
 

@@ -1,5 +1,6 @@
 """The manual's code runs, its commands exist and its links lead somewhere."""
 
+import json
 import os
 import re
 import shlex
@@ -9,9 +10,11 @@ import sys
 
 import pytest
 import typer
+import yaml
 from markdown_it import MarkdownIt
 
 from etprof._cli.main import COMMANDS, make_app
+from etprof._suites.keys import SuiteFile
 from support.paths import MODELS, ROOT, TRACES
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -76,6 +79,25 @@ def test_every_command_is_in_the_manual():
     manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
     shown = set(re.findall(r"(?:python harness|etprof) ([a-z-]+)", manual))
     assert {name for names in COMMANDS.values() for name in names} - shown == set()
+
+
+@pytest.mark.parametrize("text", blocks("yaml"))
+def test_yaml_is_a_suite(text):
+    assert SuiteFile.model_validate(yaml.safe_load(text)).tests
+
+
+def keys_in(value):
+    if isinstance(value, dict):
+        return set(value).union(*map(keys_in, value.values()))
+    return set().union(*map(keys_in, value)) if isinstance(value, list) else set()
+
+
+@pytest.mark.parametrize("form", ["compare", "fleet", "report", "suite", "tune"])
+def test_every_key_of_the_json_samples_is_named(form):
+    named = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "formats.md").read_text(encoding="utf-8")))
+    samples = (ROOT / "tests" / "formats" / form).glob("*.json")
+    keys = keys_in([json.loads(sample.read_bytes()) for sample in samples])
+    assert keys and keys - named == set()
 
 
 def anchors(page):
