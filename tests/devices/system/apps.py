@@ -6,9 +6,6 @@ import subprocess
 import time
 from contextlib import suppress
 
-DUMP = "android.permission.DUMP"
-SHELL_UID = 2000
-
 
 def java(state, main, package, *arguments):
     """The command and environment of a process of `package`."""

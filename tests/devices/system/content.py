@@ -25,21 +25,19 @@ def _read(state, authority, uri):
 
 
 def _open(state, package, provider, uri):
-    settings = state.settings
-    uid, held = settings.get("caller", [apps.SHELL_UID, [apps.DUMP]])
     denial = f"java.lang.SecurityException: Permission Denial: opening provider {provider['name']}"
     if provider.get("exported") != "true":
-        return f"{denial} from (null) (uid={uid}) that is not exported from UID 10123"
-    if provider.get("permission") not in (None, *held):
-        return f"{denial} from (null) (uid={uid}) requires {provider['permission']}"
+        return f"{denial} from (null) (uid=2000) that is not exported from UID 10123"
+    if provider.get("permission") not in (None, "android.permission.DUMP"):
+        return f"{denial} from (null) (uid=2000) requires {provider['permission']}"
     if not apps.is_running(state, package):
         apps.start(state, package, provider["name"])
-    with apps.call(state, package, " ".join(["open", uri, str(uid), *held])) as answer:
+    with apps.call(state, package, f"open {uri}") as answer:
         sign, data = answer.read(1), answer.read()
     if sign != b"+":
         return data.decode().strip() or "android.os.DeadObjectException"
     if len(data) > 1000:  # a trace or an archive
         damaged = {"cut": data[:-100], "flip": data[:-1] + bytes([data[-1] ^ 1])}
-        data = damaged.get(settings.get("content_damage"), data)
+        data = damaged.get(state.settings.get("content_damage"), data)
     sys.stdout.buffer.write(data)
     return None

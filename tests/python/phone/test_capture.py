@@ -12,7 +12,6 @@ import pytest
 
 from devices.fake_device import FakeDevice
 from devices.phone import APP, Phone
-from devices.system.apps import DUMP, SHELL_UID
 from etprof import EtprofError, read
 from etprof._adb.control import ask, parse_reply
 from etprof._adb.errors import LinkError, TransferError
@@ -38,7 +37,7 @@ def fake(running):
     device = FakeDevice(running)
     yield device
     device.unplug()
-    running.configure(content_damage=None, caller=[SHELL_UID, [DUMP]])
+    running.configure(content_damage=None)
     running.add_release_app()
     for line in ("enable", "disable", "clear"):
         running.ask_app(line)
@@ -167,15 +166,6 @@ def test_a_second_capture_does_not_disturb_the_first(fake, link):
 def test_existing_with_nothing_captured(link):
     with pytest.raises(EtprofError, match=r"holds no capture.*Leave out --existing"):
         capture.read_existing(link, APP)
-
-
-@pytest.mark.parametrize("caller", [[10234, []], [10234, [DUMP]], [SHELL_UID, []]])
-def test_only_the_shell_is_served_even_if_the_manifest_forgets_the_permission(fake, link, caller):
-    fake.phone.add_release_app(lambda lines: lines.replace(f'android:permission="{DUMP}"', ""))
-    fake.phone.configure(caller=caller)
-    with pytest.raises(EtprofError, match=r"SecurityException: .* for the adb shell alone"):
-        ask(link, APP, "enable", id="other", seconds="600")
-    assert not is_enabled(fake)
 
 
 def test_apps_that_cannot_be_captured(fake, link):

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import android.content.ContentProvider;
 import android.content.Context;
 import android.net.Uri;
-import android.os.Binder;
+import dev.etprof.internal.control.DirectControl;
 import java.io.BufferedReader;
 import java.io.File;
 import java.io.FileNotFoundException;
@@ -31,16 +31,19 @@ import org.pytorch.executorch.Tensor;
  * for as long as it lives. The socket stands in for Binder, and takes one line a connection.
  */
 public final class AppProcess {
-  private final ContentProvider provider;
+  private interface Provider {
+    InputStream open(String uri) throws IOException;
+  }
 
-  private AppProcess(ContentProvider provider) {
+  private final Provider provider;
+
+  private AppProcess(Provider provider) {
     this.provider = provider;
   }
 
   public static void main(String[] arguments) throws IOException, ReflectiveOperationException {
     Crashes.endTheProcess();
-    var provider = (ContentProvider) Class.forName(arguments[1]).getConstructor().newInstance();
-    provider.attach(new Context(new File(arguments[0])));
+    Provider provider = providerNamed(arguments[1], new File(arguments[0]));
     var timer = Executors.newSingleThreadScheduledExecutor();
     // In case the test that started it was killed.
     timer.schedule(() -> Runtime.getRuntime().halt(0), 10, TimeUnit.MINUTES);
@@ -62,6 +65,16 @@ public final class AppProcess {
     }
   }
 
+  private static Provider providerNamed(String name, File files)
+      throws ReflectiveOperationException {
+    if (name.equals("dev.etprof.control.ControlProvider")) {
+      return new DirectControl()::open;
+    }
+    var provider = (ContentProvider) Class.forName(name).getConstructor().newInstance();
+    provider.attach(new Context(files));
+    return uri -> provider.openFile(new Uri(uri), "r").stream();
+  }
+
   private static Runnable inferenceOf(Module module) {
     EValue[] inputs =
         module.getMethodMetadata("forward").getInputs().stream()
@@ -74,9 +87,7 @@ public final class AppProcess {
     PrintStream text = new PrintStream(out, true, UTF_8);
     switch (words.get(0)) {
       case "open" -> {
-        Binder.CALLER.set(
-            new Binder.Caller(Integer.parseInt(words.get(2)), words.subList(3, words.size())));
-        try (InputStream file = provider.openFile(new Uri(words.get(1)), "r").readEnd()) {
+        try (InputStream file = provider.open(words.get(1))) {
           out.write('+');
           file.transferTo(out);
         } catch (FileNotFoundException | SecurityException e) {

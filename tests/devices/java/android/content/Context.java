@@ -1,7 +1,5 @@
 package android.content;
 
-import android.content.pm.PackageManager;
-import android.os.Binder;
 import android.os.PowerManager;
 import java.io.File;
 
@@ -12,16 +10,10 @@ public record Context(File getFilesDir) {
     return name.equals(POWER_SERVICE) ? new PowerManager() : null;
   }
 
-  public int checkCallingPermission(String permission) {
-    return Binder.CALLER.get().permissions().contains(permission)
-        ? PackageManager.PERMISSION_GRANTED
-        : PackageManager.PERMISSION_DENIED;
-  }
-
+  /** The only caller is the adb shell. */
   public void enforceCallingPermission(String permission, String message) {
-    if (checkCallingPermission(permission) != PackageManager.PERMISSION_GRANTED) {
-      throw new SecurityException(
-          message + ": uid " + Binder.getCallingUid() + " does not have " + permission + ".");
+    if (!permission.equals("android.permission.DUMP")) {
+      throw new SecurityException(message + ": uid 2000 does not have " + permission + ".");
     }
   }
 }

@@ -38,6 +38,7 @@ import org.robolectric.shadows.ShadowBuild;
 @Config(sdk = 34)
 public class AppTest {
   private static final String DUMP = "android.permission.DUMP";
+  private static final int OTHER_APP = Process.FIRST_APPLICATION_UID + 7;
 
   private final Application app = RuntimeEnvironment.getApplication();
   private final Path results = Path.of(System.getProperty("app.folder"));
@@ -71,12 +72,18 @@ public class AppTest {
   }
 
   private void checkWhoMayAsk() {
-    ShadowBinder.setCallingUid(Process.SHELL_UID);
-    assertThrows(SecurityException.class, () -> ask("status"));
+    assertRefused(Process.SHELL_UID);
+    assertRefused(OTHER_APP);
     shadowOf(app).grantPermissions(DUMP);
-    ShadowBinder.setCallingUid(Process.FIRST_APPLICATION_UID + 7);
-    assertThrows(SecurityException.class, () -> ask("status"));
+    assertRefused(OTHER_APP);
     ShadowBinder.setCallingUid(Process.SHELL_UID);
+  }
+
+  /** By the provider itself, as it must even if the manifest forgets the permission. */
+  private void assertRefused(int uid) {
+    ShadowBinder.setCallingUid(uid);
+    Exception refusal = assertThrows(SecurityException.class, () -> ask("enable?id=a&seconds=600"));
+    assertTrue(refusal.toString(), refusal.getMessage().endsWith("for the adb shell alone"));
   }
 
   private void recordOverAdb() throws IOException, InterruptedException {

@@ -11,6 +11,8 @@ import dev.etprof.internal.Settings;
 import dev.etprof.internal.WithSubject;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.PipedInputStream;
+import java.io.PipedOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -69,6 +71,17 @@ class EndpointTest extends WithSubject {
     assertEquals("adb", CAPTURE.status().owner);
     ask("/v1/release?id=a");
     assertNull(remote.start(new Settings()));
+  }
+
+  @Test
+  @Timeout(60)
+  void repliesLargerThanThePipeDoNotBlockTheCaller() throws IOException {
+    ask("/v1/enable?id=a&seconds=600");
+    subject.run(100);
+    PipedInputStream pipe = new PipedInputStream(CAPTURE.read().length / 2);
+    endpoint.answer("content://app/v1/read?id=a").sendInBackground(new PipedOutputStream(pipe));
+    String reply = new String(pipe.readAllBytes(), ISO_8859_1);
+    assertTrue(reply.endsWith("\n" + new String(CAPTURE.read(), ISO_8859_1)));
   }
 
   private String ask(String request) throws IOException {
