@@ -123,6 +123,22 @@ class RecorderTest extends WithSubject {
     batch.free();
   }
 
+  /** Others may take a capture that is off and empty, so "empty" must mean nothing to read. */
+  @Test
+  void theStatusIsEmptyExactlyWhenThereIsNoTrace() {
+    Settings onlyCounts = new Settings();
+    onlyCounts.slowerThanNanos = HOURS.toNanos(1);
+    Settings noRoom = new Settings();
+    noRoom.captureBytes = 1;
+    for (Settings each : List.of(settings, onlyCounts, noRoom)) {
+      CAPTURE.enable(each);
+      for (Runnable step : List.<Runnable>of(subject::load, () -> subject.run(3), CAPTURE::clear)) {
+        step.run();
+        assertEquals(CAPTURE.read() == null, CAPTURE.status().isEmpty());
+      }
+    }
+  }
+
   @Test
   void fullCapturesKeepTheLoadAndTheRareRuns() {
     settings.captureBytes = 64 << 10;

@@ -19,7 +19,10 @@ public final class Status {
   public long loadsKept;
   public long bytes;
 
-  /** Whether there is a trace to read although no run or load was kept. */
+  /**
+   * Whether there is a trace to read even if no run or load was kept. The native recorder never has
+   * one: {@code ETDump} promises null until something is kept. Its counts leave only in a batch.
+   */
   public boolean hasCounts;
 
   public String owner;
