@@ -56,7 +56,8 @@ def test_a_second_build_starts_no_tool(build, monkeypatch):
 
 
 def test_the_shipped_java_compiles_with_android_6_as_its_whole_platform(tmp_path):
-    folders = [f"library/src/{name}" for name in ("main", "generated", "android")]
+    parts = ("main", "generated", "android")
+    folders = [f"{module}/src/{part}" for module in ("core", "library") for part in parts]
     folders += ["runner/src/main", "testapp/src/main"]
     sources = [file for folder in folders for file in (ROOT / "android" / folder).rglob("*.java")]
     platform = ["-source", "8", "-target", "8", "-bootclasspath", platform_23() / "android.jar"]
