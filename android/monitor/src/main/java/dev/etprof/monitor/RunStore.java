@@ -24,7 +24,10 @@ final class RunStore {
   /** The slot of the same context's next run. */
   private final int[] next;
 
-  /** The contexts that ever held a run, those that hold the most first. */
+  /**
+   * The contexts that ever held a run, those that hold the most first. Without it, each run into a
+   * full store would search up to a thousand contexts.
+   */
   private final List<Context> ranking = new ArrayList<>();
 
   private int used;

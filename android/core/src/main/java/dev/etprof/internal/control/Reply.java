@@ -1,5 +1,6 @@
 package dev.etprof.internal.control;
 
+import dev.etprof.internal.Background;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UnsupportedEncodingException;
@@ -41,8 +42,9 @@ final class Reply {
 
   /** Writes to a pipe and closes it. The reader gets its end only after the caller has returned. */
   void sendInBackground(final OutputStream pipe) {
-    Thread sender =
-        new Thread("etprof-control-reply") {
+    Background.start(
+        "etprof-control-reply",
+        new Runnable() {
           @Override
           public void run() {
             try (OutputStream out = pipe) {
@@ -51,9 +53,7 @@ final class Reply {
               // The reader has left, and there is nobody else to tell.
             }
           }
-        };
-    sender.setDaemon(true);
-    sender.start();
+        });
   }
 
   void writeTo(OutputStream out) throws IOException {

@@ -195,12 +195,11 @@ public final class Outbox {
   /** Counts first, so that whoever finds the folder empty finds the upload counted. */
   private void remove(File trace) throws IOException {
     countUploaded(1);
-    boolean removed = false;
     try {
       books.remove(trace, true);
-      removed = true;
-    } finally {
-      countUploaded(removed ? 0 : -1);
+    } catch (Throwable e) {
+      countUploaded(-1);
+      throw e;
     }
   }
 
