@@ -6,6 +6,8 @@ from pathlib import Path
 
 #: Enough to tell every type.
 HEAD_BYTES = 12
+#: How traces are found in a folder.
+TRACE_SUFFIXES = (".etdump", ".etdp", ".etdump.gz", ".etdp.gz")
 
 
 class FileType(Enum):

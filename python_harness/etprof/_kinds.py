@@ -1,5 +1,7 @@
 """One name for an operation, whichever kernel or backend ran it."""
 
+import json
+from contextlib import suppress
 from typing import NamedTuple
 
 FRAMEWORK, DELEGATE = "framework", "delegate"
@@ -10,6 +12,18 @@ HEAVY = frozenset({"convolution", "matmul"})
 
 #: XNNPACK folds it into the layer before it, or else runs it as a convolution.
 BATCH_NORM = "batch_norm"
+
+#: What ExecuTorch puts before the names of its own kernels.
+OPERATOR_PREFIX = "native_call_"
+#: The instructions that decide a branch or a loop, and that end a branch with its result.
+JUMP, MOVE = "JF_CALL", "MOVE_CALL"
+
+_CONTROL_FLOW = {
+    JUMP: "(control flow: jump)",
+    MOVE: "(control flow: move)",
+    "FREE_CALL": "(control flow: free)",
+}
+_VULKAN_PHASE = "ETVK_"
 
 _SYNONYMS = {
     "convolution": "conv1d conv2d depthwise_convolution deconvolution",
@@ -70,3 +84,26 @@ def operator_kind(operator: str) -> str:
     base = operator.rpartition("::")[2].partition(".")[0]
     base = base.strip("_").removesuffix("_copy").lower().replace(" ", "_")
     return _KINDS.get(base, base)
+
+
+def readable_name(name: str) -> str:
+    """What to show for a stored name, such as "add.out" or "relu (clamp_float)"."""
+    if name.startswith(OPERATOR_PREFIX):
+        return name.removeprefix(OPERATOR_PREFIX)
+    if name.startswith(_VULKAN_PHASE):
+        return "Vulkan: " + name.removeprefix(_VULKAN_PHASE).replace("_", " ").lower()
+    if name.startswith("{"):
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            return _vulkan_shader(name)
+    if name.isascii() and name.isdigit():  # a backend that numbers its events
+        return f"event {name}"
+    return _CONTROL_FLOW.get(name, name)
+
+
+def _vulkan_shader(name: str) -> str:
+    event = json.loads(name)
+    shader = f"{event['kernel_name']}"
+    if "operator" in event:
+        operator = f"{event['operator']['name']}".removeprefix("aten.").removesuffix(".default")
+        shader = f"{operator} ({shader})"
+    return f"{shader} #{event['dispatch_id']}" if "dispatch_id" in event else shader

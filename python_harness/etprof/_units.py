@@ -1,4 +1,4 @@
-"""Times and sizes as people read them."""
+"""Times, sizes and counts as people read them."""
 
 _SCALES = {
     "ns": (1000, ("ns", "µs", "ms", "s")),
@@ -21,3 +21,8 @@ def duration(value: float, unit: str = "ns", whole_microseconds: bool = False) -
 
 def size(count: float) -> str:
     return duration(count, "bytes")
+
+
+def plural(count: int, noun: str, several: str = "") -> str:
+    """`several` is for a noun that takes more than an s."""
+    return f"{count:,} {noun if count == 1 else several or noun + 's'}"

@@ -1,13 +1,18 @@
 """What each event of a run is. Reports, comparisons, fleets and findings all ask here."""
 
-import json
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from etprof._kinds import DELEGATE, FRAMEWORK, UNNAMED, operator_kind
-from etprof._trace.identify import DELEGATE_CALL, OPERATOR_CALL, OPERATOR_PREFIX, RUN, Signature
+from etprof._kinds import (
+    DELEGATE,
+    FRAMEWORK,
+    OPERATOR_PREFIX,
+    UNNAMED,
+    operator_kind,
+    readable_name,
+)
+from etprof._trace.identify import DELEGATE_CALL, OPERATOR_CALL, RUN, Signature
 
 #: run: `Method::execute`. operator: one of ExecuTorch's kernels or a custom one; an
 #: `OPERATOR_CALL` that wraps nothing stands for its kernel. wrapper: any other `OPERATOR_CALL`.
@@ -15,12 +20,9 @@ from etprof._trace.identify import DELEGATE_CALL, OPERATOR_CALL, OPERATOR_PREFIX
 #: delegate. other: control flow, and names we do not know.
 Role = Literal["run", "operator", "wrapper", "delegate", "kernel", "other"]
 
-#: The instruction that decides a branch.
-JUMP = "JF_CALL"
-
 #: ExecuTorch's own kernels have OPERATOR_PREFIX; a custom one reports "llama::custom_sdpa.out".
 _CUSTOM_OPERATOR = re.compile(r"\w+::\w+(\.\w+)?")
-_VULKAN_PHASE = "ETVK_"
+_RUNTIME_PREFIXES = ("Method::", "Program::")
 
 
 class EventClass(NamedTuple):
@@ -58,32 +60,9 @@ def classify(signatures: Sequence[Signature]) -> list[EventClass]:
     return [_describe(signature, role_of(signature)) for signature in signatures]
 
 
-def readable_name(name: str) -> str:
-    """What to show for a stored name, such as "add.out" or "relu (clamp_float)"."""
-    if name.startswith(OPERATOR_PREFIX):
-        return name.removeprefix(OPERATOR_PREFIX)
-    if name.startswith(_VULKAN_PHASE):
-        return "Vulkan: " + name.removeprefix(_VULKAN_PHASE).replace("_", " ").lower()
-    if name.startswith("{"):
-        with suppress(ValueError, LookupError, TypeError, RecursionError):
-            return _vulkan_shader(name)
-    if name.isascii() and name.isdigit():  # a backend that numbers its events
-        return f"event {name}"
-    return name
-
-
-def _vulkan_shader(name: str) -> str:
-    event = json.loads(name)
-    shader = f"{event['kernel_name']}"
-    if "operator" in event:
-        operator = f"{event['operator']['name']}".removeprefix("aten.").removesuffix(".default")
-        shader = f"{operator} ({shader})"
-    return f"{shader} #{event['dispatch_id']}" if "dispatch_id" in event else shader
-
-
 def _could_be_custom(signature: Signature) -> bool:
     name = signature.name
-    own = signature.from_framework or name.startswith(("Method::", "Program::"))
+    own = signature.from_framework or name.startswith(_RUNTIME_PREFIXES)
     return not own and _CUSTOM_OPERATOR.fullmatch(name) is not None
 
 
@@ -99,5 +78,5 @@ def _describe(signature: Signature, role: Role) -> EventClass:
     if role == "delegate":
         return EventClass(role, name, DELEGATE, label)
     is_ours = role != "kernel" and name.endswith("_CALL")
-    is_ours |= name.startswith(("Method::", "Program::"))
+    is_ours |= name.startswith(_RUNTIME_PREFIXES)
     return EventClass(role, name, FRAMEWORK if is_ours else name, label)

@@ -17,6 +17,14 @@ class Speed:
     decode_tokens_per_s: float | None
 
 
+@dataclass(frozen=True)
+class TaggedReplies:
+    tag: str
+    count: int
+    failed: int
+    usual: Speed
+
+
 def speed_of(generation: Generation) -> Speed:
     first = generation.first_token_ns
     prompt_ns = generation.prompt_ns if generation.prompt_ns > 0 else first
@@ -37,6 +45,16 @@ def usual_speed(generations: Sequence[Generation]) -> Speed:
         return median(known) if known else None
 
     return Speed(*map(usual, ("ttft_ns", "prefill_tokens_per_s", "decode_tokens_per_s")))
+
+
+def replies_by_tag(generations: Sequence[Generation]) -> list[TaggedReplies]:
+    tagged: dict[str, list[Generation]] = {}
+    for each in generations:
+        tagged.setdefault(each.tag, []).append(each)
+    return [
+        TaggedReplies(tag, len(replies), sum(each.failed for each in replies), usual_speed(replies))
+        for tag, replies in tagged.items()
+    ]
 
 
 def _rate(tokens: int, ns: int) -> float | None:

@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from etprof._analysis.contexts import GroupKey, group_keys
-from etprof._analysis.profile import Profile, Timeline
-from etprof._analysis.stats import median, percentile, summarize_groups
+from etprof._analysis.profile import Profile, Stats, Timeline
+from etprof._analysis.stats import median, percentile, summarize, summarize_groups
 from etprof._trace.arrays import Array, factorize, group_order
 from etprof._trace.facts import Context
 
@@ -44,6 +44,10 @@ class RunGroup:
         """Those of `runs` to judge by."""
         usual: Array = self.runs[self.whole.runs.take(self.runs).usual]
         return usual
+
+    @property
+    def usual_times(self) -> Stats | None:
+        return summarize(self.whole.runs.duration_ns[self.usual_runs])
 
     @property
     def total_ns(self) -> int:

@@ -4,12 +4,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from etprof._analysis.events import JUMP
 from etprof._analysis.profile import Profile
-from etprof._kinds import XnnpackEvent
+from etprof._kinds import JUMP, OPERATOR_PREFIX, XnnpackEvent
 from etprof._trace import Method, Trace, limits
 from etprof._trace.arrays import Array, factorize, first_of_each
-from etprof._trace.identify import DELEGATE_CALL, OPERATOR_PREFIX, IdentifiedEvents, Signature
+from etprof._trace.identify import DELEGATE_CALL, IdentifiedEvents, Signature
 
 
 def runs_by_method(trace: Trace, identified: IdentifiedEvents) -> tuple[list[Method | None], Array]:

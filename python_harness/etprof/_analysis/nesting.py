@@ -56,11 +56,10 @@ def _find_parents(start: Array, end: Array, is_root: Array) -> tuple[Array, Arra
     depth = np.cumsum(np.bincount(first, minlength=count) - 1, dtype=np.int32)
     by_depth, levels = group_order(depth, int(depth.max(initial=0)) + 1)
     children = by_depth[levels[1] :]
-    # The parent is the next interval that is one level further out.
-    keys = depth[by_depth].astype(np.int64) * count + by_depth
-    parents = by_depth[np.searchsorted(keys, keys[levels[1] :] - count)]
+    # Siblings are now side by side, and the last of them is stored right before their parent.
+    last = np.flatnonzero(depth[children + 1] < depth[children])
+    parents = np.repeat(children[last] + 1, np.diff(last, prepend=-1))
     nested = (start[parents] <= start[children]) & (first[parents] <= first[children])
-    nested &= (parents > children) & (depth[parents] + 1 == depth[children])
     return (children, parents, depth) if nested.all() else None
 
 

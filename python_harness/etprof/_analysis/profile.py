@@ -8,8 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from etprof._analysis.events import JUMP, Role, readable_name
-from etprof._kinds import XnnpackEvent
+from etprof._analysis.events import Role
+from etprof._kinds import JUMP, UNNAMED, XnnpackEvent, readable_name
 from etprof._trace import Capture, Method
 from etprof._trace.arrays import Array
 from etprof._trace.facts import Context, Generation, Shapes
@@ -63,8 +63,12 @@ class Inferences:
 
     @property
     def usual(self) -> Array:
-        """Which runs to judge by: the steady ones, or for want of any the first ones."""
-        return self.steady if self.steady.any() else ~self.failed
+        return self.usual_among(np.ones(len(self), np.bool_))
+
+    def usual_among(self, chosen: Array) -> Array:
+        """Which of these runs to judge by: the steady ones, or for want of any the first ones."""
+        steady: Array = chosen & self.steady
+        return steady if steady.any() else chosen & ~self.failed
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +116,11 @@ class Row:
     self_ns: int
     #: The indexes of its events in the timeline.
     events: Array = field(repr=False)
+
+    @property
+    def type_label(self) -> str:
+        """What to show for its `type`."""
+        return self.label if self.kind == UNNAMED else readable_name(self.type)
 
     @property
     def does_work(self) -> bool:

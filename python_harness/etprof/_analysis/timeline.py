@@ -5,7 +5,7 @@ import numpy as np
 from etprof._analysis.nesting import nest
 from etprof._analysis.profile import Inferences, Timeline
 from etprof._trace import Trace
-from etprof._trace.arrays import Array, factorize, whole_chunks
+from etprof._trace.arrays import Array, empty_columns, factorize, whole_chunks
 from etprof._trace.identify import IdentifiedEvents, since
 
 
@@ -13,8 +13,8 @@ def make_timeline(
     trace: Trace, identified: IdentifiedEvents, timed: Array, inferences: Array, runs: Inferences
 ) -> tuple[Timeline, Array, Array]:
     """The timeline, each row's signature, and each event's duration as stored."""
-    run, signature, depth = (np.empty(len(timed), np.int32) for _ in range(3))
-    start, duration, self_time, stored = (np.empty(len(timed), np.int64) for _ in range(4))
+    run, signature, depth = empty_columns(len(timed), *[np.int32] * 3)
+    start, duration, self_time, stored = empty_columns(len(timed), *[np.int64] * 4)
     # The runs of several threads overlap, so they are nested as if laid end to end.
     origins = np.cumsum(runs.duration_ns + 1) - runs.duration_ns
     for part in whole_chunks(trace.events.run[timed]):

@@ -1,6 +1,8 @@
 """The `etprof` command. Each subcommand is the function `command` of the module named after it."""
 
+import atexit
 import errno
+import gc
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -72,6 +74,9 @@ def main() -> None:
     first = sys.argv[1] if len(sys.argv) > 1 else None
     known = any(first in names for names in COMMANDS.values())
     standard_output.prepare()
+    # Imports make many objects and no garbage, so searching them would only delay start and exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         try:
             with interrupted_by_signals():

@@ -13,7 +13,7 @@ from etprof._analysis.profile import Profile, Row
 from etprof._analysis.stats import median
 from etprof._explain.results import Origin
 from etprof._kinds import FRAMEWORK
-from etprof._trace import Context
+from etprof._trace import Context, histogram
 from etprof._trace.arrays import Array
 from etprof._trace.facts import Shapes
 
@@ -107,7 +107,7 @@ def _fair_runs(profile: Profile) -> Iterator[tuple[Inputs, int, Array]]:
     """For each set of inputs: how many runs were timed, and the indexes of its usual kept ones."""
     runs = profile.runs
     if not profile.contexts:
-        if runs.usual.any() and not (profile.capture and profile.capture.slower_than_ns):
+        if runs.usual.any() and not profile.only_slow_runs:
             yield Inputs(), int(runs.usual.sum()), np.flatnonzero(runs.usual)
         return
     own = set(map(id, profile.contexts))
@@ -118,7 +118,7 @@ def _fair_runs(profile: Profile) -> Iterator[tuple[Inputs, int, Array]]:
     usual = runs.usual
     for inputs, contexts in alike.items():
         kept = np.isin(runs.context, list(contexts))
-        timed = sum(sum(c.counts) + c.first_runs for c in contexts.values())
+        timed = sum(map(histogram.succeeded_runs, contexts.values()))
         dropped = sum(context.dropped for context in contexts.values())
         hidden = timed - dropped - int((kept & ~runs.failed).sum())
         if (kept & usual).any() and is_fair_sample(timed, hidden):

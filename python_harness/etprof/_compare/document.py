@@ -23,6 +23,7 @@ from etprof._render.blocks import (
     Tone,
     Verdict,
 )
+from etprof._render.cells import time_cell
 from etprof._render.numbers import duration, percent
 from etprof._suites.agreement import describe
 from etprof._suites.describe import device_line, token_rate
@@ -63,8 +64,7 @@ def _headline_figures(comparison: Comparison) -> Iterator[Figure]:
 
     yield from map(figure, ("Before", "After"), comparison.sides)
     if not comparison.is_bound_only:
-        difference = comparison.after.median_ns - comparison.before.median_ns
-        yield Figure("Difference", f"{wording.added(difference)} a {comparison.per}")
+        yield Figure("Difference", f"{wording.added(comparison.added_ns)} a {comparison.per}")
 
 
 def _evidence(comparison: Comparison) -> Iterator[Block]:
@@ -89,7 +89,7 @@ def _rows(comparison: Comparison, top: int) -> Iterator[Block]:
             Cell("-" if ns is None else duration(ns, whole_microseconds=True), ns)
             for ns in (row.before_ns, row.after_ns)
         ]
-        names = row.inputs or "", wording.layer(row), row.kind
+        names = row.inputs or "", wording.layer(row), row.label
         return TableRow([*names, difference, *times, *_judged(row.change, row.verdict, row.fails)])
 
     # A row that fails the gate is never left out.
@@ -104,7 +104,7 @@ def _rows(comparison: Comparison, top: int) -> Iterator[Block]:
 def _groups(groups: tuple[GroupChange, ...]) -> Table:
     def line(group: GroupChange) -> TableRow:
         runs = " / ".join(f"{side.runs if side else 0:,}" for side in group.sides)
-        times = [Cell(duration(s.p50_ns), s.p50_ns) if s else Cell("-") for s in group.sides]
+        times = [time_cell(side.p50_ns if side else None, "-") for side in group.sides]
         verdict = group.verdict or ("gone" if group.before else "new")
         name = group.tag or group.shapes or "(unknown)"
         return TableRow([name, runs, *times, *_judged(group.change, verdict)])
@@ -117,16 +117,12 @@ def _figures(figures: tuple[FigureChange, ...]) -> Table:
     def line(figure: FigureChange) -> TableRow:
         title, unit = FIGURES[figure.name]
         show = token_rate if unit == "rate" else partial(duration, unit=unit)
-        old, new = figure.before, figure.after
-        values = ["-" if value is None else show(value) for value in (old, new)]
+        values = ["-" if value is None else show(value) for value in (figure.before, figure.after)]
         change = figure.change
         if change and unit == "rate":  # beside two rates, a change of time would read backwards
-            change = Change(
-                *(1e4 / (100 + p) - 100 for p in (change.percent, change.high, change.low))
-            )
+            change = change.inverted()
         judged = _judged(change, figure.verdict or "", figure.fails)
-        if old and new and not figure.change:
-            ratio = 100 * (new / old - 1)
+        if not figure.change and (ratio := figure.percent) is not None:
             judged[0] = Cell(wording.amounts(Change(ratio, ratio, ratio))[0], ratio)
         return TableRow([title, *values, *judged])
 

@@ -26,8 +26,9 @@ class Matcher:
         contexts = [[c for sample in side for c in sample.contexts] for side in self._sides]
         self._by_tag = all(any(c.tag for c in side) for side in contexts)
         self._by_shapes = all(any(c.shapes is not None for c in side) for side in contexts)
-        self._mixes = [_mix(side) for side in contexts]
-        distinct = list({self.shared(inputs) for mix in self._mixes for inputs in mix})
+        #: Each side's runs by their inputs.
+        self.mixes = [_mix(side) for side in contexts]
+        distinct = list({self.shared(inputs) for mix in self.mixes for inputs in mix})
         keys = group_keys([Context(tag=each.tag, shapes=each.shapes) for each in distinct])
         self._groups = dict(zip(distinct, keys, strict=True))
 
@@ -41,12 +42,7 @@ class Matcher:
 
     @property
     def inputs_differ(self) -> bool:
-        return mixes_differ(*self._mixes)
-
-    @property
-    def mixes(self) -> list[Counter[Inputs]]:
-        """Each side's runs by their inputs."""
-        return self._mixes
+        return mixes_differ(*self.mixes)
 
     def groups(self, rules: Rules, estimator: Estimator) -> list[GroupChange]:
         """Those that took most time first; none if all runs are of one group."""
@@ -85,7 +81,7 @@ class Matcher:
 def _mix(contexts: Sequence[Context]) -> Counter[Inputs]:
     mix: Counter[Inputs] = Counter()
     for context in contexts:
-        mix[Inputs(context.tag, context.shapes)] += sum(context.counts) + context.first_runs
+        mix[Inputs(context.tag, context.shapes)] += histogram.succeeded_runs(context)
     return mix
 
 

@@ -12,7 +12,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from etprof._jobs.arrays import Array
+from etprof._analysis.stats import median
+from etprof._trace.arrays import Array
 
 #: With more pairs of samples than this, the rank sum's distribution is as good as normal.
 _MAX_EXACT_PAIRS = 2500
@@ -30,6 +31,10 @@ class Change:
         """With an interval that reaches these ratios of after to before."""
         percents = [100 * (ratio - 1) for ratio in ratios]
         return Change(self.percent, min(self.low, *percents), max(self.high, *percents))
+
+    def inverted(self) -> "Change":
+        """The change of a rate, given that of the time for one item."""
+        return Change(*(1e4 / (100 + each) - 100 for each in (self.percent, self.high, self.low)))
 
     def widened(self, share: float) -> "Change":
         low, high = 1 + self.low / 100, 1 + self.high / 100
@@ -66,13 +71,13 @@ def least_independent_risk(before: int, after: int) -> float:
 def floor_change(before: Sequence[float], after: Sequence[float], floor_percent: float) -> Change:
     """For too few processes to show their own noise: assume the floor, or more if they show it."""
     ratios = np.subtract.outer(np.log(after), np.log(before))
-    centre, floor = np.median(ratios), math.log1p(floor_percent / 100)
+    centre, floor = median(ratios.ravel()), math.log1p(floor_percent / 100)
     return _in_percent(centre, min(centre - floor, ratios.min()), max(centre + floor, ratios.max()))
 
 
 def _from_ranks(values: Array, depth: int) -> Change:
     ordered = np.sort(values)
-    return _in_percent(np.median(ordered), ordered[depth], ordered[-1 - depth])
+    return _in_percent(median(ordered), ordered[depth], ordered[-1 - depth])
 
 
 def _in_percent(*logarithms: float) -> Change:

@@ -52,7 +52,9 @@ def _json(comparison: Comparison) -> dict[str, Any]:
         "groups": [asdict(group) for group in comparison.groups],
         "figures": [asdict(figure) for figure in comparison.figures],
         "matched_by": comparison.matched_by,
-        "rows": [{**asdict(row), "added_ns": row.added_ns} for row in comparison.rows],
+        "rows": [
+            {**asdict(row), "label": row.label, "added_ns": row.added_ns} for row in comparison.rows
+        ],
     }
 
 

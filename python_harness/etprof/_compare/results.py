@@ -9,6 +9,7 @@ from etprof._compare.rules import Rules, Verdict
 from etprof._compare.samples import Kind
 from etprof._devices.interface import DeviceInfo
 from etprof._jobs.conditions import Conditions
+from etprof._kinds import readable_name
 
 #: paired: the models took turns. independent: two sets of processes. floor: too few of them.
 Evidence = Literal["paired", "independent", "floor"]
@@ -48,6 +49,11 @@ class RowChange:
     inputs: str | None  #: its runs' tag and shapes, if the sides ran several
 
     @property
+    def label(self) -> str:
+        """What to show for its kind."""
+        return readable_name(self.kind)
+
+    @property
     def added_ns(self) -> float:
         return (self.after_ns or 0) - (self.before_ns or 0)
 
@@ -81,6 +87,11 @@ class FigureChange:
     verdict: Verdict | None = None
     fails: bool = False
     unclear: bool = False  #: the gate applies to it, and cannot tell
+
+    @property
+    def percent(self) -> float | None:
+        """How much the figure itself grew, for one that has no `change`."""
+        return 100 * (self.after / self.before - 1) if self.before and self.after else None
 
 
 @dataclass(frozen=True)
@@ -130,6 +141,10 @@ class Comparison:
     @property
     def sides(self) -> tuple[SideSummary, SideSummary]:
         return self.before, self.after
+
+    @property
+    def added_ns(self) -> float:
+        return self.after.median_ns - self.before.median_ns
 
     @property
     def is_bound_only(self) -> bool:

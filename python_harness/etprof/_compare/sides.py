@@ -10,12 +10,10 @@ from etprof._compare.processes import Stretch, by_process
 from etprof._compare.samples import Samples, make_piece, make_sample
 from etprof._errors import EtprofError
 from etprof._explain.export_files import FileFinder
-from etprof._filetypes import FileType, sniff_file
-from etprof._trace import Trace, read
+from etprof._filetypes import TRACE_SUFFIXES, FileType, sniff_file
+from etprof._trace import Trace, histogram, read
 
 MAX_TRACES = 1000
-
-_TRACE_ENDINGS = (".etdump", ".etdp", ".etdump.gz", ".etdp.gz")
 
 
 class _LacksMethodError(EtprofError):
@@ -103,7 +101,7 @@ def choose_profile(trace: Trace, method: str | None) -> Profile | None:
 
 
 def _has_a_success(profile: Profile) -> bool:
-    counted = any(context.counts or context.first_runs for context in profile.contexts)
+    counted = any(map(histogram.succeeded_runs, profile.contexts))
     return counted or bool(profile.generations) or not profile.runs.failed.all()
 
 
@@ -125,11 +123,11 @@ def list_traces(path: Path) -> Sequence[Path]:
     traces = [
         entry
         for entry in entries
-        if entry.name.lower().endswith(_TRACE_ENDINGS) and not entry.name.startswith(".")
+        if entry.name.lower().endswith(TRACE_SUFFIXES) and not entry.name.startswith(".")
     ]
     if not traces:
         raise EtprofError(
-            f"{path}: holds no trace ({', '.join(_TRACE_ENDINGS)}). "
+            f"{path}: holds no trace ({', '.join(TRACE_SUFFIXES)}). "
             "Give the folder that the traces are directly in."
         )
     if len(traces) > MAX_TRACES:

@@ -27,26 +27,26 @@ _ENDINGS = {
 
 def amounts(change: Change) -> tuple[str, str]:
     """The change and its interval in one notation: percentages, or factors if it is large."""
-    if -80 < change.percent < 400:
-        middle, low, high = (f"{round(value, 1) + 0.0:+,.1f}%" for value in vars(change).values())
-    else:
-        middle, low, high = (_factor(value, change.percent < 0) for value in vars(change).values())
-    return middle, f"{low} to {high}"
+    show = _percentage if -80 < change.percent < 400 else _factor
+    return show(change.percent), f"{show(change.low)} to {show(change.high)}"
 
 
-def _factor(percent: float, as_divisor: bool) -> str:
+def _percentage(percent: float) -> str:
+    return f"{round(percent, 1) + 0.0:+,.1f}%"
+
+
+def _factor(percent: float) -> str:
     ratio = max(1 + percent / 100, 1e-15)
-    factor = 1 / ratio if as_divisor else ratio
-    return f"{'÷' if as_divisor else '×'}{factor:,.{0 if factor >= 9.95 else 1}f}"
+    sign, factor = ("÷", 1 / ratio) if ratio < 1 else ("×", ratio)
+    return f"{sign}{factor:,.{0 if factor >= 9.95 else 1}f}"
 
 
 def amount(summary: SideSummary) -> str:
-    processes = "1 process" if summary.processes == 1 else f"{summary.processes:,} processes"
-    counts = [processes]
+    counts = [plural(summary.processes, "process", "processes")]
     if summary.runs:
         counts.append(plural(summary.runs, "run"))
     if summary.replies:
-        counts.append("1 reply" if summary.replies == 1 else f"{summary.replies:,} replies")
+        counts.append(plural(summary.replies, "reply", "replies"))
     if summary.failed_runs:
         counts.append(f"{summary.failed_runs:,} more that failed")
     return ", ".join(counts)
@@ -79,7 +79,9 @@ def answers(comparison: Comparison) -> list[str]:
         tokens = plural(replies.generated_tokens, "token")
         if replies.same_tokens == replies.generated_tokens:
             return [f"{prompt}, both reply with the same {tokens}."]
-        return [f"{prompt}, the replies of {tokens} part after {replies.same_tokens:,}."]
+        same = replies.same_tokens
+        where = f"part after {same:,}" if same else "differ from the first"
+        return [f"{prompt}, the replies of {tokens} {where}."]
     return [_outputs(comparison.accuracy)] if comparison.accuracy else []
 
 
@@ -102,7 +104,7 @@ def gate(comparison: Comparison) -> list[str]:
         return failures or ["Gate passed: the outputs are close enough."] * is_gated
     culprits = ["the run"] if comparison.run_fails and comparison.per == "run" else []
     culprits += [FIGURES[each.name].title.lower() for each in comparison.figures if each.fails]
-    culprits += [f"{layer(row)} {row.kind}".strip() for row in comparison.rows if row.fails]
+    culprits += [f"{layer(row)} {row.label}".strip() for row in comparison.rows if row.fails]
     if culprits:
         listed = ", ".join(culprits[:5]) + (", ..." if len(culprits) > 5 else "")
         return [f"Gate FAILED: over {limit:g}% slower, and beyond noise: {listed}.", *failures]

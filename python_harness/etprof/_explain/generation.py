@@ -13,7 +13,6 @@ from etprof._explain.explain import ModelFiles, language_model
 from etprof._explain.llm_steps import DECODE, PREFILL, PROBE, LlmSteps, read_steps
 from etprof._explain.results import Explanation, LayerTime
 from etprof._explain.rollups import block_patterns, by_layer
-from etprof._trace.arrays import Array
 
 #: The kinds beyond the few that have a line of their own.
 OTHER = "other"
@@ -34,6 +33,10 @@ class Phase:
     #: As `Explanation.layers`, with repeated blocks summed under a name such as "layers.*.mlp".
     layers: tuple[LayerTime, ...]
     placed_share: float | None
+
+    @property
+    def tokens_per_s(self) -> float | None:
+        return 1e9 * self.tokens / self.total_ns if self.tokens and self.total_ns else None
 
 
 @dataclass(frozen=True)
@@ -64,22 +67,17 @@ def llm_times(profile: Profile, explanation: Explanation, files: ModelFiles) -> 
     phases = tuple(
         _phase(name, profile, explanation, steps, patterns)
         for name in (PREFILL, DECODE)
-        if _usual(profile, steps.phase == name).any()
+        if profile.runs.usual_among(steps.phase == name).any()
     )
     by_position = _by_position(profile, explanation, steps)
     repeated = dict(Counter(patterns.values()))
     return LlmTimes(phases, by_position, steps.counted, repeated) if phases or by_position else None
 
 
-def _usual(profile: Profile, chosen: Array) -> Array:
-    steady: Array = chosen & profile.runs.steady
-    return steady if steady.any() else chosen & ~profile.runs.failed
-
-
 def _phase(
     name: str, profile: Profile, explanation: Explanation, steps: LlmSteps, patterns: dict[str, str]
 ) -> Phase:
-    chosen, line = _usual(profile, steps.phase == name), profile.timeline
+    chosen, line = profile.runs.usual_among(steps.phase == name), profile.timeline
     by_row = np.bincount(line.row, line.self_ns * chosen[line.run], len(profile.rows))
     times = list(zip(by_row.astype(np.int64).tolist(), explanation.origins, strict=True))
     kinds: Counter[str] = Counter()

@@ -6,12 +6,11 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from etprof._analysis.events import readable_name
 from etprof._analysis.mixes import is_fair_sample, mixes_differ
 from etprof._fleet.queries import Record
 from etprof._fleet.ranking import median
 from etprof._fleet.results import Gap, Operator
-from etprof._kinds import DELEGATE, FRAMEWORK
+from etprof._kinds import DELEGATE, FRAMEWORK, readable_name
 
 _Means = defaultdict[Hashable, float]
 

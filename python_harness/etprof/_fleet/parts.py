@@ -7,12 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from etprof._errors import EtprofError
-from etprof._filetypes import FileType, sniff_file
+from etprof._filetypes import TRACE_SUFFIXES, FileType, sniff_file
 from etprof._fleet import schema
 from etprof._fleet.decoding import Source, decode, trace_id
 from etprof._fleet.writer import PartWriter
-
-_TRACE_SUFFIXES = (".etdump", ".etdp", ".etdump.gz", ".etdp.gz")
 
 
 @dataclass
@@ -47,7 +45,7 @@ def identify(sources: Sequence[Source]) -> Identified:
 
 def _could_be_a_trace(path: str) -> bool:
     """Uploads are often stored under names of the server's choosing."""
-    if path.lower().endswith(_TRACE_SUFFIXES):
+    if path.lower().endswith(TRACE_SUFFIXES):
         return True
     try:
         return sniff_file(Path(path)) in (FileType.TRACE, FileType.GZIP)

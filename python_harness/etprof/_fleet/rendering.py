@@ -1,7 +1,7 @@
 """A fleet as blocks for people, or as JSON."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict
 
 from etprof._fleet.results import Fleet, Gap, Group, Operator, Section
@@ -17,6 +17,7 @@ from etprof._render.blocks import (
     Table,
     TableRow,
 )
+from etprof._render.cells import count_cell, number_cell, time_cell
 from etprof._render.numbers import duration, percent, plural
 
 JSON_VERSION = 1
@@ -62,16 +63,15 @@ def _latencies(section: Section, name: Column) -> Table:
             times, cause = (None, None, None), Cell("not ranked", tone="muted")
         elif group.label == section.baseline and len(section.groups) > 1:
             cause = Cell("(baseline)", tone="muted")
-        failed = group.all_failed_runs
         kept = _time(group.p50_ns) if group.all_runs is None else Cell("")
         return TableRow(
             [
                 group.label,
-                _count(group.traces),
-                _count(_runs(group)),
-                Cell(f"{failed:,}" if failed else "", failed, "bad"),
+                count_cell(group.traces),
+                count_cell(_runs(group)),
+                _failures(group.all_failed_runs),
                 *map(_time, (*times, group.all_max_ns)),
-                _number(group.slow_share, percent, missing=""),
+                number_cell(group.slow_share, percent),
                 kept,
                 cause,
             ]
@@ -90,20 +90,20 @@ def _latencies(section: Section, name: Column) -> Table:
 
 
 def _replies(section: Section, name: Column) -> Table:
-    def rate(value: float) -> str:
-        return f"{value:,.1f}"
+    def rate(value: float | None) -> Cell:
+        return number_cell(value, "{:,.1f}".format, "-")
 
     rows = [
         TableRow(
             [
                 group.label,
-                _count(replies.count),
-                Cell(f"{replies.failed:,}" if replies.failed else "", replies.failed, "bad"),
-                _number(replies.prompt_tokens, lambda tokens: f"{tokens:,.0f}"),
+                count_cell(replies.count),
+                _failures(replies.failed),
+                count_cell(replies.prompt_tokens, "-"),
                 _time(replies.ttft_ns),
                 _time(replies.ttft_p90_ns),
-                _number(replies.prefill_tokens_per_s, rate),
-                _number(replies.decode_tokens_per_s, rate),
+                rate(replies.prefill_tokens_per_s),
+                rate(replies.decode_tokens_per_s),
             ]
         )
         for group in section.groups
@@ -146,20 +146,16 @@ def _gap(gap: Gap, top: int | None) -> Table:
 
 def _heaviest(section: Section, name: Column) -> Table:
     rows = [
-        TableRow([group.label, op.label, _time(op.mean_ns), _number(op.share, percent)])
+        TableRow([group.label, op.label, _time(op.mean_ns), number_cell(op.share, percent)])
         for group in section.groups
         for op in group.operators[:1]
     ]
     return Table([name, Column("Operator", text=True), Column("Per run"), Column("Share")], rows)
 
 
-def _number(value: float | None, show: Callable[[float], str], missing: str = "-") -> Cell:
-    return Cell(missing if value is None else show(value), value)
-
-
-def _count(count: int) -> Cell:
-    return Cell(f"{count:,}", count)
+def _failures(count: int) -> Cell:
+    return Cell(f"{count:,}" if count else "", count, "bad")
 
 
 def _time(ns: float | None) -> Cell:
-    return _number(ns, duration)
+    return time_cell(ns, "-")

@@ -178,7 +178,7 @@ class _MethodRows:
             "runs": np.bincount(self._head, minlength=len(self._heads))[heads],
             "failed_runs": np.bincount(self._head[self._failed], None, len(self._heads))[heads],
             "dropped_runs": [context.dropped for context in contexts],
-            "all_runs": [sum(context.counts) + context.first_runs for context in contexts],
+            "all_runs": list(map(histogram.succeeded_runs, contexts)),
             "all_failed_runs": [context.failed for context in contexts],
             "all_max_ns": [
                 max(c.max_ns, c.first_total_ns // (c.first_runs or 1)) for c in contexts

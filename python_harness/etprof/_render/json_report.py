@@ -7,13 +7,13 @@ from typing import Any
 
 from etprof._analysis import rollups
 from etprof._analysis.counted import count_runs
+from etprof._analysis.generations import replies_by_tag
 from etprof._analysis.one_run import Growth
 from etprof._analysis.profile import Profile, Row, Stats
-from etprof._analysis.stats import summarize
 from etprof._explain.results import Finding, Origin
 from etprof._render import ranking
 from etprof._render.content import Report, Section, View
-from etprof._render.report import llm, why
+from etprof._render.report import why
 
 VERSION = 1
 
@@ -149,7 +149,16 @@ def _profile(section: Section) -> Object:
         ],
         "memory": [asdict(use) for use in profile.memory],
         "planned_bytes": explanation.planned_bytes,
-        **llm.as_json(section),
+        "replies": [
+            {
+                "tag": each.tag or None,
+                "count": each.count,
+                "failed": each.failed,
+                **vars(each.usual),
+            }
+            for each in replies_by_tag(profile.generations)
+        ],
+        "llm": section.llm and asdict(section.llm),
         "placed_share": explanation.placed_share,
         "inferred_share": explanation.inferred_share,
         "layers": [_in_unit(vars(layer), unit) for layer in explanation.layers],
@@ -160,7 +169,7 @@ def _profile(section: Section) -> Object:
 def _group(section: Section, index: int) -> Object:
     group, unit = section.groups[index], section.profile.time_unit
     runs = section.profile.runs
-    usual = summarize(runs.duration_ns[group.usual_runs])
+    usual = group.usual_times
     shapes = {context.shapes for context in group.contexts}
     view = section.views[index] if index < len(section.views) else None
     return {
@@ -231,7 +240,12 @@ def _label(row: Row, origin: Origin) -> str:
 
 def _operators(profile: Profile) -> list[Object]:
     return [
-        {"type": group.key[0], "delegated": group.key[1], **_timing(group, profile)}
+        {
+            "type": group.key[0],
+            "label": ranking.type_label(group.rows[0]),
+            "delegated": group.key[1],
+            **_timing(group, profile),
+        }
         for group in rollups.by_operator(profile)
     ]
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from etprof._units import duration as duration
+from etprof._units import plural as plural
 from etprof._units import size as size
 
 
@@ -27,7 +28,3 @@ def shares(parts: Sequence[int]) -> list[str]:
     for index in by_remainder[: 1000 - sum(tenths)]:
         tenths[index] += 1
     return [percent(share / 1000) for share in tenths]
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

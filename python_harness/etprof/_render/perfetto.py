@@ -9,6 +9,7 @@ import numpy as np
 from etprof._analysis.profile import Profile, Row
 from etprof._errors import EtprofError
 from etprof._extras import require_extra
+from etprof._kinds import UNNAMED
 from etprof._render import ranking
 from etprof._render.content import Report, Section
 from etprof._trace.arrays import Array, chunks
@@ -104,7 +105,9 @@ class _File:
 
     def _begin(self, section: Section, row: Row) -> Any:
         origin = section.explanation.origins[row.index]
-        name = row.label if row.role == "kernel" else row.name
+        # ExecuTorch's own events keep their stored names, which users' queries match.
+        is_cryptic = row.role == "kernel" or row.kind == UNNAMED
+        name = ranking.label(row, origin) if is_cryptic else row.name
         event = self._proto.TrackEvent(name=name, categories=[ranking.place(row)])
         event.type = event.TYPE_SLICE_BEGIN
         if row.role == "run":

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from etprof._analysis import rollups
 from etprof._analysis.profile import Row
 from etprof._explain.results import ROOT, Origin
-from etprof._kinds import UNNAMED
+from etprof._kinds import FRAMEWORK, UNNAMED
 from etprof._render.content import View
 
 Place = Literal["delegate", "unexplained", "portable", "framework"]
@@ -48,11 +48,13 @@ class Line:
 
 def event_lines(view: View, join_calls: bool = False) -> list[Line]:
     """Each operator, kernel and delegate call, then what wraps them as one. They add up."""
-    joined = ("framework", "unexplained") if join_calls else ("framework",)
+
+    def key(row: Row) -> str | int:
+        is_joined = row.is_framework or (join_calls and row.role == "delegate")
+        return place(row) if is_joined else row.index
+
     lines = []
-    for group in rollups.roll_up(
-        view.profile, lambda row: place(row) if place(row) in joined else row.index
-    ):
+    for group in rollups.roll_up(view.profile, key):
         row = group.rows[0]
         origin = view.explanation.origins[row.index]
         if group.key == "framework":
@@ -68,18 +70,14 @@ def event_lines(view: View, join_calls: bool = False) -> list[Line]:
 
 def operator_lines(view: View) -> list[Line]:
     return [
-        Line(_type_label(group), place(group.rows[0]), group)
+        Line(type_label(group.rows[0]), place(group.rows[0]), group)
         for group in rollups.by_operator(view.profile)
     ]
 
 
-def _type_label(group: rollups.RollUp[tuple[str, bool]]) -> str:
-    row = group.rows[0]
-    return (
-        row.label
-        if (row.role == "kernel" and not row.xnnpack) or row.kind == UNNAMED
-        else group.key[0]
-    )
+def type_label(row: Row) -> str:
+    """What a list by operator type calls a row."""
+    return row.type_label if row.does_work or row.role == "other" else rollups.operator_key(row)[0]
 
 
 def partition_lines(view: View) -> list[Line]:
@@ -104,7 +102,7 @@ def label(row: Row, origin: Origin) -> str:
 def place(row: Row) -> Place:
     if row.partition is not None:
         return "unexplained" if row.role == "delegate" else "delegate"
-    return "framework" if row.is_framework else "portable"
+    return "framework" if row.kind == FRAMEWORK else "portable"
 
 
 def layer_text(origin: Origin | None) -> str:

@@ -77,7 +77,9 @@ def _table(block: blocks.Table) -> list[str]:
     texts = [[cell.text for cell in row] for row in cells]
     for row, each in zip(block.rows, texts, strict=True):
         each[main] = "  " * row.depth + each[main]
-    heading, *rows = table([c.title for c in columns], texts, [c.title for c in columns if c.text])
+    heading, *rows = _aligned(
+        [c.title for c in columns], texts, [c.title for c in columns if c.text]
+    )
     lines = [heading]
     for row, line in zip(block.rows, rows, strict=True):
         joined = _GAP.join(row.below)
@@ -86,7 +88,9 @@ def _table(block: blocks.Table) -> list[str]:
     return lines
 
 
-def table(header: Sequence[str], rows: Sequence[Sequence[str]], text: Sequence[str]) -> list[str]:
+def _aligned(
+    header: Sequence[str], rows: Sequence[Sequence[str]], text: Sequence[str]
+) -> list[str]:
     """A heading line, then one line for each row.
 
     Columns named in `text` are aligned left, and shortened in the middle if the table is too wide.

@@ -10,9 +10,23 @@ Array = np.ndarray[Any, np.dtype[Any]]
 #: Columns are worked through in pieces whose temporaries fit the processor's cache.
 CHUNK = 1 << 15
 
-# Until a large block has been freed, glibc hands each piece's temporaries back to the system, and
-# the next piece faults them in again. This one is never touched, so it costs nothing.
-np.empty(1 << 24, np.uint8)
+
+def keep_freed_memory() -> None:
+    """Call before working through large columns.
+
+    glibc hands each piece's temporaries back to the system, and the next piece faults them in
+    again, until one large block has been freed: see M_MMAP_THRESHOLD in mallopt(3). This block is
+    never touched. docs/performance.md gives the gain.
+    """
+    np.empty(1 << 24, np.uint8)
+
+
+def empty_columns(count: int, *types: type) -> list[Array]:
+    """In one allocation, since only a large one gets huge pages, which fault far less often."""
+    sizes = [count * np.dtype(each).itemsize for each in types]
+    ends = np.cumsum([size + -size % 8 for size in sizes])
+    pieces = np.split(np.empty(ends[-1], np.uint8), ends[:-1])
+    return [piece[:size].view(each) for piece, size, each in zip(pieces, sizes, types, strict=True)]
 
 
 def chunks(count: int) -> Iterator[slice]:
@@ -47,6 +61,21 @@ def factorize(keys: Array) -> tuple[Array, Array]:
     ordered = np.sort(keys)
     distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
     return distinct.astype(np.int64), np.searchsorted(distinct, keys)
+
+
+def number_combinations(first: Array, *others: Array) -> tuple[int, Array]:
+    """How many distinct combinations of values the columns have, and each row's among them.
+
+    `np.unique(axis=0)` does this by sorting. docs/performance.md compares them.
+    """
+    values, codes = factorize(first)
+    for column in others:
+        seen, code = factorize(column)
+        if len(values) == 1:
+            values, codes = seen, code
+        elif len(seen) > 1:
+            values, codes = factorize(codes * len(seen) + code)
+    return len(values), codes
 
 
 def group_order(codes: Array, groups: int) -> tuple[Array, Array]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from etprof._trace.arrays import Array
+from etprof._trace.arrays import Array, number_combinations
 from etprof._trace.columns import Allocations, Events
 from etprof._trace.container import Container
 from etprof._trace.facts import Capture, Runs
@@ -33,8 +33,7 @@ def read_alike(containers: Sequence[Container]) -> Iterator[tuple[list[Member], 
     events = content.events
     run_ends = np.append(0, np.cumsum(counts))
     event_ends = np.searchsorted(events.run, run_ends).tolist()
-    names = len(content.strings) + 1
-    steps = (events.instruction_id * names + events.name) * names + events.delegate_debug_id_str
+    _, steps = number_combinations(events.instruction_id, events.name, events.delegate_debug_id_str)
     groups: dict[Hashable, list[Member]] = {}
     for index, container in enumerate(containers):
         own_runs = range(*run_ends[index : index + 2].tolist())

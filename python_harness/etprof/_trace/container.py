@@ -2,14 +2,16 @@
 
 import io
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 
-from etprof._filetypes import FileType, sniff
+from etprof._filetypes import HEAD_BYTES, FileType, sniff
 from etprof._trace import limits
 from etprof._trace.limits import Refused
 
 TRAILER_MAGIC = b"ETPF"
 IDENTIFIER = b"ED00"
+_SMALL_BYTES = 1 << 18
 _ADVICE = {
     FileType.MODEL: "`profile` it, or give it to `report --model`.",
     FileType.BUNDLE: "`profile` it, or give it to `report --model`.",
@@ -27,39 +29,57 @@ class Container:
     rest: memoryview
 
 
-def unwrap(data: bytes) -> Container:
-    if sniff(data) is FileType.GZIP:
-        data = _gunzip(data)
-    if not _is_trace(data):
-        raise Refused(_what_it_is(data))
-    view = memoryview(data)
+def unwrap(stored: bytes | memoryview) -> Container:
+    data = memoryview(stored)
+    if _type_of(data) is FileType.GZIP:
+        data = memoryview(_gunzip(data))
+    if _type_of(data) is not FileType.TRACE:
+        raise Refused(_what_it_is(bytes(data[:256])))
     if data[4:8] == IDENTIFIER:
         # Nothing gives its size, but a whole FlatBuffer's is even.
-        _check_line_ends(data, suspicious=len(data) % 2 == 1 or data.count(b"\r\n", 0, 1 << 20) > 1)
-        return Container(view, view[:0])
+        if len(data) % 2 == 1 or bytes(data[: 1 << 20]).count(b"\r\n") > 1:
+            _check_line_ends(bytes(data))
+        return Container(data, data[:0])
     end = 4 + int.from_bytes(data[:4], "little")
     if end > len(data):
         raise Refused(
             f"the trace is cut short: it has {len(data):,} of {end:,} bytes. "
             "Wait until it is written, then copy it again."
         )
-    _check_line_ends(data, suspicious=end < len(data) and not data.startswith(TRAILER_MAGIC, end))
-    if _is_trace(data[end : end + 12]):
+    rest = data[end:]
+    if rest and rest[:4] != TRAILER_MAGIC:
+        _check_line_ends(bytes(data))
+    refuse_another_trace(rest)
+    return Container(data[4:end], rest)
+
+
+def refuse_another_trace(rest: memoryview) -> None:
+    if _type_of(rest) is FileType.TRACE:
         raise Refused("holds several traces, one after another. Give each as a file of its own.")
-    return Container(view[4:end], view[end:])
 
 
-def _is_trace(head: bytes) -> bool:
-    return sniff(head) is FileType.TRACE
+def _type_of(data: bytes | memoryview) -> FileType:
+    return sniff(bytes(data[:HEAD_BYTES]))
 
 
-def _check_line_ends(data: bytes, suspicious: bool) -> None:
+def _check_line_ends(data: bytes) -> None:
     # Shifted bytes can still parse, and would then give wrong numbers.
-    if suspicious and 0 < data.count(b"\n") == data.count(b"\r\n"):
+    if 0 < data.count(b"\n") == data.count(b"\r\n"):
         raise Refused(f"its line ends were converted, as if it were text. {_COPY_AGAIN}")
 
 
-def _gunzip(data: bytes) -> bytes:
+def _gunzip(data: memoryview) -> bytes:
+    # For a small upload, a GzipFile would cost more than the unpacking.
+    if len(data) <= _SMALL_BYTES:
+        with suppress(zlib.error):
+            unpacker = zlib.decompressobj(wbits=31)
+            whole = unpacker.decompress(data, _SMALL_BYTES)
+            if unpacker.eof and not unpacker.unused_data:
+                return whole
+    return _gunzip_within_limits(data)
+
+
+def _gunzip_within_limits(data: memoryview) -> bytes:
     import gzip
 
     limit = min(limits.MAX_BYTES, max(limits.GUNZIP_FLOOR, limits.MAX_GUNZIP_RATIO * len(data)))
@@ -67,7 +87,7 @@ def _gunzip(data: bytes) -> bytes:
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
             head = stream.read(256)
-            if not _is_trace(head):
+            if _type_of(head) is not FileType.TRACE:
                 return head
             unpacked.write(head)
             claimed = int.from_bytes(head[:4], "little")
@@ -82,8 +102,7 @@ def _gunzip(data: bytes) -> bytes:
     )
 
 
-def _what_it_is(data: bytes) -> str:
-    head = data[:256]
+def _what_it_is(head: bytes) -> str:
     if not head:
         return "the file is empty. Check that profiling was on and that the trace was written."
     if (found := sniff(head)) in _ADVICE:
@@ -100,6 +119,6 @@ def _what_it_is(data: bytes) -> str:
             f"this is text, not a trace: {text.splitlines()[0][:80]!r}. "
             "If that is an error message, mend its cause and copy the trace again."
         )
-    if len(data) < 12:
-        return f"the trace is cut short: it has only {len(data)} bytes. Copy it again."
+    if len(head) < HEAD_BYTES:
+        return f"the trace is cut short: it has only {len(head)} bytes. Copy it again."
     return "not an ETDump trace: it lacks the identifier ED00. Check that it is the right file."

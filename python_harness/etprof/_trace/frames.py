@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from etprof._extras import require_extra
+from etprof._kinds import readable_name
 from etprof._trace.arrays import Array
 from etprof._trace.columns import Columns
 from etprof._trace.identify import IdentifiedEvents, identify_events
@@ -34,7 +35,7 @@ def to_arrow(trace: Columns) -> pa.Table:
     contexts = trace.capture.contexts if trace.capture else ()
     context = runs.context[events.run]
     shapes = [None if each.shapes is None else json.dumps(each.shapes) for each in contexts]
-    units = _units(identified)
+    names, units = [signature.name for signature in identified.signatures], _units(identified)
     is_ns = np.array([unit == "ns" for unit in units], np.bool_)[identified.signature]
     metadata = events.delegate_debug_metadata
 
@@ -54,9 +55,7 @@ def to_arrow(trace: Columns) -> pa.Table:
             "method": text([method.method for method in methods], runs.method[events.run]),
             "thread": runs.thread[events.run],
             "failed": runs.error[events.run] != 0,
-            "name": text(
-                [signature.name for signature in identified.signatures], identified.signature
-            ),
+            "name": text(names, identified.signature),
             "chain_index": events.chain_index,
             "instruction_id": events.instruction_id,
             "from_delegate": np.array([s.from_delegate for s in identified.signatures], np.bool_)[
@@ -74,6 +73,7 @@ def to_arrow(trace: Columns) -> pa.Table:
             ),
             "tag": text([each.tag or None for each in contexts], context),
             "shapes": text(shapes, context),
+            "label": text([readable_name(name) for name in names], identified.signature),
         }
     )
 

@@ -45,6 +45,10 @@ def pooled(contexts: Iterable[Context]) -> tuple[Array, Array]:
     return middles(buckets).clip(shortest, longest), counts[buckets]
 
 
+def succeeded_runs(context: Context) -> int:
+    """The inferences of the histogram, and the first ones."""
+    return sum(context.counts) + context.first_runs
+
+
 def timed_runs(context: Context) -> int:
-    """All the context's inferences: those of the histogram, the first and the failed."""
-    return sum(context.counts) + context.first_runs + context.failed
+    return succeeded_runs(context) + context.failed

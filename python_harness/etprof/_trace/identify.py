@@ -11,13 +11,12 @@ import numpy as np
 
 from etprof._kinds import XnnpackEvent, xnnpack_event
 from etprof._trace import limits
-from etprof._trace.arrays import Array, factorize, first_of_each
+from etprof._trace.arrays import Array, first_of_each, number_combinations
 from etprof._trace.columns import Columns, Events
 
 RUN = "Method::execute"
 OPERATOR_CALL = "OPERATOR_CALL"
 DELEGATE_CALL = "DELEGATE_CALL"
-OPERATOR_PREFIX = "native_call_"
 LOAD_STEPS = ("Program::load_method", "Method::init", "Program::load")
 
 _UNIT_SUFFIX = re.compile(r"\((us|bytes|count|cycles)\)$")
@@ -63,8 +62,14 @@ class IdentifiedEvents:
 def identify_events(trace: Columns) -> IdentifiedEvents:
     events = trace.events
     from_delegate = (events.delegate_debug_id_str >= 0) | (events.delegate_debug_id_int != -1)
-    signature, first = _number_signatures(trace, from_delegate)
-    names = _names(trace, first)
+    text = np.where(events.name >= 0, events.name, events.delegate_debug_id_str)
+    signature, first = _number_signatures(events, from_delegate, text)
+    names = [
+        trace.strings[index] if index >= 0 else "" if number == -1 else str(number)
+        for index, number in zip(
+            text[first].tolist(), events.delegate_debug_id_int[first].tolist(), strict=True
+        )
+    ]
     cycles = trace.capture is None and any("EthosUBackend" in name for name in names)
     elapsed, closed = _elapsed(events)
 
@@ -72,23 +77,21 @@ def identify_events(trace: Columns) -> IdentifiedEvents:
         matches = np.array([name in wanted for name in names], np.bool_) & ~from_delegate[first]
         return np.flatnonzero(matches[signature] & closed)
 
-    roots = named(RUN)
+    roots, loads = named(RUN), named(*LOAD_STEPS)
     inference = _assign_inferences(trace, roots, from_delegate)
-    loads = named(*LOAD_STEPS)
     inference[loads] = -1
 
+    # For each event that a backend reported: its call, and its inference or step of loading.
     reported = np.flatnonzero(from_delegate)
     call = _next_in_run(events, reported, named(DELEGATE_CALL))
     call[events.instruction_id[call] != events.instruction_id[reported]] = -1
-    outer = np.append(roots, -1)[inference[reported]]
+    outer = _look_up(roots, inference[reported])
     outer = np.where(outer >= 0, outer, _next_in_run(events, reported, loads))
-    xnnpack = np.array([xnnpack_event(name) is not None for name in names], np.bool_)
-    # XNNPACK's starts are made up, and may run a little past the call.
-    window = np.where((call >= 0) & ~(xnnpack[signature[reported]] & (outer >= 0)), call, outer)
-    start = events.start_time[reported]
-    inside = (window >= 0) & (start - events.start_time[window] <= elapsed[window])
-    inside &= (start != 0) | xnnpack[signature[reported]]
-    votes = np.bincount(signature[reported], np.where(inside, 1, -1), len(names))
+    is_xnnpack = np.array([xnnpack_event(name) is not None for name in names], np.bool_)
+    on_clock = _start_inside(
+        events, elapsed, reported, call, outer, is_xnnpack[signature[reported]]
+    )
+    votes = np.bincount(signature[reported], np.where(on_clock, 1, -1), len(names))
 
     signatures = [
         Signature(
@@ -128,35 +131,27 @@ def since(start: Array, origin: Array) -> Array:
     return offset
 
 
-def _number_signatures(trace: Columns, from_delegate: Array) -> tuple[Array, Array]:
+def _number_signatures(events: Events, from_delegate: Array, text: Array) -> tuple[Array, Array]:
     """Each event's signature, numbered in order of first appearance, and those first events."""
-    events = trace.events
-    label = events.name.astype(np.int64) + 1
-    if from_delegate.any():
-        text = np.where(events.name >= 0, events.name, events.delegate_debug_id_str)
-        label = np.where(from_delegate, len(trace.strings) + 1 + text, label)
-        numbered = np.flatnonzero(from_delegate & (text < 0))
-        _, number = factorize(events.delegate_debug_id_int[numbered])
-        label[numbered] = 2 * len(trace.strings) + 1 + number
-    instructions, instruction = factorize(events.instruction_id)
-    label *= len(instructions)
-    label += instruction
-    keys, signature = factorize(label)
-    limits.check_count(len(keys), limits.MAX_SIGNATURES, "different events")
-    first = first_of_each(signature, len(keys))
+    number = np.where(text < 0, events.delegate_debug_id_int, -1)
+    count, signature = number_combinations(from_delegate, text, number, events.instruction_id)
+    limits.check_count(count, limits.MAX_SIGNATURES, "different events")
+    first = first_of_each(signature, count)
     rank = np.argsort(np.argsort(first))
     return rank[signature], np.sort(first)
 
 
-def _names(trace: Columns, at: Array) -> list[str]:
-    events = trace.events
-    texts = np.where(events.name[at] >= 0, events.name[at], events.delegate_debug_id_str[at])
-    return [
-        trace.strings[text] if text >= 0 else "" if number == -1 else str(number)
-        for text, number in zip(
-            texts.tolist(), events.delegate_debug_id_int[at].tolist(), strict=True
-        )
-    ]
+def _start_inside(
+    events: Events, elapsed: Array, reported: Array, call: Array, outer: Array, is_xnnpack: Array
+) -> Array:
+    """Which reported events start inside their call, as those on the runtime's clock do."""
+    # XNNPACK's starts are made up, and may run a little past the call.
+    by_outer = (call < 0) | (is_xnnpack & (outer >= 0))
+    window = np.where(by_outer, outer, call)
+    start = events.start_time[reported]
+    inside: Array = (window >= 0) & (start - events.start_time[window] <= elapsed[window])
+    inside &= (start != 0) | is_xnnpack
+    return inside
 
 
 def _elapsed(events: Events) -> tuple[Array, Array]:
@@ -178,7 +173,7 @@ def _assign_inferences(trace: Columns, roots: Array, from_delegate: Array) -> Ar
     if (np.diff(events.run[roots]) == 0).any():
         # Old writers put many inferences in one block, and some store parents first.
         following = np.searchsorted(roots, np.arange(len(events)))
-        after, before = np.append(roots, -1)[following], np.append(roots, -1)[following - 1]
+        after, before = _look_up(roots, following), _look_up(roots, following - 1)
         has_after = (after >= 0) & (events.run[after] == events.run)
         has_before = (before >= 0) & (events.run[before] == events.run)
         fits_after = from_delegate | (events.start_time >= events.start_time[after])
@@ -192,8 +187,14 @@ def _assign_inferences(trace: Columns, roots: Array, from_delegate: Array) -> Ar
 
 def _next_in_run(events: Events, at: Array, candidates: Array) -> Array:
     """For each event, the first candidate that is stored after it in its run, or -1."""
-    found = np.append(candidates, -1)[np.searchsorted(candidates, at)]
+    found = _look_up(candidates, np.searchsorted(candidates, at))
     return np.where(events.run[found] == events.run[at], found, -1)
+
+
+def _look_up(values: Array, indexes: Array) -> Array:
+    """`values[indexes]`, with -1 for an index that is just outside either end."""
+    found: Array = np.append(values, -1)[indexes]
+    return found
 
 
 def _own_unit(trace: Columns, name: str, first: int, votes: float) -> str | None:

@@ -1,13 +1,13 @@
 """The three ETDump layouts, each read into the same columns. schemas/ has their definitions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from etprof._flatbuffer import Damaged
 from etprof._trace import limits
-from etprof._trace.arrays import Array
+from etprof._trace.arrays import Array, empty_columns
 from etprof._trace.columns import Allocations, Events, Layout
 from etprof._trace.pool import Pool
 from etprof._trace.tables import JoinedMemory, Memory, Tables, Vectors, refuse_repeats
@@ -84,8 +84,8 @@ def read_joined(buffers: Sequence[memoryview]) -> tuple[Content, Array]:
 class _Columns:
     """Columns that are filled a piece at a time. Memory that stays unfilled is never touched."""
 
-    def __init__(self, types: "dict[str, type]", capacity: int) -> None:
-        self._columns: dict[str, Array] = {k: np.empty(capacity, t) for k, t in types.items()}
+    def __init__(self, types: Mapping[str, type], capacity: int) -> None:
+        self._columns = dict(zip(types, empty_columns(capacity, *types.values()), strict=True))
         self._size = 0
 
     def append(self, count: int, **values: Array | int) -> None:
@@ -151,8 +151,8 @@ class _Reader:
 
     def _start(self, events: int, allocations: int, allocators: Vectors) -> None:
         limits.check_count(max(events, allocations, allocators.total), limits.MAX_EVENTS, "events")
-        self._events = _Columns(dict(_EVENT_TYPES), events)
-        self._allocations = _Columns(dict(_ALLOCATION_TYPES), allocations)
+        self._events = _Columns(_EVENT_TYPES, events)
+        self._allocations = _Columns(_ALLOCATION_TYPES, allocations)
         self._allocators = allocators
         names = [self._strings.column(tables, 0) for _, tables in allocators.pieces()]
         self._allocator_names = np.concatenate([*names, [-1]])

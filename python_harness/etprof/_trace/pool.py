@@ -69,7 +69,9 @@ class Pool:
             left, values = left[others], values[others]
             if not paid:
                 break
-        indexes[left] = list(map(self._index, values.view(f"V{size}").tolist()))
+        rare = values.view(f"V{size}").tolist()
+        index_of = {value: self._index(value) for value in dict.fromkeys(rare)}
+        indexes[left] = list(map(index_of.__getitem__, rare))
         return indexes[copies]
 
     def _index(self, value: bytes) -> int:

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import numpy as np
 
 from etprof._files import read_bytes
 from etprof._trace import limits
@@ -31,9 +33,9 @@ def read(source: Source) -> Trace:
 def opened(source: Source) -> Iterator[tuple[str, Container]]:
     """Unwrap a trace. The block's complaints about it become one error that names it."""
     if isinstance(source, bytes | bytearray | memoryview):
-        name, data = "<bytes>", bytes(source)
+        name, data = "<bytes>", memoryview(bytes(source))
     else:
-        name, data = os.fspath(source), read_bytes(Path(source), "trace", limits.MAX_BYTES)
+        name, data = os.fspath(source), _read_file(os.fspath(source))
     with limits.blaming(name):
         limits.check_count(len(data), limits.MAX_BYTES, "bytes")
         yield name, unwrap(data)
@@ -54,3 +56,14 @@ def read_container(name: str, container: Container) -> Trace:
         debug_events=content.debug_events,
         capture=capture,
     )
+
+
+def _read_file(path: str) -> memoryview:
+    # Into NumPy's memory, which has huge pages, a large file is read in a fifth of the time.
+    with suppress(OSError):
+        if 0 < (size := os.stat(path).st_size) <= limits.MAX_BYTES:  # noqa: PTH116
+            with open(path, "rb") as file:  # noqa: PTH123
+                content = np.empty(size, np.uint8).data
+                return content[: file.readinto(content)].toreadonly()
+    # A pipe, or a fault to explain.
+    return memoryview(read_bytes(Path(path), "trace", limits.MAX_BYTES))

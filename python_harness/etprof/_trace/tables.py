@@ -5,7 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from etprof._flatbuffer import Damaged
-from etprof._trace.arrays import Array, chunks, factorize
+from etprof._trace.arrays import Array, chunks, factorize, keep_freed_memory
+
+#: For fewer values than this, a check of their alignment costs more than it saves.
+_MANY = 1000
+_LARGE_BYTES = 2 << 20
 
 
 class Memory:
@@ -14,6 +18,9 @@ class Memory:
     def __init__(self, data: memoryview) -> None:
         self.data = data
         self.size = len(data)
+        self._address = np.frombuffer(data, np.uint8).ctypes.data
+        if self.size > _LARGE_BYTES:
+            keep_freed_memory()
 
     def gather(self, dtype: str, at: Array) -> Array:
         kind = np.dtype(dtype)
@@ -22,6 +29,16 @@ class Memory:
         places = self.size - kind.itemsize + 1
         if at.min() < 0 or at.max() >= places:
             raise Damaged("an offset points outside the data")
+        # NumPy gathers aligned numbers three times as fast, and writers align them.
+        if kind.kind in "iu" and len(at) > _MANY:
+            first = -self._address % kind.itemsize
+            shifted = at - first
+            if not np.bitwise_or.reduce(shifted) % kind.itemsize:
+                aligned = np.frombuffer(
+                    self.data, kind, (self.size - first) // kind.itemsize, first
+                )
+                values: Array = aligned.take(shifted >> (kind.itemsize.bit_length() - 1))
+                return values
         everywhere: Array = np.ndarray((places,), kind, self.data, strides=(1,))
         return everywhere[at]
 

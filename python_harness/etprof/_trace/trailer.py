@@ -9,10 +9,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from etprof._filetypes import HEAD_BYTES, FileType, sniff
 from etprof._trace import histogram, limits
 from etprof._trace.arrays import Array
-from etprof._trace.container import TRAILER_MAGIC
+from etprof._trace.container import TRAILER_MAGIC, refuse_another_trace
 from etprof._trace.facts import UNKNOWN, VERSION, Capture, Context, Generation, Method, Runs, Shapes
 from etprof._trace.limits import Refused
 
@@ -39,8 +38,7 @@ def load_trailer(rest: memoryview) -> dict[str, Any] | None:
         )
     if len(rest) < _HEADER.size + size:
         raise _damaged("it is cut short")
-    if sniff(bytes(rest[_HEADER.size + size :][:HEAD_BYTES])) is FileType.TRACE:
-        raise Refused("holds several traces, one after another. Give each as a file of its own.")
+    refuse_another_trace(rest[_HEADER.size + size :])
     limits.check_count(size, limits.MAX_TRAILER_BYTES, "bytes of trailer")
     try:
         content = json.loads(str(rest[_HEADER.size : _HEADER.size + size], "utf-8", "replace"))
@@ -78,8 +76,8 @@ def read_runs(trailer: dict[str, Any], names: Array) -> Runs:
         except OverflowError:
             raise _damaged(f"runs.{key} is out of range") from None
     for key, listed in (("method", "methods"), ("context", "contexts")):
-        indexes = columns.get(key, names[:0])
-        if ((indexes < -1) | (indexes >= len(trailer.get(listed, ())))).any():
+        indexes = stored.get(key) or [-1]
+        if min(indexes) < -1 or max(indexes) >= len(trailer.get(listed, ())):
             raise _damaged(f"a run names a {key} that is not listed")
     return Runs(name=names, **columns)
 

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
+from etprof._compare import wording
+from etprof._compare.intervals import Change
 from support.browser import opened
 from support.formats import assert_contains
 from support.in_process import run_etprof
@@ -116,3 +118,7 @@ def test_the_page_sorts_by_time_gained_and_agrees_with_the_json(compare, browser
             table.get_by_role("button", name="Change").tap()
         assert column(1) == ["where", "matmul", "gelu", "framework", "add", "cat"]
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_an_interval_of_factors_has_none_below_one():
+    assert wording.amounts(Change(-90, -99, 70)) == ("÷10", "÷100 to ×1.7")

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from etprof._analysis.events import readable_name
 from etprof._analysis.stats import percentile, summarize
+from etprof._kinds import readable_name
 from support.explaining import profile_of
 from support.traces import delegate, kernel, op, run, trace_bytes
 

@@ -3,10 +3,12 @@
 import csv
 import io
 import json
+import re
 
+import pyarrow.parquet as pq
 import pytest
 
-from etprof import EtprofError
+from etprof import EtprofError, read
 from support.in_process import run_etprof, unwrapped
 from support.paths import MODELS, TRACES
 from support.tools import assert_refused
@@ -116,17 +118,49 @@ def test_a_method_that_only_returns_a_constant_gets_no_note(report):
 def test_a_vulkan_shader_has_a_readable_name_in_every_format(report, rendered):
     trace, name = TRACES / "backends/vulkan.etdump", "convolution (conv2d_float) #14"
     for form in ("table", "markdown", "html"):
-        text = rendered(trace, form=form)
-        assert (name in text, "Vulkan: copy inputs" in text, "kernel_name" in text) == (
-            True,
-            True,
-            False,
-        )
+        text = rendered(trace, form=form, details=True)
+        assert (name in text, "Vulkan: copy inputs" in text) == (True, True)
+        shown = re.sub("<script.*</script>|<[^>]*>", "", text, flags=re.DOTALL)
+        assert ("kernel_name" in shown, "ETVK" in shown) == (False, False)
+    slices = rendered(trace, form="perfetto")
+    assert (b"Vulkan: copy inputs" in slices, b"ETVK" in slices) == (True, False)
+    types = {each["type"]: each["label"] for each in report(trace)["profiles"][0]["operators"]}
+    assert types["ETVK_COPY_INPUTS"] == "Vulkan: copy inputs"
+    events = read(trace).to_arrow().to_pydict()
+    assert "conv2d_float" in events["name"][events["label"].index(name)]
     lines = csv.DictReader(io.StringIO(rendered(trace, form="csv")))
     for entries in (report(trace)["values"], lines):
         (shader,) = (entry for entry in entries if entry["label"] == name)
         assert json.loads(shader["name"])["kernel_name"] == "conv2d_float"
         assert (shader["unit"], float(shader["p50"])) == ("gpu_ns", 6e6)
+
+
+def test_compare_and_fleet_show_a_backends_events_by_readable_names(tmp_path):
+    trace, export = TRACES / "backends/vulkan.etdump", tmp_path / "export"
+    rows = json.loads(run_etprof("compare", trace, trace, "--format", "json").stdout)["rows"]
+    assert {row["kind"]: row["label"] for row in rows}["ETVK_EXECUTE"] == "Vulkan: execute"
+    run_etprof("export", trace, "-o", export)
+    for command in (("compare", trace, trace), ("fleet", export)):
+        text = run_etprof(*command).stdout
+        assert ("Vulkan: compute graph execute" in text, "ETVK" in text) == (True, False)
+    events = pq.read_table(export / "events").to_pydict()
+    assert events["label"][events["name"].index("ETVK_EXECUTE")] == "Vulkan: execute"
+
+
+def test_report_compare_and_fleet_agree_on_what_is_an_operator_in_control_flow(rendered, tmp_path):
+    trace, export = TRACES / "explain/choice.etdump", tmp_path / "export"
+    lines = rendered(trace, top=0, details=True).partition("By operator type")[2].splitlines()
+    in_report = [
+        next(line for line in lines if name in line).endswith("outside")
+        for name in ("(control flow: jump)", "(unnamed operator)")
+    ]
+    assert in_report == [False, True]
+    run_etprof("export", trace, "-o", export)
+    events = pq.read_table(export / "events").to_pydict()
+    kinds = dict(zip(events["instruction_id"], events["kind"], strict=True))
+    assert (kinds[3], kinds[4]) == ("framework", "unnamed")
+    rows = json.loads(run_etprof("compare", trace, trace, "--format", "json").stdout)["rows"]
+    assert "unnamed" in {row["kind"] for row in rows}
 
 
 def test_the_model_names_an_operator_that_the_trace_does_not(report):

@@ -6,13 +6,13 @@ from etprof._analysis.stats import median
 from etprof._explain.findings.timings import (
     Step,
     StepTimings,
-    counted,
     millis,
     rows_of,
     slowest_place,
 )
 from etprof._explain.llm_steps import DECODE, PREFILL, PROBE, method_contexts, read_steps, tokens_of
 from etprof._explain.results import Finding
+from etprof._units import plural
 
 _CACHE_WRITES = frozenset({"index_put", "index_copy", "slice_scatter", "update_cache"})
 #: The kernels that change a buffer, by which a trace alone shows that the model has state.
@@ -61,7 +61,7 @@ def prompt_token_by_token(timings: StepTimings) -> Finding | None:
         "prompt-token-by-token",
         "Prompts are fed one token at a time, so each of their tokens reads all the weights.",
         ("The export takes one token a call" if must else "No call took more than one token")
-        + f": {counted(int(chosen.sum()), 'call')} of {millis(ms)}, which each token of a prompt "
+        + f": {plural(int(chosen.sum()), 'call')} of {millis(ms)}, which each token of a prompt "
         "costs.",
         ms,
         "Export with model.enable_dynamic_shape=True, and give a prompt in one call."

@@ -9,14 +9,14 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from etprof._errors import EtprofError
-from etprof._explain.findings.timings import FLOOR_BYTES, StepTimings, counted
+from etprof._explain.findings.timings import FLOOR_BYTES, StepTimings
 from etprof._explain.llm_steps import method_contexts
 from etprof._explain.results import Finding
 from etprof._model.arenas import live_bytes, tenants_of
 from etprof._model.program import Program
 from etprof._model.tensors import TensorInfo
 from etprof._model.weights import stored_twice, weights_of
-from etprof._units import size
+from etprof._units import plural, size
 
 #: How many times what ran a bound must be. Less is a fair margin.
 FAR_ABOVE = 4
@@ -84,7 +84,7 @@ def find_copies(program: Program, data: Sequence[Path] = ()) -> Finding | None:
     return Finding(
         "weights-stored-twice",
         "The same weights are stored more than once.",
-        f"Copies of {counted(len(groups), 'weight')} take {size(spare)} of the model's "
+        f"Copies of {plural(len(groups), 'weight')} take {size(spare)} of the model's "
         f"{size(total)}. The largest, {what}, is stored {len(largest)} times, for {users}.",
         0.0,
         "Kernels and delegates cannot share a weight, such as an embedding that is tied to the "

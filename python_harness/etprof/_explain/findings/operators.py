@@ -2,11 +2,11 @@
 
 from itertools import pairwise
 
-from etprof._analysis.events import JUMP
 from etprof._analysis.profile import Profile
-from etprof._explain.findings.timings import Step, StepTimings, counted, rows_of, slowest_place
+from etprof._explain.findings.timings import Step, StepTimings, rows_of, slowest_place
 from etprof._explain.results import Finding
-from etprof._kinds import HEAVY
+from etprof._kinds import HEAVY, JUMP, MOVE
+from etprof._units import plural
 
 #: Under this, a delegate's own overhead would eat the gain.
 _WORTH_DELEGATING_MS = 0.25
@@ -79,8 +79,8 @@ def decomposed_attention(timings: StepTimings) -> Finding | None:
     return Finding(
         "decomposed-attention",
         "Attention was decomposed into masking operators that run outside the delegate.",
-        f"where, eq, logical_not and any take {timings.cost(ms)}, in {counted(blocks, 'place')} "
-        f"between {counted(timings.partitions, 'partition')}." + slowest_place(list(guards)),
+        f"where, eq, logical_not and any take {timings.cost(ms)}, in {plural(blocks, 'place')} "
+        f"between {plural(timings.partitions, 'partition')}." + slowest_place(list(guards)),
         ms,
         'Export with eager attention (attn_implementation="eager" in transformers; otherwise '
         "matmul, softmax, matmul) or with a fused attention operator.",
@@ -102,7 +102,7 @@ def decomposed_gelu(timings: StepTimings) -> Finding | None:
     return Finding(
         "decomposed-gelu",
         "GELU is spelled out with pow and tanh, and its pow runs on a slow general kernel.",
-        f"pow before tanh takes {timings.cost(ms)}, in {counted(len(powers), 'place')}."
+        f"pow before tanh takes {timings.cost(ms)}, in {plural(len(powers), 'place')}."
         + slowest_place(powers),
         ms,
         'Use one operator, nn.GELU(approximate="tanh"), which XNNPACK takes whole.',
@@ -170,12 +170,10 @@ def _in_control_flow(profile: Profile) -> set[int]:
     if not profile.branches:
         return set()
     inside = {row.instruction_id for row in profile.rows if row.time.count > len(profile.runs)}
-    marks = sorted(
-        (r.instruction_id, r.name) for r in profile.rows if r.name in (JUMP, "MOVE_CALL")
-    )
+    marks = sorted((r.instruction_id, r.name) for r in profile.rows if r.name in (JUMP, MOVE))
     ran = {row.instruction_id for row in profile.rows}
     for (start, opening), (end, closing) in pairwise(marks):
-        if (opening, closing) == (JUMP, "MOVE_CALL"):
+        if (opening, closing) == (JUMP, MOVE):
             inside |= {index for index in ran if start < index < end}
     return inside
 

@@ -1,8 +1,9 @@
 """Arithmetic that is done in floating point and need not be."""
 
-from etprof._explain.findings.timings import Step, StepTimings, counted, rows_of, slowest_place
+from etprof._explain.findings.timings import Step, StepTimings, rows_of, slowest_place
 from etprof._explain.results import Finding
 from etprof._kinds import HEAVY
+from etprof._units import plural
 
 #: Quantising risks accuracy, which is not worth it for less.
 _WORTH_QUANTISING_MS = 1.0
@@ -30,7 +31,7 @@ def skipped_by_quantiser(timings: StepTimings) -> Finding | None:
     floats, quantised = weighted_layers(timings)
     if not (floats and quantised and timings.matters(ms := timings.ms(floats), 0.1)):
         return None
-    layers = counted(len(floats) + len(quantised), "layer")
+    layers = plural(len(floats) + len(quantised), "layer")
     return Finding(
         "skipped-by-quantiser",
         f"The model is quantised, but {len(floats)} of its {layers} with weights stayed in float.",

@@ -91,10 +91,6 @@ def millis(ms: float) -> str:
     return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
 def rows_of(steps: Iterable[Step]) -> tuple[int, ...]:
     return tuple(step.row.index for step in steps)
 

@@ -87,7 +87,7 @@ class Links:
         return Linked(blocks, self._names, parts, len(profile.runs), profile.time_unit)
 
     def _keys_of(self, row: Row, origin: Origin) -> list[str]:
-        kind = clip(rollups.operator_key(row)[0])
+        kind = clip(ranking.type_label(row))
         self._names[type_key(row)] = f"Type {kind}", kind
         if row.is_framework:
             self._names[row_key(row)] = rollups.FRAMEWORK, rollups.FRAMEWORK

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 from etprof._explain.results import UNPLACED, LayerTime, SourceTime
 from etprof._render import ranking
 from etprof._render.blocks import Cell, Color, Column, Table, TableRow
+from etprof._render.cells import count_cell, number_cell
 from etprof._render.content import View
 from etprof._render.numbers import percent, shares
 from etprof._render.ranking import Line
@@ -60,7 +61,7 @@ class Lists:
                 p50,
                 p90 if details else "",
                 longest,
-                _number(line.instruction_id),
+                number_cell(line.instruction_id, str),
                 Cell(clip(line.label), color=line.place),
                 layer if wide else "" if details else short_layer(layer),
                 Cell(f"{gflops:,.1f}", gflops) if gflops else "",
@@ -95,10 +96,10 @@ class Lists:
             kernels = [row for row in line.group.rows if row.role == "kernel"]
             cells: list[Cell | str] = [
                 *self._spread(line),
-                _number(line.instruction_id),
+                number_cell(line.instruction_id, str),
                 clip(line.label),
-                clip(max(kernels, key=lambda row: row.self_ns).type) if kernels else "",
-                _number(len(kernels)),
+                clip(max(kernels, key=lambda row: row.self_ns).type_label) if kernels else "",
+                count_cell(len(kernels)),
                 Cell(view.per_run(line.group.unexplained_ns), line.group.unexplained_ns),
             ]
             return _line_entry(line, links.partition_key(line.instruction_id), cells)
@@ -228,7 +229,3 @@ def _always_shown(item: Line | LayerTime | SourceTime) -> bool:
 
 def _line_entry(line: Line, key: str, cells: Sequence[Cell | str]) -> _Entry:
     return _Entry(line.self_ns, key, cells, (), line.place, line.whole_microseconds)
-
-
-def _number(value: int | None) -> Cell:
-    return Cell("" if value is None else str(value), value)

@@ -1,15 +1,13 @@
 """A language model's replies, its prompts against its steps, and a step's cost by position."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
-from typing import Any
 
-from etprof._analysis.generations import usual_speed
+from etprof._analysis import rollups
+from etprof._analysis.generations import replies_by_tag
 from etprof._explain.generation import LlmTimes, Phase
 from etprof._explain.llm_steps import DECODE
 from etprof._explain.results import ROOT, UNPLACED
-from etprof._kinds import DELEGATE, FRAMEWORK, UNNAMED
+from etprof._kinds import DELEGATE, FRAMEWORK, UNNAMED, readable_name
 from etprof._render.blocks import (
     Block,
     Cell,
@@ -23,14 +21,15 @@ from etprof._render.blocks import (
     Table,
     TableRow,
 )
+from etprof._render.cells import count_cell, number_cell, time_cell
 from etprof._render.content import Section
-from etprof._render.numbers import duration, percent, plural
+from etprof._render.numbers import percent, plural
 from etprof._render.terminal import clip
 from etprof._trace import Generation
 
 _KIND_NAMES = {
-    DELEGATE: "(unexplained in delegates)",
-    FRAMEWORK: "(framework overhead)",
+    DELEGATE: rollups.UNEXPLAINED,
+    FRAMEWORK: rollups.FRAMEWORK,
     UNNAMED: "(unnamed operators)",
 }
 _LINE_COLORS: tuple[Color, ...] = ("accent", "portable", "good", "bad", "framework")
@@ -56,48 +55,17 @@ def panels(section: Section, details: bool) -> Iterator[Block]:
         yield Panel("A decode step's cost by position", [*_positions(times, details)])
 
 
-def as_json(section: Section) -> dict[str, Any]:
-    replies = section.profile.generations
-    speeds = [
-        {"tag": tag or None, "count": len(tagged), "failed": _failed(tagged)}
-        | asdict(usual_speed(tagged))
-        for tag, tagged in _by_tag(replies).items()
-    ]
-    return {"replies": speeds, "llm": section.llm and asdict(section.llm)}
-
-
-def _by_tag(replies: Sequence[Generation]) -> dict[str, list[Generation]]:
-    groups = defaultdict(list)
-    for reply in replies:
-        groups[reply.tag].append(reply)
-    return groups
-
-
-def _failed(replies: Sequence[Generation]) -> int:
-    return sum(reply.failed for reply in replies)
-
-
 def _rate(per_second: float | None) -> Cell:
-    if per_second is None:
-        return Cell("")
-    return Cell(f"{per_second:,.{0 if per_second >= 100 else 1}f}", per_second)
-
-
-def _time(ns: float | None) -> Cell:
-    return Cell("" if ns is None else duration(ns), ns)
-
-
-def _count(count: int | None) -> Cell:
-    return Cell(f"{count:,}" if count else "", count)
+    return number_cell(per_second, lambda rate: f"{rate:,.{0 if rate >= 100 else 1}f}")
 
 
 def _replies(replies: Sequence[Generation]) -> Table:
     rows = []
-    for tag, tagged in _by_tag(replies).items():
-        speed = usual_speed(tagged)
+    for each in replies_by_tag(replies):
+        speed = each.usual
         rates = map(_rate, (speed.prefill_tokens_per_s, speed.decode_tokens_per_s))
-        counts = _count(len(tagged)), _count(_failed(tagged))
-        rows.append(TableRow([*counts, _time(speed.ttft_ns), *rates, clip(tag)]))
+        counts = count_cell(each.count), count_cell(each.failed or None)
+        rows.append(TableRow([*counts, time_cell(speed.ttft_ns), *rates, clip(each.tag)]))
     titles = "Replies", "Failed", "First token p50", "Prefill tokens/s", "Decode tokens/s"
     return Table([*map(Column, titles), Column("Tag", text=True)], rows)
 
@@ -105,11 +73,9 @@ def _replies(replies: Sequence[Generation]) -> Table:
 def _phases(phases: Sequence[Phase]) -> Table:
     rows = []
     for phase in phases:
-        rate = 1e9 * phase.tokens / phase.total_ns if phase.tokens and phase.total_ns else None
-        times = _time(phase.total_ns), _time(phase.p50_ns)
-        rows.append(
-            TableRow([_count(phase.runs), _count(phase.tokens), *times, _rate(rate), phase.name])
-        )
+        counts = count_cell(phase.runs), count_cell(phase.tokens)
+        times = time_cell(phase.total_ns), time_cell(phase.p50_ns)
+        rows.append(TableRow([*counts, *times, _rate(phase.tokens_per_s), phase.name]))
     columns = [Column("Runs"), Column("Tokens"), Column("Total", minor=True), Column("p50")]
     return Table([*columns, Column("Tokens/s, profiled"), Column("Phase", text=True)], rows)
 
@@ -126,7 +92,7 @@ def _share_cells(phases: Sequence[Phase], times: Sequence[int]) -> list[Cell]:
     cells = []
     for phase, time in zip(phases, times, strict=True):
         share = time / (phase.total_ns or 1)
-        cells += [Cell(percent(share), share, bar=share), _time(time / phase.runs)]
+        cells += [Cell(percent(share), share, bar=share), time_cell(time / phase.runs)]
     return cells
 
 
@@ -141,7 +107,7 @@ def _kinds(phases: Sequence[Phase], details: bool) -> Table:
         for kind in phase.kinds
     }
     small = [times.pop(k) for k in list(times) if not (details or _matters(phases, times[k]))]
-    named = {_KIND_NAMES.get(kind, clip(kind)): each for kind, each in times.items()}
+    named = {_KIND_NAMES.get(kind, clip(readable_name(kind))): each for kind, each in times.items()}
     if small:
         named[f"({len(small):,} more)"] = list(map(sum, zip(*small, strict=True)))
     rows = [TableRow([*_share_cells(phases, each), name]) for name, each in named.items()]
@@ -175,7 +141,7 @@ def _positions(times: LlmTimes, details: bool) -> Iterator[Block]:
     points = times.by_position
     places = [point.position for point in points]
     kinds = list(points[0].kinds)
-    names = ["delegate calls" if kind == DELEGATE else clip(kind) for kind in kinds]
+    names = ["delegate calls" if kind == DELEGATE else clip(readable_name(kind)) for kind in kinds]
     lines = [
         Series(name, places, [point.kinds[kind] for point in points], color)
         for kind, name, color in zip(kinds, names, _LINE_COLORS, strict=False)
@@ -192,10 +158,10 @@ def _positions(times: LlmTimes, details: bool) -> Iterator[Block]:
     rows = [
         TableRow(
             [
-                Cell(f"{point.position:,}", point.position),
-                _count(point.steps),
-                _time(point.p50_ns),
-                *map(_time, point.kinds.values()),
+                count_cell(point.position),
+                count_cell(point.steps),
+                time_cell(point.p50_ns),
+                *map(time_cell, point.kinds.values()),
             ]
         )
         for point in listed

@@ -6,6 +6,7 @@ from functools import partial
 
 from etprof._analysis.profile import Stats
 from etprof._render.blocks import Cell, Column, Panel, Table, TableRow
+from etprof._render.cells import count_cell, number_cell
 from etprof._render.content import Section
 from etprof._render.numbers import measure, size
 from etprof._render.terminal import clip
@@ -45,7 +46,7 @@ def _memory(section: Section, top: int) -> Panel:
     rows = [
         [
             *(Cell(size(n), n) for n in (use.total_bytes, use.peak_run_bytes, use.largest_bytes)),
-            Cell(f"{use.allocations:,}", use.allocations),
+            count_cell(use.allocations),
             Cell(clip(use.name)),
         ]
         for use in uses[: top or None]
@@ -64,8 +65,7 @@ def _loads(section: Section, top: int) -> Panel:
 
 
 def _spread(stats: Stats, text: Callable[[float], str]) -> list[Cell]:
-    times = [Cell(text(value), value) for value in (stats.p50, stats.max)]
-    return [*times, Cell(f"{stats.count:,}", stats.count)]
+    return [number_cell(stats.p50, text), number_cell(stats.max, text), count_cell(stats.count)]
 
 
 def _panel(title: str, titles: Sequence[str], rows: Sequence[list[Cell]], count: int) -> Panel:

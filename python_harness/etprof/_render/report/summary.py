@@ -3,9 +3,10 @@
 from etprof._analysis.contexts import shapes_text
 from etprof._analysis.counted import count_runs
 from etprof._analysis.groups import RunGroup
-from etprof._analysis.stats import median, summarize
+from etprof._analysis.stats import median
 from etprof._explain.results import Finding
 from etprof._render.blocks import Advice, Cell, Column, Findings, Panel, Table, TableRow
+from etprof._render.cells import count_cell, number_cell
 from etprof._render.content import Section, View
 from etprof._render.numbers import plural, shares, size
 from etprof._render.terminal import clip
@@ -41,25 +42,16 @@ def groups(section: Section, top: int, choice: tuple[str, str] | None = None) ->
         return Panel("", [])
     shown, rest = section.groups[: top or None], section.groups[top:] if top else ()
     totals = [group.total_ns for group in shown] + [sum(group.total_ns for group in rest)]
-    runs = section.profile.runs
-
-    def time(value: float | None) -> Cell:
-        return Cell("") if value is None else Cell(section.time(value), value)
-
-    def count(value: int | None) -> Cell:
-        return Cell("") if value is None else Cell(f"{value:,}", value)
-
     rows = []
     for index, (group, share) in enumerate(zip(shown, shares(totals), strict=False)):
-        kept = summarize(runs.duration_ns[group.usual_runs])
         counted = count_runs(group.contexts) if section.all_runs else None
-        spread = counted.steady if counted and counted.steady else kept
+        spread = counted.steady if counted and counted.steady else group.usual_times
         cells: list[Cell | str] = [
             Cell(share, group.total_ns, bar=group.total_ns / (totals[0] or 1)),
-            count(counted.runs if counted else None),
-            count(len(group.runs)),
-            time(spread.p50 if spread else None),
-            time(spread.p90 if spread else None),
+            count_cell(counted.runs if counted else None),
+            count_cell(len(group.runs)),
+            number_cell(spread.p50 if spread else None, section.time),
+            number_cell(spread.p90 if spread else None, section.time),
             clip(str(group.key)),
             inputs(group) if group.key.tag else "",
         ]
@@ -67,7 +59,7 @@ def groups(section: Section, top: int, choice: tuple[str, str] | None = None) ->
         chooses = (choice[0], f"{choice[1]}{index + 1}") if choice and has_view else None
         rows.append(TableRow(cells, chooses=chooses))
     if rest:
-        kept_runs = count(sum(len(group.runs) for group in rest))
+        kept_runs = count_cell(sum(len(group.runs) for group in rest))
         rows.append(
             TableRow([shares(totals)[-1], "", kept_runs, "", "", f"({len(rest):,} more)", ""])
         )
