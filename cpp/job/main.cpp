@@ -12,8 +12,8 @@
 #include "base/system.h"
 #include "etprof/profiler.h"
 #include "generation.h"
+#include "invocation.h"
 #include "library.h"
-#include "subject.h"
 
 namespace etprof::job {
 namespace {
@@ -73,17 +73,17 @@ class Runner {
       load(step, reply);
     } else if (kind == "unload") {
       models_[step.text("model")].reset();
-    } else if (kind == "subject") {
-      subjects_[step.text("name")] =
-          std::make_unique<Subject>(step, models_[step.text("model")], running_);
+    } else if (kind == "invocation") {
+      invocations_[step.text("name")] =
+          std::make_unique<Invocation>(step, models_[step.text("model")], running_);
     } else if (kind == "run") {
-      reply.put("ns", subject(step).time_one_run());
+      reply.put("ns", invocation(step).time_one_run());
     } else if (kind == "outputs") {
-      subject(step).put_outputs(reply);
+      invocation(step).put_outputs(reply);
     } else if (kind == "rehearse") {
-      rehearse(subject(step));
+      rehearse(invocation(step));
     } else if (kind == "warmup") {
-      const WarmUp made = warm_up(subject(step), step.number("min_ns"), step.number("max_ns"));
+      const WarmUp made = warm_up(invocation(step), step.number("min_ns"), step.number("max_ns"));
       reply.put("runs", made.runs);
       reply.put("settled", made.settled);
     } else if (kind == "time") {
@@ -103,7 +103,7 @@ class Runner {
     }
   }
 
-  Subject& subject(const Step& step) { return *subjects_.at(step.text("subject")); }
+  Invocation& invocation(const Step& step) { return *invocations_.at(step.text("invocation")); }
 
   void start(const Step& step, Reply& reply) {
     const int64_t began = now_ns();
@@ -131,14 +131,15 @@ class Runner {
 
   void time(const Step& step, Reply& reply) {
     std::vector<Timed*> timed;
-    for (const std::string& name : step.list("subjects")) timed.push_back(subjects_.at(name).get());
+    for (const std::string& name : step.list("invocations"))
+      timed.push_back(invocations_.at(name).get());
     const Phase phase{step.number("min_runs"), step.number("max_runs"), step.number("max_ns")};
     const auto times = time_in_turns(timed, phase, step.number("rehearsed"));
     for (size_t i = 0; i < times.size(); ++i) reply.write_times(i, times[i]);
   }
 
   std::map<std::string, std::unique_ptr<Model>> models_;
-  std::map<std::string, std::unique_ptr<Subject>> subjects_;
+  std::map<std::string, std::unique_ptr<Invocation>> invocations_;
   std::string running_;
   profiler::Options options_;
 };

@@ -8,7 +8,7 @@ namespace {
 
 // Beside a run this long, cold caches and setting up the recorder do not show.
 constexpr int64_t kSlowRunNs = 100'000'000;
-// Short enough that all subjects meet the same clock speed, heat and neighbours.
+// Short enough that all invocations meet the same clock speed, heat and neighbours.
 constexpr int64_t kTurnNs = 1'000'000;
 
 constexpr double kTolerance = 1.05;
@@ -27,7 +27,7 @@ struct Tally {
   }
 };
 
-// Subjects stop together, since runs made alone would meet other conditions.
+// Invocations stop together, since runs made alone would meet other conditions.
 bool are_over(const std::vector<Tally>& tallies, const Phase& phase) {
   bool one_is_over = false;
   for (const Tally& tally : tallies) {
@@ -39,16 +39,16 @@ bool are_over(const std::vector<Tally>& tallies, const Phase& phase) {
 
 }  // namespace
 
-void rehearse(Timed& subject) {
-  if (subject.last_run_ns() < kSlowRunNs) subject.time_one_run();
+void rehearse(Timed& invocation) {
+  if (invocation.last_run_ns() < kSlowRunNs) invocation.time_one_run();
 }
 
-WarmUp warm_up(Timed& subject, int64_t min_ns, int64_t max_ns) {
+WarmUp warm_up(Timed& invocation, int64_t min_ns, int64_t max_ns) {
   WarmUp result;
   std::vector<int64_t> window;
   std::array<int64_t, kWindows> medians{};
   int64_t total_ns = 0, window_ns = 0, windows_closed = 0;
-  for (int64_t ns = subject.last_run_ns();; ns = subject.time_one_run()) {
+  for (int64_t ns = invocation.last_run_ns();; ns = invocation.time_one_run()) {
     ++result.runs;
     total_ns += ns;
     window_ns += ns;
@@ -66,17 +66,17 @@ WarmUp warm_up(Timed& subject, int64_t min_ns, int64_t max_ns) {
   }
 }
 
-std::vector<std::vector<int64_t>> time_in_turns(const std::vector<Timed*>& subjects,
+std::vector<std::vector<int64_t>> time_in_turns(const std::vector<Timed*>& invocations,
                                                 const Phase& phase, bool rehearsed) {
-  std::vector<Tally> tallies(subjects.size());
+  std::vector<Tally> tallies(invocations.size());
   for (Tally& tally : tallies) tally.times.reserve(phase.max_runs);
   while (!are_over(tallies, phase)) {
-    for (size_t i = 0; i < subjects.size(); ++i) {
+    for (size_t i = 0; i < invocations.size(); ++i) {
       Tally& tally = tallies[i];
-      // Takes the caches back from another subject, or from our own set-up.
-      if (rehearsed && (subjects.size() > 1 || tally.times.empty())) rehearse(*subjects[i]);
+      // Takes the caches back from another invocation, or from our own set-up.
+      if (rehearsed && (invocations.size() > 1 || tally.times.empty())) rehearse(*invocations[i]);
       for (int64_t spent = 0; spent < kTurnNs && !tally.is_over(phase);) {
-        const int64_t ns = subjects[i]->time_one_run();
+        const int64_t ns = invocations[i]->time_one_run();
         tally.times.push_back(ns);
         tally.fastest_ns = std::min(tally.fastest_ns, ns);
         spent += ns;

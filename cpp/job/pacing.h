@@ -22,7 +22,7 @@ class Timed {
 };
 
 // Makes a run that does not count, unless the model is too slow to need one.
-void rehearse(Timed& subject);
+void rehearse(Timed& invocation);
 
 struct WarmUp {
   int64_t runs = 0;
@@ -30,8 +30,8 @@ struct WarmUp {
 };
 
 // Runs until the medians of three windows of runs in a row agree. Medians let a preempted run pass,
-// while a trend keeps the windows apart. The subject's last run counts as the first.
-WarmUp warm_up(Timed& subject, int64_t min_ns, int64_t max_ns);
+// while a trend keeps the windows apart. The invocation's last run counts as the first.
+WarmUp warm_up(Timed& invocation, int64_t min_ns, int64_t max_ns);
 
 // `max_runs` runs, or as few as `min_runs` if they take `max_ns`.
 struct Phase {
@@ -40,8 +40,8 @@ struct Phase {
   int64_t max_ns;
 };
 
-// The times of each subject's runs.
-std::vector<std::vector<int64_t>> time_in_turns(const std::vector<Timed*>& subjects,
+// The times of each invocation's runs.
+std::vector<std::vector<int64_t>> time_in_turns(const std::vector<Timed*>& invocations,
                                                 const Phase& phase, bool rehearsed);
 
 }  // namespace etprof::job

@@ -135,18 +135,13 @@ def _holds_ids(array: Array) -> bool:
 
 def _finite_parts(reference: Array, actual: Array) -> tuple[Array, Array, bool]:
     """The finite elements, and whether the others, such as a mask's -inf, are the same."""
-    wanted, got = (_as_reals(array) for array in (reference, actual))
+    wide = np.complex128 if np.iscomplexobj(reference) or np.iscomplexobj(actual) else np.float64
+    wanted, got = (np.asarray(each, wide).ravel().view(np.float64) for each in (reference, actual))
     finite = np.isfinite(wanted) & np.isfinite(got)
     if finite.all():
         return wanted, got, True
     same = np.array_equal(wanted[~finite], got[~finite], equal_nan=True)
     return wanted[finite], got[finite], bool(same)
-
-
-def _as_reals(array: Array) -> Array:
-    if np.iscomplexobj(array):
-        return np.asarray(array, np.complex128).ravel().view(np.float64)
-    return np.asarray(array, np.float64).ravel()
 
 
 def _norm(values: Array) -> float:

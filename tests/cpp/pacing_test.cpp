@@ -34,13 +34,13 @@ std::vector<int64_t> runs_given(const std::string& question) {
   std::getline(parts, part, '|');
   const std::vector<int64_t> given = job::to_numbers(part);
   std::deque<ScriptedTimes> scripts;
-  std::vector<job::Timed*> subjects;
-  while (std::getline(parts, part, '|')) subjects.push_back(&scripts.emplace_back(part));
+  std::vector<job::Timed*> invocations;
+  while (std::getline(parts, part, '|')) invocations.push_back(&scripts.emplace_back(part));
   if (kind == "warmup") {
     const job::WarmUp made = job::warm_up(scripts[0], given[0], given[1]);
     return {made.runs, made.settled};
   }
-  const auto times = job::time_in_turns(subjects, {given[0], given[1], given[2]}, given[3]);
+  const auto times = job::time_in_turns(invocations, {given[0], given[1], given[2]}, given[3]);
   std::vector<int64_t> found;
   for (size_t i = 0; i < times.size(); ++i) {
     found.insert(found.end(), {static_cast<int64_t>(times[i].size()), scripts[i].made});

@@ -168,6 +168,10 @@ def cases():
     yield "methods", several, {"xnnpack": True, "constants": {"get_size": 4}}
     nested = Function(lambda m, x: {"sum": x.sum(), "parts": [x[:0], (x > 0, x.shape[0])]})
     yield "nested_outputs", (nested, (randn(3),)), {}
+    spectra = Function(lambda m, x, z: (torch.fft.rfft(x), torch.fft.irfft(z)))
+    yield "complex", (spectra, (randn(8), torch.fft.rfft(randn(8)))), {}
+    borrowed = Function(lambda m, x: (m.w, x.view(2, 2), (x + 1).view(4, 1)), w=randn(3))
+    yield "unplanned_views", (borrowed, (randn(4),)), {"memory_planning_pass": unplanned}
 
 
 def write_rare_dtypes(out):

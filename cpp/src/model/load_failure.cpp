@@ -60,6 +60,16 @@ std::optional<std::string> cause_in_log(const std::string& reason) {
   return std::nullopt;
 }
 
+std::string missing_operator(const std::string& reason) {
+  // An export without these runs several times slower, so that is no advice to give.
+  if (reason.find("llama::") != std::string::npos) {
+    return "it needs the llama:: kernels, which this build lacks. Build ExecuTorch with "
+           "-DEXECUTORCH_BUILD_KERNELS_LLM=ON, or on a desktop give etprof --python";
+  }
+  return "it needs an operator that this build lacks. Build against an ExecuTorch that has the "
+         "kernel, give etprof a --library with it, or export the model without that operator";
+}
+
 std::optional<std::string> missing_backend(const std::vector<std::string>& backends) {
   for (const std::string& name : backends) {
     const auto* backend = executorch::runtime::get_backend_class(name.c_str());

@@ -16,6 +16,9 @@ std::optional<std::string> other_release(const Malformed& malformed);
 // From what ExecuTorch logged about a failed load; nothing if that shows none of the three.
 std::optional<std::string> cause_in_log(const std::string& reason);
 
+// `reason` is what ExecuTorch logged, which names the operator.
+std::string missing_operator(const std::string& reason);
+
 // Nothing if each of the backends is linked, and finds what it needs on this device.
 std::optional<std::string> missing_backend(const std::vector<std::string>& backends);
 

@@ -132,10 +132,7 @@ std::string LoadedProgram::likely_cause(const MethodInfo& method, et::Error erro
   }
   if (const auto cause = missing_backend(method.backends)) return *cause;
   if (const auto cause = cause_in_log(reason)) return *cause;
-  if (error == et::Error::OperatorMissing) {
-    return "it needs an operator that this build lacks. Export it without that operator, or build "
-           "against an ExecuTorch that has the kernel";
-  }
+  if (error == et::Error::OperatorMissing) return missing_operator(reason);
   if (error == et::Error::MemoryAllocationFailed) return "there is not enough memory";
   if (error == et::Error::AccessFailed) return "a file could not be read. Load the model again";
   if (!files.empty()) {

@@ -14,7 +14,7 @@ _DEVICE_TO_HOST = 0x80
 
 
 class Packets:
-    """Those of one stream of a connected `AdbDevice`. Errors are adb-shell's and the transport's."""
+    """Of one stream of a connected `AdbDevice`. Errors are adb-shell's and the transport's."""
 
     def __init__(self, device: Any, stream_id: int) -> None:
         self.largest_payload: int = device._maxdata

@@ -15,7 +15,7 @@ from etprof._files import atomic_path, write_atomically
 from etprof._project import SOURCES, build_dir
 from etprof._toolchain import executorch
 from etprof._toolchain.cross import TARGETS, CrossCompiler
-from etprof._toolchain.store import locked
+from etprof._toolchain.store import refresh
 
 JOB_RUNNER = "etprof_job"
 EXECUTOR_RUNNER = "executor_runner"
@@ -39,12 +39,7 @@ def build_bundle(abi: str) -> Bundle:
     """Build what is out of date, from any thread. Starts no tool when no source changed."""
     bundle = Bundle(build_dir() / "bundles" / abi, TARGETS[abi].loader)
     stamp = bundle.folder.with_suffix(".sources")
-    with locked(bundle.folder):
-        sources = describe_sources()
-        if not (bundle.folder.is_dir() and stamp.exists() and stamp.read_text() == sources):
-            stamp.unlink(missing_ok=True)
-            _assemble(abi, bundle)
-            write_atomically(stamp, sources)
+    refresh(stamp, describe_sources(), [bundle.folder], lambda: _assemble(abi, bundle))
     return bundle
 
 

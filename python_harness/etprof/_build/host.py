@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from etprof._files import write_atomically
@@ -48,20 +49,25 @@ def build_programs() -> Path:
     """The folder of executor_runner and etprof_job. They need no JDK and no Gradle."""
     if current := current_host_build():
         return current.executor_runner.parent
-    from etprof._build.native import build_native
+    from etprof._build.native import build_native, native_dir
+    from etprof._toolchain.executorch import sdk
+    from etprof._toolchain.store import refresh
 
-    return build_native("programs", defines={"ETPROF_JNI": "OFF"}) / "bin"
+    folder = native_dir("programs") / "bin"
+    make = partial(build_native, "programs", defines={"ETPROF_JNI": "OFF"})
+    needs = [folder / "executor_runner", folder / "etprof_job", sdk()]
+    refresh(build_dir() / "programs.sources", describe_sources(), needs, make)
+    return folder
 
 
 def build_monitor() -> Path:
     """The monitor's jar, which needs no compiler and no ExecuTorch."""
-    inputs, stamp = describe_sources(), build_dir() / "monitor.sources"
     from etprof._build.gradle import gradle_dir, run_gradle
+    from etprof._toolchain.store import refresh
 
     jar = gradle_dir() / "monitor" / f"etprof-monitor-host-{VERSION}.jar"
-    if not (jar.exists() and stamp.exists() and stamp.read_text() == inputs):
-        run_gradle([":monitor:hostJar"], description="Compiling the monitor")
-        write_atomically(stamp, inputs)
+    make = partial(run_gradle, [":monitor:hostJar"], description="Compiling the monitor")
+    refresh(build_dir() / "monitor.sources", describe_sources(), [jar], make)
     return jar
 
 

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
-from etprof._files import write_atomically
 from etprof._project import SOURCES, build_dir
 from etprof._toolchain import executorch, java, native
 from etprof._toolchain.process import run_tool
-from etprof._toolchain.store import locked
+from etprof._toolchain.store import locked, refresh
 
 
 def native_dir(variant: str = "host") -> Path:
@@ -28,18 +28,12 @@ def build_native(
     folder = native_dir(variant)
     settings = _settings(defines or {}, sdk or executorch.sdk())
     cmake = native.cmake()
+    flags = [f"-D{name}={value}" for name, value in settings.items()]
+    command: list[str | Path] = [cmake, "--fresh", "-GNinja", "-S", SOURCES, "-B", folder, *flags]
+    configure = partial(run_tool, f"Configuring the native build ({variant})", command)
+    chosen = ["--target", *targets] if targets else []
     with locked(folder):
-        stamp = folder / "configured.json"
-        wanted = json.dumps([str(SOURCES), settings])
-        if not stamp.exists() or stamp.read_text() != wanted:
-            stamp.unlink(missing_ok=True)
-            flags = [f"-D{name}={value}" for name, value in settings.items()]
-            run_tool(
-                f"Configuring the native build ({variant})",
-                [cmake, "--fresh", "-GNinja", "-S", SOURCES, "-B", folder, *flags],
-            )
-            write_atomically(stamp, wanted)
-        chosen = ["--target", *targets] if targets else []
+        refresh(folder / "configured.json", json.dumps([str(SOURCES), settings]), (), configure)
         run_tool(f"Compiling C++ ({variant})", [cmake, "--build", folder, *chosen])
     return folder
 

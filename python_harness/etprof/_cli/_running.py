@@ -84,6 +84,22 @@ Timeout = Annotated[
         min=1, max=MAX_TIMEOUT_S, callback=finite, metavar="SECONDS", help="For each process."
     ),
 ]
+RuntimeChoice = Annotated[
+    Runtime | None,
+    typer.Option(
+        case_sensitive=False,
+        help="The AAR, or the same C++ with nothing to install. Default: java, if it builds.",
+        rich_help_panel=_SETUP_PANEL,
+    ),
+]
+TorchPython = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="PATH",
+        help="The Python that exported the model. Default: ETPROF_TORCH_PYTHON, or this one.",
+        rich_help_panel=_SETUP_PANEL,
+    ),
+]
 
 
 def numbers(flag: str, lists: Sequence[str], least: int, most: int) -> list[int]:
@@ -105,14 +121,7 @@ def thread_counts(lists: Sequence[str] | None) -> list[int]:
 
 
 def _setup(
-    runtime: Annotated[
-        Runtime | None,
-        typer.Option(
-            case_sensitive=False,
-            help="The AAR, or the same C++ with nothing to install. Default: java, if it builds.",
-            rich_help_panel=_SETUP_PANEL,
-        ),
-    ] = None,
+    runtime: RuntimeChoice = None,
     cores: Annotated[
         str | None,
         typer.Option(
@@ -129,14 +138,7 @@ def _setup(
             rich_help_panel=_SETUP_PANEL,
         ),
     ] = None,
-    python: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="PATH",
-            help="The Python that exported the model. Default: ETPROF_TORCH_PYTHON, or this one.",
-            rich_help_panel=_SETUP_PANEL,
-        ),
-    ] = None,
+    python: TorchPython = None,
     cool_down: Annotated[
         float,
         typer.Option(

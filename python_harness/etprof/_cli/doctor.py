@@ -12,5 +12,6 @@ def command() -> None:
 
     for title, checks in examine().items():
         print(title)
+        width = max(16, *(len(check.name) + 2 for check in checks))
         for check in checks:
-            print(f"  {check.state.value:<13}{check.name:<16}{printable(check.detail)}")
+            print(f"  {check.state.value:<13}{check.name:<{width}}{printable(check.detail)}")

@@ -92,11 +92,6 @@ class AndroidDevice(Device):
         if self.runtime is Runtime.native:
             self._bundle()
             return
-        if self.setup.libraries:
-            raise EtprofError(
-                f"{self.name}: an app cannot load a --library. Use --runtime native, or link it "
-                "into your build of ExecuTorch for Android."
-            )
         build, _ = self._android_build()
         with self._exclusive():
             testapp.install(self._link, build.apk)
@@ -165,6 +160,11 @@ class AndroidDevice(Device):
 
     def _android_build(self) -> tuple[android.AndroidBuild, str]:
         """The build, and its ABI for this phone. One that cannot serve costs no time."""
+        if self.setup.libraries:
+            raise EtprofError(
+                f"{self.name}: an app cannot load a --library. Use --runtime native, or link it "
+                "into your build of ExecuTorch for Android."
+            )
         abis, buildable = self._abis(), android_native.buildable_abis()
         abi = next((abi for abi in abis if abi in buildable), None)
         if not abi:

@@ -3,12 +3,13 @@
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from etprof._devices import cuda
 from etprof._devices.interface import Device, Finished
+from etprof._devices.libraries import calls_of, libraries_for
 from etprof._errors import EtprofError
 from etprof._files import atomic_path
 from etprof._model.program import read_program
@@ -25,8 +26,12 @@ def run_executor_runner(device: Device, arguments: Sequence[str]) -> Finished:
     if all(flag != "model_path" for flag, _ in flags) and Path(_DEFAULT_MODEL).exists():
         flags.insert(0, ("model_path", _DEFAULT_MODEL))
     _refuse_overwriting(flags)
-    if model := dict(flags).get("model_path"):
-        flags += [("library", str(library)) for library in _backend_libraries(device, Path(model))]
+    own = tuple(dict.fromkeys(Path(value) for flag, value in flags if flag == "library"))
+    device.setup = replace(device.setup, libraries=own)
+    model = Path(dict(flags).get("model_path", ""))
+    libraries = libraries_for(device, {model: _calls(model)})
+    flags = [(flag, value) for flag, value in flags if flag != "library"]
+    flags[:0] = [("library", str(library)) for library in libraries]
     local_names: dict[str, str] = {}
     with TemporaryDirectory(prefix="etprof-") as folder:
 
@@ -75,13 +80,13 @@ def _split_flags(arguments: Sequence[str]) -> Iterator[tuple[str | None, str]]:
             yield None, argument
 
 
-def _backend_libraries(device: Device, model: Path) -> list[Path]:
-    try:
-        methods = read_program(model).methods.values() if model.is_file() else ()
-    except EtprofError:
-        return []  # the runner says what is wrong with it
-    needs_cuda = any(step.name == cuda.BACKEND for each in methods for step in each.instructions)
-    return cuda.cuda_libraries(device, model) if needs_cuda else []
+def _calls(model: Path) -> set[str]:
+    """Of every method. If it cannot be read, none: the runner says what is wrong with it."""
+    with suppress(EtprofError):
+        if model.is_file():
+            program = read_program(model)
+            return calls_of(program, program.methods)
+    return set()
 
 
 def _refuse_overwriting(flags: Sequence[tuple[str | None, str]]) -> None:

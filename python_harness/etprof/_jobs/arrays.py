@@ -55,9 +55,9 @@ class TensorData:
 
 
 def storage_type(dtype: str) -> "np.dtype[Any] | None":
-    """The NumPy type that holds a PyTorch dtype's values, for each one in ExecuTorch's schema."""
+    """The NumPy type that holds a PyTorch dtype's values. All in ExecuTorch's schema have one."""
     name = "float32" if dtype in small_floats.NAMES else _RAW.get(dtype, dtype.removeprefix("q"))
-    if not re.fullmatch(r"bool|u?int(8|16|32|64)|float(16|32|64)", name):
+    if not re.fullmatch(r"bool|u?int(8|16|32|64)|float(16|32|64)|complex(64|128)", name):
         return None
     return np.dtype(name).newbyteorder("<")
 
@@ -79,10 +79,10 @@ def read_arrays(path: Path, role: str) -> dict[int, Array]:
     except _DAMAGE:
         raise EtprofError(f"{path}: not a whole .npz file of numeric arrays. {fix}") from None
     for index, array in arrays.items():
-        if not isinstance(array, np.ndarray) or array.dtype.kind not in "biuf":
+        if not isinstance(array, np.ndarray) or array.dtype.kind not in "biufc":
             raise EtprofError(
                 f"{path}: {role} {index} does not hold plain numbers. Save it as bools, "
-                "integers or real floats, and bfloat16 or float8 as float32."
+                "integers, floats or complex numbers, and bfloat16 or float8 as float32."
             )
     return arrays
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from etprof._analysis.stats import median
 from etprof._devices.interface import Device
+from etprof._devices.libraries import calls_of
 from etprof._errors import EtprofError
 from etprof._explain.explain import ModelFiles
 from etprof._explain.export_files import export_files
@@ -16,7 +17,6 @@ from etprof._jobs import steps
 from etprof._jobs.arrays import Array
 from etprof._jobs.conditions import Conditions
 from etprof._jobs.launcher import Launcher
-from etprof._jobs.libraries import calls_of
 from etprof._jobs.memory import Memory, memory_between
 from etprof._jobs.plan import DEFAULT_DECODED, DEFAULT_PROMPT, DEFAULT_TIMEOUT_S, MAX_TOKENS
 from etprof._model.llm import Llm, read_llm

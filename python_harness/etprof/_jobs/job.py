@@ -9,11 +9,11 @@ import numpy as np
 
 from etprof._analysis.stats import percentile
 from etprof._devices.interface import Device
+from etprof._devices.libraries import calls_of
 from etprof._jobs import steps
 from etprof._jobs.arrays import Array
 from etprof._jobs.conditions import Conditions
 from etprof._jobs.launcher import Launcher, Process
-from etprof._jobs.libraries import calls_of
 from etprof._jobs.memory import Memory, memory_between
 from etprof._jobs.plan import DEFAULT_TIMEOUT_S, Phase, Plan
 from etprof._jobs.script import Reply
@@ -44,7 +44,7 @@ class Measurement:
 @dataclass(frozen=True)
 class _Staged:
     load: steps.Load
-    subject: steps.Subject
+    invocation: steps.Invocation
 
 
 @dataclass(frozen=True)
@@ -90,8 +90,10 @@ class Job:
         for index, (path, data, method, threads) in enumerate(loads):
             model = f"model{loads.index(loads[index]) if share_loads else index}"
             load = self._launcher.load(model, path, data, [method], threads)
-            subject = self._launcher.subject(str(index), model, method, workloads[index].inputs)
-            self._staged.append(_Staged(load, subject))
+            invocation = self._launcher.invocation(
+                str(index), model, method, workloads[index].inputs
+            )
+            self._staged.append(_Staged(load, invocation))
 
     def conditions(self) -> Conditions:
         return self._launcher.conditions()
@@ -105,7 +107,7 @@ class Job:
         order = list(groups.values())
         process = self._launcher.begin(order[0][0].load.threads, plan.timeout_s)
         for staged in self._staged:
-            process.add(staged.subject)
+            process.add(staged.invocation)
         asked: dict[_Staged, _Asked] = {}
         traces: dict[_Staged, Reply] = {}
         shares = plan.timed.split(_ROUNDS if len(order) > 1 else 1)
@@ -124,7 +126,7 @@ class Job:
         found = []
         for staged in self._staged:
             process = self._launcher.begin(staged.load.threads, timeout_s)
-            process.add(staged.subject)
+            process.add(staged.invocation)
             first = _load_and_run(process, staged)
             with self._launcher.running(process):
                 found.append(first.memory())
@@ -149,7 +151,9 @@ class Job:
                 if asked[-1]:
                     process.add(steps.Unload(model))
                     process.add(staged.load)
-                process.add(self._launcher.subject("sample", model, workload.method.name, inputs))
+                process.add(
+                    self._launcher.invocation("sample", model, workload.method.name, inputs)
+                )
                 process.add(steps.Run("sample"))
                 asked[-1].append(process.add(steps.Outputs("sample")))
             process.add(steps.Unload(model))
@@ -176,7 +180,7 @@ def _load_and_run(process: Process, staged: _Staged, load: Reply | None = None) 
     before = process.status(reset_peak=True)
     load = load or process.add(staged.load)
     loaded = process.status()
-    run = process.add(steps.Run(staged.subject.name))
+    run = process.add(steps.Run(staged.invocation.name))
     return _FirstRun(load, run, (before, loaded, process.status()))
 
 
@@ -190,7 +194,7 @@ def _load_and_time(
 ) -> None:
     loads: dict[steps.Load, Reply] = {}
     for staged in group:
-        name = staged.subject.name
+        name = staged.invocation.name
         first = _load_and_run(process, staged, loads.get(staged.load))
         loads[staged.load] = first.load
         if staged not in asked:
@@ -208,7 +212,7 @@ def _load_and_time(
 def _profile(process: Process, staged: _Staged, plan: Plan) -> Reply:
     # The first profiled run sizes the recorder's buffers. A new capture discards it.
     process.add(steps.Record())
-    process.add(steps.Rehearse(staged.subject.name))
+    process.add(steps.Rehearse(staged.invocation.name))
     process.add(steps.Record())
     process.add(_time([staged], plan.profiled, rehearsed=False))
     if plan.trace_a_load:  # after the runs, which would otherwise meet a cold model
@@ -218,7 +222,7 @@ def _profile(process: Process, staged: _Staged, plan: Plan) -> Reply:
 
 
 def _time(group: Sequence[_Staged], phase: Phase, *, rehearsed: bool) -> steps.Time:
-    names = tuple(staged.subject.name for staged in group)
+    names = tuple(staged.invocation.name for staged in group)
     return steps.Time(names, phase.min_runs, phase.max_runs, _ns(phase.max_s), rehearsed)
 
 

@@ -13,10 +13,10 @@ from etprof._bundled import PRIMER
 from etprof._devices.cores import choose_cores, from_ranges, read_cores, to_ranges
 from etprof._devices.host import HostDevice
 from etprof._devices.interface import Device, JobError
+from etprof._devices.libraries import libraries_for
 from etprof._devices.setup import Runtime
 from etprof._jobs import steps
 from etprof._jobs.conditions import Before, Conditions, let_cool
-from etprof._jobs.libraries import libraries_for
 from etprof._jobs.script import Reply, Script
 from etprof._jobs.values import write_inputs
 from etprof._jobs.workload import Input, load_workload
@@ -52,14 +52,14 @@ class Launcher:
         self._local_paths: dict[str, Path] = {}
         self._model_of: dict[str, Path] = {}
         self._info = device.describe()
-        self._libraries = tuple(map(self.stage, libraries_for(device, self._info.abi, calls)))
+        self._libraries = tuple(map(self.stage, libraries_for(device, calls)))
         self._cores = read_cores(device)
         self._pinned_to = choose_cores(device, self._cores)
         self._allowed: tuple[int, ...] = ()
         self._before: Before | None = None
         primer = load_workload(PRIMER)
         self._primer_path = self.stage(PRIMER)
-        self._primer = self.subject("primer", "primer", primer.method.name, primer.inputs)
+        self._primer = self.invocation("primer", "primer", primer.method.name, primer.inputs)
 
     def stage(self, path: Path) -> str:
         staged = self._device.stage(path)
@@ -77,9 +77,11 @@ class Launcher:
         weights = tuple(map(self.stage, data))
         return steps.Load(name, self.stage(model), weights, tuple(methods), self.threads(threads))
 
-    def subject(self, name: str, model: str, method: str, inputs: Sequence[Input]) -> steps.Subject:
+    def invocation(
+        self, name: str, model: str, method: str, inputs: Sequence[Input]
+    ) -> steps.Invocation:
         tensors = Path(mkdtemp(dir=self._scratch), "inputs.bin")
-        return steps.Subject(
+        return steps.Invocation(
             name, model, method, write_inputs(inputs, tensors), self.stage(tensors)
         )
 
@@ -164,7 +166,7 @@ class Launcher:
     def _suspects(self, script: Script, failed: Reply) -> Sequence[Path]:
         name = getattr(failed.step, "model", None)
         for step in (reply.step for reply in script.replies):
-            if isinstance(step, steps.Subject) and [step.name] == failed.fields.get("culprit"):
+            if isinstance(step, steps.Invocation) and [step.name] == failed.fields.get("culprit"):
                 name = step.model
         return [self._model_of[name]] if name in self._model_of else self._models
 

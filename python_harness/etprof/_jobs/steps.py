@@ -6,8 +6,8 @@ and a case in each runner; a new measurement is mostly a new list of the old ste
 
 A job has a line for each step: the class's name in lower case, a space, and its fields as in a
 URL's query, where a tuple repeats its name. The file `replies` answers each line with a query of
-its own, and ends with `finished`. A step that fails replies `error`, and `culprit` if a subject was
-running. A step's files begin with its place in the job and a dot.
+its own, and ends with `finished`. A step that fails replies `error`, and `culprit` if an invocation
+was running. A step's files begin with its place in the job and a dot.
 """
 
 import os
@@ -76,7 +76,7 @@ class Unload(Step):
 
 
 @dataclass(frozen=True)
-class Subject(Step):
+class Invocation(Step):
     """Name a method with its inputs, in place of any so named. The model may be loaded later."""
 
     name: str
@@ -90,41 +90,41 @@ class Subject(Step):
 class Run(Step):
     """Run once. Replies `ns`."""
 
-    subject: str
+    invocation: str
 
 
 @dataclass(frozen=True)
 class Outputs(Step):
-    """Of the subject's last run. Replies `values`, with the file `tensors`."""
+    """Of the invocation's last run. Replies `values`, with the file `tensors`."""
 
-    subject: str
+    invocation: str
 
 
 @dataclass(frozen=True)
 class Rehearse(Step):
     """Run once, unless the last run was so slow that cold caches would not show."""
 
-    subject: str
+    invocation: str
 
 
 @dataclass(frozen=True)
 class WarmUp(Step):
     """Go on from the last run until the times settle. Replies `runs` and `settled`."""
 
-    subject: str
+    invocation: str
     min_ns: int
     max_ns: int
 
 
 @dataclass(frozen=True)
 class Time(Step):
-    """Run the subjects in short turns. Writes `INDEX.times` for each: little-endian int64."""
+    """Run the invocations in short turns. Writes `INDEX.times` for each: little-endian int64."""
 
-    subjects: tuple[str, ...]
+    invocations: tuple[str, ...]
     min_runs: int
     max_runs: int
     max_ns: int
-    rehearsed: bool  #: whether to rehearse a subject that follows something else
+    rehearsed: bool  #: whether to rehearse an invocation that follows something else
 
 
 @dataclass(frozen=True)

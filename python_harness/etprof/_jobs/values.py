@@ -4,7 +4,6 @@ The forms are `tensor DTYPE SIZE...`, `int N`, `bool 0|1`, `string TEXT`, `none`
 as bits because each language spells infinity its own way.
 """
 
-import math
 import struct
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,13 +12,13 @@ from typing import BinaryIO
 import numpy as np
 
 from etprof._files import atomic_path
-from etprof._jobs.arrays import TensorData
+from etprof._jobs.arrays import TensorData, storage_type
 from etprof._jobs.script import Reply
 from etprof._jobs.steps import spaced
 from etprof._jobs.workload import Input
-from etprof._model.tensors import DTYPES
+from etprof._model.tensors import DTYPES, TensorInfo
 
-#: None stands for what is not a number.
+#: None stands for what is no number that NumPy has.
 Outputs = tuple[TensorData | None, ...]
 
 _DTYPE_CODES = {name: code for code, name in DTYPES.items()}
@@ -50,9 +49,9 @@ def _read(text: str, tensors: BinaryIO) -> TensorData | None:
     kind, *words = text.split()
     numbers = list(map(int, words))
     if kind == "tensor":
-        dtype, shape = DTYPES[numbers[0]], tuple(numbers[1:])
-        element = len(TensorData(dtype, np.zeros(())).to_bytes())
-        return TensorData.from_bytes(dtype, shape, tensors.read(math.prod(shape) * element))
+        dtype, shape = DTYPES.get(numbers[0], "unknown"), tuple(numbers[1:])
+        data = tensors.read(TensorInfo(dtype, shape).nbytes)
+        return None if storage_type(dtype) is None else TensorData.from_bytes(dtype, shape, data)
     if kind == "none":
         return None
     bits = np.array(numbers[0], np.int64)

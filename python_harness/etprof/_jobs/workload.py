@@ -31,6 +31,8 @@ from etprof._render.numbers import size
 Input = TensorData | bool | int | float | str | None
 
 _WARN_ABOVE_BYTES = 1 << 30
+#: NumPy's kinds of dtype.
+_WHOLE = "biu"
 _SCALAR_KINDS = {"bool": "b", "int": "iu", "double": "fiu"}
 
 
@@ -172,14 +174,15 @@ def _fit_scalar(place: str, value: Value, array: Array) -> Input:
 def _fit_tensor(place: str, wanted: TensorInfo, array: Array) -> TensorData:
     """Floats are rounded to the model's precision; integers are converted if none changes."""
     dtype = _storage_type(place, wanted)
-    if not fits(array.shape, wanted) or (array.dtype.kind == "f") != (dtype.kind == "f"):
+    whole = dtype.kind in _WHOLE
+    if not fits(array.shape, wanted) or array.dtype.kind not in (_WHOLE if whole else dtype.kind):
         raise _mismatch(place, array, str(wanted))
     with np.errstate(over="ignore"):
         converted = array.astype(dtype, copy=False)
     tensor = TensorData(wanted.dtype, converted)
     if wanted.dtype in small_floats.NAMES:
         converted = TensorData.from_bytes(wanted.dtype, array.shape, tensor.to_bytes()).values
-    kept = np.isfinite(converted) == np.isfinite(array) if dtype.kind == "f" else converted == array
+    kept = converted == array if whole else np.isfinite(converted) == np.isfinite(array)
     if not kept.all():
         raise EtprofError(
             f"{place} holds {array[~kept].flat[0]}, which does not fit the model's "

@@ -18,8 +18,8 @@ _INPUTS, _OUTPUTS = 0, 1
 _KIND, _VALUE = 0, 1
 _DTYPE, _SIZES, _DATA, _DIM_ORDER = range(4)
 _TENSOR = 1
-#: The other members of the union, each with the `struct` code of its one field.
-_SCALARS = {2: "q", 3: "?", 4: "d"}
+#: The other members of the union, each with the `struct` code and default of its one field.
+_SCALARS = {2: ("q", 0), 3: ("?", False), 4: ("d", 0.0)}
 
 
 class StoredTensor(NamedTuple):
@@ -79,7 +79,7 @@ def _suites(root: Table) -> dict[str, Table]:
 def _value(value: Table) -> Stored:
     kind, fields = value.scalar(_KIND, "B"), required(value, _VALUE)
     if kind in _SCALARS:
-        number: bool | int | float = fields.scalar(0, _SCALARS[kind], False if kind == 3 else 0)
+        number: bool | int | float = fields.scalar(0, *_SCALARS[kind])
         return number
     dtype = DTYPES.get(fields.scalar(_DTYPE, "b"))
     if kind != _TENSOR or dtype is None:

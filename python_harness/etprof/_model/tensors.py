@@ -13,6 +13,8 @@ _SCALAR_TYPES = {
     17: ("quint2x4", 1), 22: ("bits16", 2), 23: ("float8_e5m2", 1), 24: ("float8_e4m3fn", 1),
     25: ("float8_e5m2fnuz", 1), 26: ("float8_e4m3fnuz", 1), 27: ("uint16", 2), 28: ("uint32", 4),
     29: ("uint64", 8),
+    # The schema leaves these out, but the exporter writes them, as for an FFT.
+    8: ("complex32", 4), 9: ("complex64", 8), 10: ("complex128", 16),
 }  # fmt: skip
 #: By ScalarType code.
 DTYPES = {code: name for code, (name, _) in _SCALAR_TYPES.items()}

@@ -108,5 +108,5 @@ def _test_lines(test: TestResult, explained: str | None) -> list[str]:
     notes = list(test.notes)
     for row in test.slowest[:1]:
         layer = f" in {row.layer}" if row.layer else ""
-        notes.append(f"Slowest: {row.name}{layer}, {percent(row.share)}")
+        notes.append(f"Slowest: {row.label}{layer}, {percent(row.share)}")
     return lines + [line for note in notes for line in paragraph(note, _INDENT, _INDENT + "  ")]

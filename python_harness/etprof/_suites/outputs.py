@@ -24,8 +24,7 @@ from etprof._suites.agreement import Thresholds, describe, describe_worst
 
 #: (rtol, atol) by the output's dtype: a few roundings' worth. Integers must be equal.
 _TOLERANCES = {
-    "float64": (1e-4, 1e-5),
-    "float32": (1e-4, 1e-5),
+    **dict.fromkeys(("float32", "float64", "complex64", "complex128"), (1e-4, 1e-5)),
     "float16": (2e-3, 1e-3),
     "bfloat16": (1.6e-2, 1e-2),
     **dict.fromkeys(("float8_e4m3fn", "float8_e4m3fnuz"), (0.125, 2e-3)),
@@ -86,12 +85,12 @@ class Expectation:
         if actual.shape != expected.shape:
             return f"has shape {list(actual.shape)}, not the expected {list(expected.shape)}"
         rtol, atol = _TOLERANCES.get(output.dtype, (0.0, 0.0))
-        is_float = actual.dtype.kind == "f"
+        is_float = actual.dtype.kind in "fc"
         # A relative tolerance for scores must not excuse a wrong class or token.
         rtol = self.rtol if self.rtol is not None and is_float else rtol
         atol = self.atol if self.atol is not None else atol
         with np.errstate(all="ignore"):
-            got, wanted = actual.astype(np.float64), expected.astype(np.float64)
+            got, wanted = _widened(actual), _widened(expected)
             if is_float or atol >= 1:
                 wrong = ~np.isclose(got, wanted, rtol, atol, equal_nan=True)
             else:
@@ -111,9 +110,13 @@ class Expectation:
 
 def _agreement(output: TensorData | None, expected: Array, index: int, sample: str) -> Agreement:
     actual = None if output is None else output.values
-    if actual is not None and (actual.dtype.kind == "f" or actual.dtype.itemsize <= 2):
-        expected = expected.astype(np.float64)  # whole numbers are no ids if the model's are not
+    if actual is not None and (actual.dtype.kind in "fc" or actual.dtype.itemsize <= 2):
+        expected = _widened(expected)  # whole numbers are no ids if the model's are not
     return agreement(expected, actual, index, sample)
+
+
+def _widened(array: Array) -> Array:
+    return array.astype(np.complex128 if array.dtype.kind == "c" else np.float64)
 
 
 def load_expectation(

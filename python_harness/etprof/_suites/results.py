@@ -74,7 +74,8 @@ class ReplyTiming:
 
 @dataclass(frozen=True)
 class SlowRow:
-    name: str
+    name: str  #: as the trace stores it
+    label: str  #: as reports show it
     layer: str | None
     self_ns: int  #: over all profiled runs
     share: float  #: of their total, from 0 to 1

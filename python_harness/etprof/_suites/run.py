@@ -131,6 +131,7 @@ def _slowest_rows(section: Section) -> list[SlowRow]:
     return [
         SlowRow(
             line.name,
+            line.label,
             line.origin.layer if line.origin else None,
             line.self_ns,
             line.self_ns / total,

@@ -7,10 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from etprof._errors import EtprofError
-from etprof._jobs.plan import (
-    Plan,
-    thorough_plan,
-)
+from etprof._jobs.plan import Plan, thorough_plan
 from etprof._jobs.prompted import Lengths, Prompted, load_prompted
 from etprof._jobs.workload import Workload, load_workload
 from etprof._model.bundled import count_cases

@@ -1,7 +1,7 @@
 """Folders that are filled once, even if the filling is interrupted or started twice."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 
 from etprof._console import progress
 from etprof._errors import EtprofError
+from etprof._files import write_atomically
 from etprof._project import cache_dir
 
 _COMPLETE = ".complete"
@@ -47,6 +48,15 @@ def fill_once(folder: Path, fill: Callable[[Path], object]) -> Path:
                 fill(folder)
                 (folder / _COMPLETE).touch()
     return folder
+
+
+def refresh(stamp: Path, state: str, outputs: Iterable[Path], make: Callable[[], object]) -> None:
+    """Call `make`, unless `outputs` exist and its last whole call was for the same `state`."""
+    with locked(stamp):
+        if not (all(map(Path.exists, (stamp, *outputs))) and stamp.read_text() == state):
+            stamp.unlink(missing_ok=True)
+            make()
+            write_atomically(stamp, state)
 
 
 def provide(name: str, install: Callable[[Path], object]) -> Path:

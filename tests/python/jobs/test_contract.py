@@ -43,7 +43,7 @@ def test_every_step_gives_the_same_keys_and_files(tmp_path):
         steps.Begin("é &=+%\n", 60),
         steps.Start((), ("a=b=c",)),
         steps.Status("/no/such/file", reset_peak=True),
-        steps.Subject("s", "m", "forward", ("tensor 6 2 2",) * 2, str(tmp_path / "zeros")),
+        steps.Invocation("s", "m", "forward", ("tensor 6 2 2",) * 2, str(tmp_path / "zeros")),
         steps.Load("m", str(MODELS / "add.pte"), (), ("forward",), 2),
         steps.Run("s"),
         steps.Outputs("s"),
@@ -79,7 +79,7 @@ def test_every_step_gives_the_same_keys_and_files(tmp_path):
     [
         (steps.Load("m", str(MODELS / "add.npz"), (), (), 1), "add.npz"),
         (steps.Load("m", str(MODELS / "linear_external.pte"), (), (), 1), ".ptd"),
-        (steps.Subject("s", "m", "forward", ("tensor 6 1",), "/dev/null"), "Cannot read"),
+        (steps.Invocation("s", "m", "forward", ("tensor 6 1",), "/dev/null"), "Cannot read"),
         (steps.Step(), "no step step. The harness and the runner are of different versions"),
     ],
 )

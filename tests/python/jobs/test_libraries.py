@@ -9,48 +9,40 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from etprof._build.host import build_programs
 from etprof._devices.interface import Device
+from etprof._devices.libraries import libraries_for
 from etprof._devices.setup import Runtime, Setup
 from etprof._errors import EtprofError
-from etprof._jobs.libraries import libraries_for
 from etprof._toolchain import executorch, native
 from etprof._torch_python import find_torch_python
-from support.in_process import run_etprof
+from support.in_process import run_etprof, unwrapped
 from support.paths import MODELS
 from support.tools import assert_refused, torch_python
+from support.user_kernel import build_kernel, write_model
 
 LLAMA = ["profile", MODELS / "llama_custom.pte", "--runs", 3]
 
 
 @pytest.fixture(scope="module")
 def kernel(tmp_path_factory):
-    """Built as docs/profile.md says."""
-    library, sdk = tmp_path_factory.mktemp("my kernels") / "libmine.so", executorch.sdk()
-    include = [sdk / "include", sdk / "include/executorch/runtime/core/portable_type/c10"]
-    command = [native.compiler(), "-std=c++17", "-shared", "-fPIC", "-o", library]
-    command += ["-DC10_USING_CUSTOM_GENERATED_MACROS", *(f"-I{folder}" for folder in include)]
-    command += [Path(__file__).with_name("user_kernel.cpp"), f"-L{sdk / 'lib'}", "-lexecutorch"]
-    subprocess.run(command, check=True)
-    return library
+    return build_kernel(tmp_path_factory.mktemp("my kernels"), native.compiler(), executorch.sdk())
 
 
 @pytest.fixture
 def model():
-    Path("mix.pte").write_bytes(
-        (MODELS / "add.pte").read_bytes().replace(b"aten::add", b"mine::mix")
-    )
-    return "mix.pte"
+    return write_model(Path())
 
 
 def test_a_users_kernel_runs(kernel, model, runtime):
     ones = np.ones((2, 2))
     np.savez("mix.npz", input0=2 * ones, input1=3 * ones, output0=23 * ones)
-    test = {"model": model, "inputs": "mix.npz", "expected": "mix.npz", "runs": 3}
+    test = {"model": model.name, "inputs": "mix.npz", "expected": "mix.npz", "runs": 3}
     Path("suite.yaml").write_text(json.dumps({"tests": [test]}))
     command = ["run-device-tests", "--suite", "suite.yaml", "--runtime", runtime]
     result = run_etprof(*command, "--library", kernel, "--library", kernel)
     assert result.returncode == 0, result.stdout + result.stderr
-    assert "1 output checked" in result.stdout
+    assert "1 output checked" in unwrapped(result.stdout)
     assert "mine::mix.out" in run_etprof(*command).stdout
 
 
@@ -70,7 +62,11 @@ def test_a_library_that_does_not_load_gives_the_loaders_reason(kernel, model, ru
 def test_what_is_no_library_for_the_device_is_refused(kernel, model):
     head = kernel.read_bytes()[:64]
     Path("riscv.so").write_bytes(head[:18] + bytes([243, 0]) + head[20:])
-    causes = {"absent.so": "No such file", model: "not a shared", "riscv.so": "another processor"}
+    causes = {
+        "absent.so": "No such file",
+        model.name: "not a shared",
+        "riscv.so": "another processor",
+    }
     for name, cause in causes.items():
         result = run_etprof("profile", model, "--runtime", "native", "--library", name)
         assert_refused(result, f"--library {name}", cause)
@@ -82,8 +78,19 @@ def test_the_llama_kernels_come_from_the_python_that_exported(runtime):
     assert "custom_sdpa" in result.stdout
 
 
+def test_executor_runner_gets_them_too():
+    result = run_etprof("executor-runner", "--model_path", LLAMA[1], "--python", torch_python())
+    assert "Model executed successfully" in result.stdout, result.stderr
+
+
+def test_the_runtime_itself_says_where_they_come_from():
+    command = [build_programs() / "executor_runner", "--model_path", LLAMA[1]]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert_refused(result, "llama:: kernels", "EXECUTORCH_BUILD_KERNELS_LLM", "--python")
+
+
 def test_without_them_the_ways_out_are_given(monkeypatch):
-    monkeypatch.setattr("etprof._jobs.libraries.find_torch_python", lambda given: None)
+    monkeypatch.setattr("etprof._devices.libraries.find_torch_python", lambda given: None)
     result = run_etprof(*LLAMA, "--runtime", "native")
     assert_refused(result, "llama_custom.pte calls llama::", "--python PATH", "--library")
 
@@ -93,9 +100,9 @@ def test_on_a_phone_only_the_aar_has_them(monkeypatch):
     calls = {Path("m.pte"): ["llama::custom_sdpa.out"]}
     java, bare = Device(), Device()
     java.setup, bare.setup = Setup(Runtime.java), Setup(Runtime.native)
-    assert libraries_for(java, "arm64-v8a", calls) == []
+    assert libraries_for(java, calls) == []
     with pytest.raises(EtprofError, match=r"--runtime java.*--library.*--device host"):
-        libraries_for(bare, "arm64-v8a", calls)
+        libraries_for(bare, calls)
 
 
 def test_a_python_with_no_executorch_or_another_one():

@@ -45,16 +45,19 @@ def test_sigterm_leaves_no_process_and_no_folder(runtime, tmp_path):
     assert list(temporary.iterdir()) == []
 
 
-def test_the_native_runtime_is_built_without_java(monkeypatch):
+def test_the_native_runtime_is_built_without_java_and_only_once(monkeypatch, tmp_path):
     asked = []
     folder = host_build.build_programs().parent
     monkeypatch.setattr(host_build, "current_host_build", lambda: None)
+    monkeypatch.setattr(host_build, "build_dir", lambda: tmp_path)
+    monkeypatch.setattr("etprof._build.native.native_dir", lambda _: folder)
     monkeypatch.setattr("etprof._devices.host.build_host", lambda: pytest.fail("Gradle was used"))
     monkeypatch.setattr(
-        "etprof._build.native.build_native", lambda _, defines: asked.append(defines) or folder
+        "etprof._build.native.build_native", lambda _, defines: asked.append(defines)
     )
     result = run_etprof("profile", MODELS / "add.pte", "--runtime", "NATIVE", "--runs", 3)
     assert "native runtime" in " ".join(result.stdout.split())
+    host_build.build_programs()
     assert asked == [{"ETPROF_JNI": "OFF"}]
 
 

@@ -18,10 +18,13 @@ from etprof._build import android_native
 from etprof._build.bundle import build_bundle
 from etprof._build.elf import needed_libraries
 from etprof._devices.interface import JobError
+from etprof._toolchain import executorch
+from etprof._toolchain.cross import TARGETS, CrossCompiler
 from support.in_process import run_etprof, unwrapped
 from support.names import AWKWARD_NAMES
 from support.paths import MODELS
 from support.tools import assert_refused
+from support.user_kernel import build_kernel, write_model
 
 ADD = MODELS / "add.pte"
 
@@ -131,6 +134,7 @@ def test_a_pretrained_resnet_has_its_layers(island, phone, bare, tmp_path):
     )
     profile = ["profile", model, "--runs", 1, "-o", tmp_path / "t.etdump"]
     result = island.etprof(*profile, "--device", phone.address, env=bare)
+    print(result.stderr, result.stdout)
     assert result.returncode == 0, result.stderr
     assert "layer4" in result.stdout and "Convolution" in unwrapped(result.stdout)
 
@@ -158,6 +162,19 @@ def test_executor_runner_and_clean_up(island, phone, bare, tmp_path):
     assert_adds(island.etprof(*command, env=bare))
     assert read(tmp_path / "t.etdump").runs.sequence.tolist() == [-1, 0, 1, 2]
     assert not list(phone.tmp.iterdir())
+
+
+def test_a_users_kernel_runs_natively_even_where_the_aar_could_be_built(fake, use_build, tmp_path):
+    use_build()
+    fake.phone.run_programs()
+    compiler = CrossCompiler(TARGETS["arm64-v8a"]).program("g++")
+    library = build_kernel(tmp_path, compiler, executorch.sdk("aarch64"))
+    model, options = write_model(tmp_path), ["--device", fake.address, "--library", library]
+    profiled = run_etprof("profile", model, "--runs", 1, "-o", tmp_path / "t", *options)
+    assert "mine::mix" in profiled.stdout, profiled.stderr
+    run = ["executor-runner", "--model_path", model, *options]
+    assert "[11., 11., 11., 11.]" in run_etprof(*run).stdout
+    assert_one_error(run_etprof(*run, "--runtime", "java"), "cannot load a --library")
 
 
 def test_ctrl_c_ends_the_program_on_the_phone(island, phone):

@@ -5,7 +5,7 @@ import pytest
 
 from etprof import EtprofError
 from etprof._toolchain import java
-from etprof._toolchain.store import cached, provide
+from etprof._toolchain.store import cached, provide, refresh
 
 
 @pytest.fixture(autouse=True)
@@ -24,6 +24,22 @@ def test_an_interrupted_download_is_discarded_and_made_again():
     folder = provide("tool-1", lambda folder: (folder / "whole").touch())
     assert (folder / "whole").exists()
     assert not (folder / "half").exists()
+
+
+def test_a_build_is_made_again_only_if_it_is_stale_gone_or_was_cut_short(tmp_path):
+    stamp, output = tmp_path / "stamp", tmp_path / "output"
+
+    def is_made(state):
+        made = []
+        refresh(stamp, state, [output], lambda: made.append(output.touch()))
+        return bool(made)
+
+    assert [is_made(state) for state in "aab"] == [True, False, True]
+    output.unlink()
+    assert is_made("b")
+    with pytest.raises(ZeroDivisionError):
+        refresh(stamp, "c", [output], lambda: 1 / 0)
+    assert is_made("b")
 
 
 def test_simultaneous_users_download_once():

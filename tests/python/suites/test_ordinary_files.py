@@ -62,6 +62,21 @@ def test_rare_dtypes_go_in_and_come_back(run_suite, runtime):
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
+def test_both_parts_of_a_complex_output_are_checked(run_suite, runtime):
+    arrays = dict(np.load(OPTIONS / "complex.npz"))
+    np.savez("right.npz", **arrays)
+    np.savez("conjugate.npz", **arrays | {"output0": arrays["output0"].conj()})
+    np.savez("real.npz", **arrays | {"output0": arrays["output0"].real})
+    test = {"model": OPTIONS / "complex.pte", "inputs": "right.npz", "runs": 1}
+    names = ("right", "conjugate", "real")
+    tests = [{**test, "name": name, "expected": f"{name}.npz"} for name in names]
+    result = run_suite(*tests, options=["--runtime", runtime])
+    right, [conjugate], [real] = (test["problems"] for test in result.summary["tests"])
+    assert right == []
+    assert all("output 0 is wrong in 3 of 5 elements" in said for said in (conjugate, real))
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
 def test_each_case_of_a_bundled_program_is_a_test(run_suite, runtime):
     test = {"model": OPTIONS / "bundled_wrong.bpte", "runs": 1}
     result = run_suite(test, options=["--runtime", runtime])

@@ -11,7 +11,7 @@ final class Phase {
   /** Beside a run this long, cold caches and setting up the recorder do not show. */
   private static final long SLOW_RUN_NANOS = 100_000_000;
 
-  /** Short enough that all subjects meet the same clock speed, heat and neighbours. */
+  /** Short enough that all invocations meet the same clock speed, heat and neighbours. */
   private static final long TURN_NANOS = 1_000_000;
 
   private final int minRuns;
@@ -25,24 +25,25 @@ final class Phase {
   }
 
   /** Makes a run that does not count, unless the model is too slow to need one. */
-  static void rehearse(Timed subject) {
-    if (subject.lastRunNanos() < SLOW_RUN_NANOS) {
-      subject.timeOneRun();
+  static void rehearse(Timed invocation) {
+    if (invocation.lastRunNanos() < SLOW_RUN_NANOS) {
+      invocation.timeOneRun();
     }
   }
 
-  /** Returns the times of each subject's runs. */
-  long[][] timeInTurns(List<Timed> subjects, boolean rehearsed) {
-    Tally[] tallies = new Tally[subjects.size()];
+  /** Returns the times of each invocation's runs. */
+  long[][] timeInTurns(List<Timed> invocations, boolean rehearsed) {
+    Tally[] tallies = new Tally[invocations.size()];
     for (int i = 0; i < tallies.length; i++) {
       tallies[i] = new Tally();
     }
     while (!areOver(tallies)) {
       for (int i = 0; i < tallies.length; i++) {
         if (rehearsed && (tallies.length > 1 || tallies[i].runs == 0)) {
-          rehearse(subjects.get(i)); // takes the caches back from another, or from our own set-up
+          // Takes the caches back from another, or from our own set-up.
+          rehearse(invocations.get(i));
         }
-        tallies[i].takeTurn(subjects.get(i));
+        tallies[i].takeTurn(invocations.get(i));
       }
     }
     long[][] times = new long[tallies.length][];
@@ -52,7 +53,7 @@ final class Phase {
     return times;
   }
 
-  /** Subjects stop together, since runs made alone would meet other conditions. */
+  /** Invocations stop together, since runs made alone would meet other conditions. */
   private boolean areOver(Tally[] tallies) {
     boolean oneIsOver = false;
     for (Tally tally : tallies) {
@@ -70,9 +71,9 @@ final class Phase {
     int runs;
     private long fastestNanos = Long.MAX_VALUE;
 
-    void takeTurn(Timed subject) {
+    void takeTurn(Timed invocation) {
       for (long spent = 0; spent < TURN_NANOS && !isOver(); ) {
-        long nanos = subject.timeOneRun();
+        long nanos = invocation.timeOneRun();
         times[runs++] = nanos;
         fastestNanos = Math.min(fastestNanos, nanos);
         spent += nanos;

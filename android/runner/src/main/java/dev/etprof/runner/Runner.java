@@ -30,7 +30,7 @@ public final class Runner {
 
   private final Timer watchdog = new Timer(true);
   private final Map<String, Module> models = new HashMap<>();
-  private final Map<String, Subject> subjects = new HashMap<>();
+  private final Map<String, Invocation> invocations = new HashMap<>();
 
   private Runner() {}
 
@@ -82,7 +82,7 @@ public final class Runner {
       boolean explained = message != null && failure instanceof Exception;
       reply.put("error", explained ? message : failure.toString());
     }
-    for (Map.Entry<String, Subject> entry : subjects.entrySet()) {
+    for (Map.Entry<String, Invocation> entry : invocations.entrySet()) {
       if (entry.getValue().running) {
         reply.put("culprit", entry.getKey());
       }
@@ -111,17 +111,17 @@ public final class Runner {
       case "unload":
         models.remove(step.text("model")).destroy();
         break;
-      case "subject":
-        subjects.put(step.text("name"), new Subject(step, models));
+      case "invocation":
+        invocations.put(step.text("name"), new Invocation(step, models));
         break;
       case "run":
-        reply.put("ns", subject(step).timeOneRun());
+        reply.put("ns", invocation(step).timeOneRun());
         break;
       case "outputs":
-        subject(step).putOutputs(reply);
+        invocation(step).putOutputs(reply);
         break;
       case "rehearse":
-        Phase.rehearse(subject(step));
+        Phase.rehearse(invocation(step));
         break;
       case "warmup":
         warmUp(step, reply);
@@ -146,8 +146,8 @@ public final class Runner {
     }
   }
 
-  private Subject subject(Step step) {
-    return subjects.get(step.text("subject"));
+  private Invocation invocation(Step step) {
+    return invocations.get(step.text("invocation"));
   }
 
   private void haltAfter(long seconds) {
@@ -194,15 +194,15 @@ public final class Runner {
   }
 
   private void warmUp(Step step, Reply reply) throws IOException {
-    WarmUp made = WarmUp.run(subject(step), step.number("min_ns"), step.number("max_ns"));
+    WarmUp made = WarmUp.run(invocation(step), step.number("min_ns"), step.number("max_ns"));
     reply.put("runs", made.runs);
     reply.put("settled", made.settled ? 1 : 0);
   }
 
   private void time(Step step, Reply reply) throws IOException {
     List<Timed> timed = new ArrayList<>();
-    for (String name : step.list("subjects")) {
-      timed.add(subjects.get(name));
+    for (String name : step.list("invocations")) {
+      timed.add(invocations.get(name));
     }
     Phase phase =
         new Phase(

@@ -26,12 +26,12 @@ final class WarmUp {
     this.minNanos = minNanos;
   }
 
-  /** The subject's last run counts as the first. */
-  static WarmUp run(Timed subject, long minNanos, long maxNanos) {
+  /** The invocation's last run counts as the first. */
+  static WarmUp run(Timed invocation, long minNanos, long maxNanos) {
     WarmUp warmUp = new WarmUp(minNanos);
-    warmUp.add(subject.lastRunNanos());
+    warmUp.add(invocation.lastRunNanos());
     while (!warmUp.settled && warmUp.nanos < maxNanos) {
-      warmUp.add(subject.timeOneRun());
+      warmUp.add(invocation.timeOneRun());
     }
     return warmUp;
   }

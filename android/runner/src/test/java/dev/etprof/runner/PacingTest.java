@@ -48,19 +48,20 @@ class PacingTest {
   void givesTheRunsThatTheContractLists(String line) {
     String[] parts = line.split(" [|=] ");
     long[] given = Step.toNumbers(parts[0].split(" ", 2)[1]);
-    List<Timed> subjects = new ArrayList<>();
+    List<Timed> invocations = new ArrayList<>();
     for (int i = 1; i < parts.length - 1; i++) {
-      subjects.add(new Scripted(parts[i]));
+      invocations.add(new Scripted(parts[i]));
     }
     StringBuilder found = new StringBuilder();
     if (line.startsWith("warmup")) {
-      WarmUp made = WarmUp.run(subjects.get(0), given[0], given[1]);
+      WarmUp made = WarmUp.run(invocations.get(0), given[0], given[1]);
       found.append(Reply.spaced(new long[] {made.runs, made.settled ? 1 : 0}));
     } else {
       Phase phase = new Phase((int) given[0], (int) given[1], given[2]);
-      long[][] times = phase.timeInTurns(subjects, given[3] != 0);
+      long[][] times = phase.timeInTurns(invocations, given[3] != 0);
       for (int i = 0; i < times.length; i++) {
-        found.append(Reply.spaced(new long[] {times[i].length, ((Scripted) subjects.get(i)).made}));
+        long made = ((Scripted) invocations.get(i)).made;
+        found.append(Reply.spaced(new long[] {times[i].length, made}));
       }
     }
     assertEquals(parts[parts.length - 1], found.toString().trim());

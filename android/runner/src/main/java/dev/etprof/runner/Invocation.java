@@ -16,7 +16,7 @@ import org.pytorch.executorch.Module;
 import org.pytorch.executorch.Tensor;
 
 /** A method with its inputs, and the outputs of its last run. */
-final class Subject implements Timed {
+final class Invocation implements Timed {
   /** True during each run, and so after one that failed. */
   boolean running;
 
@@ -28,7 +28,7 @@ final class Subject implements Timed {
   private long lastRunNanos;
 
   /** It runs whichever of the models is loaded under the step's name at the time. */
-  Subject(Step step, Map<String, Module> models) throws IOException {
+  Invocation(Step step, Map<String, Module> models) throws IOException {
     this.models = models;
     model = step.text("model");
     method = step.text("method");

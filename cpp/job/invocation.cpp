@@ -1,4 +1,4 @@
-#include "subject.h"
+#include "invocation.h"
 
 #include <cstring>
 #include <fstream>
@@ -18,7 +18,7 @@ To same_bits(From from) {
 
 }  // namespace
 
-Subject::Subject(const Step& step, const std::unique_ptr<Model>& model, std::string& running)
+Invocation::Invocation(const Step& step, const std::unique_ptr<Model>& model, std::string& running)
     : name_(step.text("name")), method_(step.text("method")), model_(model), running_(running) {
   std::ifstream tensors(step.text("tensors"), std::ios::binary);
   for (const std::string& text : step.list("values")) {
@@ -50,7 +50,7 @@ Subject::Subject(const Step& step, const std::unique_ptr<Model>& model, std::str
 }
 
 // It times what a call from Java does: inputs are copied in, and outputs are copied out.
-int64_t Subject::time_one_run() {
+int64_t Invocation::time_one_run() {
   running_ = name_;
   const int64_t start = now_ns();
   {
@@ -73,7 +73,7 @@ int64_t Subject::time_one_run() {
   return last_run_ns_;
 }
 
-void Subject::put_outputs(Reply& reply) const {
+void Invocation::put_outputs(Reply& reply) const {
   std::string bytes;
   for (const Held& output : outputs_) {
     std::string text = "none";

@@ -12,11 +12,11 @@
 
 namespace etprof::job {
 
-class Subject final : public Timed {
+class Invocation final : public Timed {
  public:
   // `model` is whichever is loaded under the step's name at the time of a run. `running` holds the
-  // subject's name during each run, and so after one that failed.
-  Subject(const Step& step, const std::unique_ptr<Model>& model, std::string& running);
+  // invocation's name during each run, and so after one that failed.
+  Invocation(const Step& step, const std::unique_ptr<Model>& model, std::string& running);
 
   int64_t time_one_run() override;
   int64_t last_run_ns() const override { return last_run_ns_; }

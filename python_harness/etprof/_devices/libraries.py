@@ -1,4 +1,4 @@
-"""The shared libraries that a job loads before its models: the user's, and those that they need."""
+"""The shared libraries to load before models: the user's, and those that the models need."""
 
 import mmap
 from collections.abc import Collection, Iterable, Mapping
@@ -25,11 +25,11 @@ def calls_of(program: Program | None, methods: Iterable[str]) -> set[str]:
     return {instruction.name for name in loaded for instruction in known[name].instructions}
 
 
-def libraries_for(device: Device, abi: str, calls: Mapping[Path, Collection[str]]) -> list[Path]:
+def libraries_for(device: Device, calls: Mapping[Path, Collection[str]]) -> list[Path]:
     """In the order of loading. `calls` has each model's operators and backends."""
     libraries = list(device.setup.libraries)
     for library in libraries:
-        _check(library, device, abi)
+        _check(library, device)
     for model, names in calls.items():
         needed = sorted({name for name in names if name.startswith(_LLM_PREFIX)})
         if needed and not any(map(_has_llm_kernels, libraries)):
@@ -39,7 +39,7 @@ def libraries_for(device: Device, abi: str, calls: Mapping[Path, Collection[str]
     return libraries
 
 
-def _check(library: Path, device: Device, abi: str) -> None:
+def _check(library: Path, device: Device) -> None:
     try:
         with library.open("rb") as file:
             head = file.read(20)
@@ -50,7 +50,7 @@ def _check(library: Path, device: Device, abi: str) -> None:
     if not head.startswith((b"\x7fELF", b"\xcf\xfa\xed\xfe")):
         raise EtprofError(f"--library {library}: not a shared library. Give the built .so file.")
     built_for = _PROCESSORS.get(int.from_bytes(head[18:], "little"), ("another processor",))
-    if head.startswith(b"\x7fELF") and abi not in built_for:
+    if head.startswith(b"\x7fELF") and (abi := device.describe().abi) not in built_for:
         raise EtprofError(
             f"--library {library}: it is built for {built_for[0]}, and {device.name} is {abi}. "
             "Build it for the device (see docs/profile.md)."
