@@ -7,10 +7,12 @@
 //   module, etdumpgen, clock_only   Like off, on ExecuTorch's Module with that tracer.
 //   pair_off, pair_on, pair_module, pair_clock_only   The same on two threads, each with a model
 //                         of its own, in elapsed time.
+//   copy                  Like off, for one memcpy of as many bytes as the inputs and outputs have.
 //   bytes                 Bytes per event in a file of N runs: ours, then ETDumpGen's.
 //   save                  Writes ETDumpGen's file of N runs to the path on the next line.
 //   writer                See measure_writer_stall().
 #include <cstdio>
+#include <cstring>
 #include <future>
 #include <iostream>
 #include <map>
@@ -26,6 +28,25 @@
 namespace etprof::bench {
 namespace {
 
+class PlainCopy {
+ public:
+  explicit PlainCopy(const MethodInfo& method) {
+    size_t bytes = 0;
+    for (const ValueInfo& input : method.inputs) bytes += input.nbytes;
+    for (const ValueInfo& output : method.outputs) bytes += output.nbytes;
+    from_.assign(bytes, 1);
+    to_.assign(bytes, 0);
+  }
+
+  void run() {
+    std::memcpy(to_.data(), from_.data(), to_.size());
+    asm volatile("" ::: "memory");  // Or the compiler may drop all copies but the last.
+  }
+
+ private:
+  std::vector<char> from_, to_;
+};
+
 class Timer {
  public:
   explicit Timer(Workload workload) : workload_(std::move(workload)), ours_(workload_) {}
@@ -35,6 +56,9 @@ class Timer {
     if (command == "enable_runs") return {start_capture(profiler::Level::kRuns)};
     if (command == "bytes") return bytes_per_event(count);
     if (command == "save") return {save_etdumpgen_file(count)};
+    if (command == "copy") {
+      return {cpu_ns_per_run(copy_ ? *copy_ : copy_.emplace(ours_.info()), count)};
+    }
     // Pausing through the switch itself keeps one capture full across the rounds, as it is in an
     // app that leaves profiling on. enable() would empty it.
     const bool on = command == "on" || command == "pair_on" || command == "writer";
@@ -112,6 +136,7 @@ class Timer {
   Workload workload_;
   Subject ours_;
   std::optional<Subject> second_;
+  std::optional<PlainCopy> copy_;
   std::map<std::pair<std::string, int>, Peer> peers_;
 };
 

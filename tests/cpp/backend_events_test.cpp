@@ -204,9 +204,21 @@ TEST("our counter and a backend's ticks end up on one timeline") {
   const TraceEvent &outer = recorded.event("by counter"), &inner = recorded.event("by ticks");
   CHECK(outer.start + 4'900'000 < inner.start);
   CHECK(inner.end + 4'900'000 < outer.end);
-  // The thread slept for nearly all of it.
-  CHECK(recorded.cpu_ns > 0);
-  CHECK(recorded.cpu_ns < static_cast<int64_t>(outer.end - outer.start) - 10'000'000);
+}
+
+TEST("a run's CPU time is its thread's, without the time that it slept") {
+  ScriptedModel scripted;
+  profiler::enable();
+  const int64_t before = internal::thread_cpu_ns();
+  int64_t inside = 0;
+  scripted.run([&](Tracer*) {
+    const int64_t start = internal::thread_cpu_ns();
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    inside = internal::thread_cpu_ns() - start;
+  });
+  const int64_t around = internal::thread_cpu_ns() - before;
+  CHECK(captured().runs.at(0).cpu_ns >= inside);
+  CHECK(captured().runs[0].cpu_ns <= around);
 }
 
 TEST("ticks from a core whose counter disagrees stay inside the run") {

@@ -28,6 +28,13 @@ class Add(nn.Module):
         return x + y
 
 
+class LargeValues(nn.Module):
+    """An image in and a vocabulary's scores out, with next to no work between them."""
+
+    def forward(self, image):
+        return image.flatten()[:50_000]
+
+
 class Chain(nn.Module):
     def forward(self, x):
         for _ in range(200):
@@ -189,6 +196,7 @@ RECIPES = {
     "dynamic_xnnpack": lambda: Recipe(nn.Linear(8, 2), (randn(4, 8),), xnnpack=True, dynamic=BATCH),
     "encoder_cpu": lambda: Recipe(encoder(), (randn(1, 16, 64),)),
     "encoder_xnnpack": lambda: Recipe(encoder(), (randn(1, 16, 64),), xnnpack=True, etrecord=True),
+    "large_values": lambda: Recipe(LargeValues(), (torch.arange(224.0).repeat(1, 3, 224, 1),)),
     "layers_xnnpack": lambda: Recipe(Layers(), (randn(1, 3, 64, 64),), xnnpack=True, etrecord=True),
     "linear_external": lambda: Recipe(nn.Linear(3, 3), (torch.ones(3, 3),), weights="ptd"),
     "lookup": lambda: Recipe(Lookup(), (torch.tensor([[1, 5, 15]]),)),

@@ -53,23 +53,24 @@ def measure(settings: Settings) -> Iterator[Figure]:
     if not shutil.which("valgrind"):
         yield Figure("off", "Off, native path", _AGAINST, None, note="install valgrind")
         return
-    small, large = (
+    pairs = [
         (count("etprof_counted_full", model), count("etprof_counted_bare", model))
-        for model in ("add", "chain400")
-    )
+        for model in ("add", "chain400", "chain400_dynamic")
+    ]
+    small, large, _ = pairs
 
     def extra(pair: tuple[dict[str, Count], dict[str, Count]], state: str, what: str) -> float:
         return round(float(getattr(pair[0][state], what) - getattr(pair[1][state], what)), 2)
 
     def worst(what: str) -> float:
-        return max(extra(pair, state, what) for pair in (small, large) for state in STATES[:3])
+        return max(extra(pair, state, what) for pair in pairs for state in STATES[:3])
 
     for key, state in zip(("never", "disabled", "unsampled"), STATES[:3], strict=True):
         yield Figure(
             f"off.{key}",
             f"Off, native path: {state}",
             _AGAINST,
-            max(extra(pair, state, "instructions") for pair in (small, large)),
+            max(extra(pair, state, "instructions") for pair in pairs),
             "more instructions a run",
             at_most=30,
             details={"add_instructions": small[0][state].instructions},

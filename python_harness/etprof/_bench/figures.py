@@ -74,6 +74,10 @@ def interleave(subjects: Mapping[str, Callable[[], T]], rounds: int) -> dict[str
     return results
 
 
+def added(times: Mapping[str, Sequence[float]], subject: str, base: str) -> list[float]:
+    return [a - b for a, b in zip(times[subject], times[base], strict=True)]
+
+
 def ratios(ours: Sequence[float], peer: Sequence[float]) -> list[float]:
     return [a / b for a, b in zip(ours, peer, strict=True)]
 

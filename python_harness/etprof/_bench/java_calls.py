@@ -3,13 +3,13 @@
 import os
 import subprocess
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import median
 
-from etprof._bench.figures import Figure, Settings, interleave, middle, ratios, small_model
+from etprof._bench.figures import Figure, Settings, added, interleave, middle, ratios, small_model
 from etprof._bench.native import Timer, model_arguments, program, timer
 from etprof._bench.processes import on_one_core
 from etprof._build.gradle import gradle_dir, run_gradle
@@ -50,11 +50,34 @@ def measure(settings: Settings) -> Iterator[Figure]:
             note=f"into the caller's outputs: {into:.3f}",
             details=details,
         )
+    yield _large_values(settings)
     what = "Off, Java allocation when the caller gives the outputs"
     yield Figure("java.allocation", what, "", max(allocated), "bytes a run", at_most=0)
 
 
-def _time_model(model: Path, settings: Settings) -> dict[str, list[float]]:
+def _large_values(settings: Settings) -> Figure:
+    with progress("Timing large values from Java"):
+        results = _time_model(small_model("large_values"), settings, ("module", "copy"))
+
+    def copies(call: str) -> list[float]:
+        return ratios(added(results, f"{call}_ns", "module_ns"), results["copy_ns"])
+
+    value, spread = middle(copies("forward"))
+    return Figure(
+        "java.large_values",
+        "Off, time that Java forward adds to C++: a 224 by 224 image in, 50,000 floats out",
+        "one copy of those bytes",
+        value,
+        at_most=1.2,
+        spread=spread,
+        note=f"into the caller's outputs: {median(copies('forwardInto')):.3f}",
+        details={key: median(values) for key, values in results.items()},
+    )
+
+
+def _time_model(
+    model: Path, settings: Settings, peers: Sequence[str] = ("module",)
+) -> dict[str, list[float]]:
     results: dict[str, list[float]] = defaultdict(list)
     processes = 1 if settings.quick else _PROCESSES
     for _ in range(processes):
@@ -63,7 +86,7 @@ def _time_model(model: Path, settings: Settings) -> dict[str, list[float]]:
                 java.ask(call, _WARM_UP_CALLS // 2)
             runs = native.runs_in(_ROUND_SECONDS, "module")
             subjects = {f"{call}_ns": partial(_time_warm, java, call, runs) for call in _CALLS}
-            subjects["module_ns"] = partial(_time_warm, native, "module", runs)
+            subjects |= {f"{peer}_ns": partial(_time_warm, native, peer, runs) for peer in peers}
             for key, times in interleave(subjects, settings.rounds // processes).items():
                 results[key] += times
             for call in _CALLS:

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from etprof._bench.figures import Figure, Settings, interleave, middle, ratios, small_model
+from etprof._bench.figures import Figure, Settings, added, interleave, middle, ratios, small_model
 from etprof._bench.native import Timer, timer
 from etprof._console import progress
 from etprof._errors import EtprofError
@@ -22,10 +22,6 @@ def time_rounds(native: Timer, subjects: list[str], rounds: int) -> dict[str, li
     for subject in subjects:
         native.ns_per_run(subject, runs)
     return interleave({name: partial(native.ns_per_run, name, runs) for name in subjects}, rounds)
-
-
-def added(times: dict[str, list[float]], subject: str, base: str) -> list[float]:
-    return [a - b for a, b in zip(times[subject], times[base], strict=True)]
 
 
 def measure(settings: Settings) -> Iterator[Figure]:

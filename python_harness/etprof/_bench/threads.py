@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from statistics import median
 
-from etprof._bench.figures import Figure, Settings, middle, small_model
+from etprof._bench.figures import Figure, Settings, added, middle, small_model
 from etprof._bench.native import timer
-from etprof._bench.recording import added, time_rounds
+from etprof._bench.recording import time_rounds
 from etprof._console import progress
 
 

@@ -75,7 +75,7 @@ def test_a_bad_or_missing_schema_is_one_message_and_writes_nothing(schema, tmp_p
 
 def test_an_unwritable_output_is_one_message(schema, tmp_path):
     (tmp_path / "android").write_text("not a folder")
-    assert_refused(generate(schema), "NativeBindings.java", "cannot write")
+    assert_refused(generate(schema), tmp_path / "android", "cannot write")
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,8 @@ def test_each_row_is_measured_and_given_outputs_allocate_nothing(tmp_path):
     result = etprof("bench", "--only", "java", "--quick", "-o", tmp_path / "bench.json")
     assert result.returncode == 0, result.stderr
     *calls, allocation = json.loads((tmp_path / "bench.json").read_text())["rows"]
-    assert [row["key"] for row in calls] == ["java.chain400", "java.encoder_xnnpack", "java.add"]
+    models = ["chain400", "encoder_xnnpack", "add", "large_values"]
+    assert [row["key"] for row in calls] == [f"java.{model}" for model in models]
     for row in calls:
         assert row["spread"][0] <= row["value"] <= row["spread"][1]
         assert row["details"]["forward_bytes"] > 0
