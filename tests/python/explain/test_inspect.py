@@ -12,6 +12,7 @@ from etprof._model.arenas import tenants_of
 from etprof._model.program import read_program
 from etprof._toolchain import executorch, native
 from support.browser import opened
+from support.formats import assert_contains, stored_json
 from support.in_process import run_etprof, unwrapped
 from support.paths import MODELS, TRACES
 from support.tools import assert_refused
@@ -85,6 +86,11 @@ def test_tensors_that_are_alive_together_do_not_overlap():
                         low,
                         high,
                     )
+
+
+@pytest.mark.parametrize("name", ["mixed_xnnpack", "llm_positions"])
+def test_the_json_holds_all_that_version_1_did(name):
+    assert_contains(inspected(name), stored_json(f"inspect/v1-{name}.json"))
 
 
 def test_a_small_method_whole():

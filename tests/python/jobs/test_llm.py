@@ -8,6 +8,7 @@ import pytest
 
 from etprof import read
 from etprof._jobs.generation import Generator, Request, load_language_model, make_request
+from support.formats import keys_in, stored_json
 from support.in_process import run_etprof, unwrapped
 from support.paths import MODELS
 from support.tools import assert_refused, torch_python
@@ -77,6 +78,15 @@ def test_every_combination_is_a_result_and_prompts_are_seeded():
     assert [r["decode_tokens_per_s"] is None for r in results[:4]] == [True, True, False, False]
     assert make_request(load_language_model(TOY), 3, 4) == Request((9, 10, 21), 4, 0, 0)
     assert tuple(results[2]["tokens"]) == toy_reply((9, 10, 21), 4)
+
+
+def test_the_json_holds_all_that_version_1_did():
+    found = llm_json(TOY, *QUICK, "-p", 3, "-n", 4, "--threads", 1, "--no-profile")
+    stored = stored_json("llm/v1.json")
+    assert keys_in(found["results"]) >= keys_in(stored["results"])
+    assert all(found[key].keys() >= stored[key].keys() for key in ("device", "conditions"))
+    assert found.keys() >= stored.keys()
+    assert found["results"][0]["tokens"] == stored["results"][0]["tokens"]
 
 
 def test_the_defaults_fit_a_small_context():

@@ -1,44 +1,13 @@
 """What was offered once stays: the Python API and the command line, against tests/api/."""
 
-import dataclasses
-import enum
-import inspect
-
 import pytest
 import typer
 
 import etprof
 import etprof.schema
 from etprof._cli.main import make_app
-from support.api import assert_as_recorded
+from support.api import assert_as_recorded, python_facts, signature_facts
 from support.paths import ROOT
-
-
-def signature_facts(name, function):
-    parameters = inspect.signature(function).parameters.values()
-    for position, parameter in enumerate(parameters):
-        place = "by keyword" if parameter.kind is parameter.KEYWORD_ONLY else f"at {position}"
-        yield f"{name} takes {parameter.name} {place}"
-        if parameter.default is not parameter.empty:
-            yield f"{name} has {parameter.name}={parameter.default!r}"
-    yield f"{name} requires ({', '.join(p.name for p in parameters if p.default is p.empty)})"
-
-
-def python_facts(name, thing):
-    yield name
-    if inspect.ismodule(thing):
-        for member in thing.__all__:
-            yield from python_facts(f"{name}.{member}", getattr(thing, member))
-    elif inspect.isfunction(thing):
-        yield from signature_facts(name, thing)
-    elif isinstance(thing, enum.EnumMeta):
-        yield from (f"{name}.{member.name} = {member.value!r}" for member in thing)
-    elif inspect.isclass(thing):
-        if dataclasses.is_dataclass(thing) and name.startswith("etprof.schema"):
-            yield from signature_facts(name, thing)  # users construct these; the rest they receive
-        members = {*vars(thing), *inspect.get_annotations(thing)}
-        for member in (member for member in members if not member.startswith("_")):
-            yield from python_facts(f"{name}.{member}", vars(thing).get(member))
 
 
 def command_facts(name, command):
@@ -88,4 +57,4 @@ def test_a_new_required_parameter_is_a_break_and_an_optional_one_is_not():
 def test_every_other_module_is_private():
     package = ROOT / "python_harness" / "etprof"
     public = {path.stem for path in package.iterdir() if not path.name.startswith("_")}
-    assert public == {"schema", "py"}  # py.typed
+    assert public == {"rewrites", "schema", "py"}  # py.typed

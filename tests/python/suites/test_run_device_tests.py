@@ -15,6 +15,7 @@ from etprof._devices.select import Selection
 from etprof._errors import EtprofError
 from etprof._explain.explain import ModelFiles
 from etprof._trace import read
+from support.formats import keys_in
 from support.in_process import run_etprof, unwrapped
 from support.paths import MODELS, ROOT, TRACES
 from support.tools import assert_refused, etprof
@@ -30,12 +31,6 @@ def checked(name, **keys):
 
 def statuses(result):
     return [test["status"] for test in result.summary["tests"]]
-
-
-def keys_in(value, path=""):
-    if isinstance(value, dict):
-        return {key for name, item in value.items() for key in keys_in(item, f"{path}.{name}")}
-    return keys_in(value[0], path) if isinstance(value, list) and value else {path}
 
 
 def test_the_bundled_suite_passes_and_leaves_traces_a_summary_and_junit_xml():

@@ -12,6 +12,7 @@ import pytest
 from etprof._compare.intervals import Change
 from etprof._tune.pytorch import PyTorch, PyTorchError
 from etprof._tune.rig import Rig
+from support.formats import keys_in, stored_json
 from support.in_process import run_etprof, unwrapped
 from support.paths import MODELS, ROOT
 from support.tools import assert_refused, torch_python
@@ -113,6 +114,7 @@ def test_the_layer_with_outliers_is_ranked_first(pytorch, exports):
     assert found["runtime_sqnr_db"] == pytest.approx(found["simulated_sqnr_db"], abs=0.5)
     assert found["runtime_sqnr_db"] == pytest.approx(first["sqnr_db"], abs=1)
     assert (found["runtime_agrees"], found["notes"]) == (True, [])
+    assert keys_in(found) >= keys_in(stored_json("layer_errors/v1.json"))
 
 
 def test_a_tuned_models_record_is_ranked_against_its_pte(planted, exports):

@@ -15,9 +15,8 @@ from etprof._tune.pytorch import PyTorchError
 from etprof._tune.render import render
 from etprof._tune.rig import Diagnosis
 from etprof._tune.tuner import Tuner
-from support.formats import assert_contains
+from support.formats import assert_contains, stored_json
 from support.in_process import unwrapped
-from support.paths import ROOT
 
 
 def key(call):
@@ -218,6 +217,6 @@ def test_the_json_holds_all_that_version_1_did(tmp_path):
     world = World(tmp_path, {**EXACT, "quantise_linear": 0.5}, BOTH, samples=4)
     world.broken = ("fused_gelu",)
     world.tune(33)
-    stored = json.loads((ROOT / "tests" / "formats" / "tune" / "v1.json").read_bytes())
+    stored = stored_json("tune/v1.json")
     assert stored.pop("seconds").keys() <= world.json["seconds"].keys()
     assert_contains(world.json, stored)
