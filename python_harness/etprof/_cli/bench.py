@@ -12,8 +12,8 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="GROUP",
-            help="Measure these rows alone: off, java, on, probe, threads, runtimes, report or "
-            "size. Can be repeated.",
+            help="Measure these rows alone: off, java, on, probe, threads, runtimes, report, "
+            "fleet or size. Can be repeated.",
         ),
     ] = None,
     output: Annotated[

@@ -21,7 +21,7 @@ _SIGN = 0x80
 def decode(dtype: str, data: bytes) -> NDArray[Any]:
     """Exact."""
     if dtype == "bfloat16":
-        return (np.frombuffer(data, "<u2").astype("<u4") << 16).view("<f4")
+        return np.frombuffer(np.frombuffer(data, "<u2").astype("<u4") << 16, "<f4")
     return _values(dtype)[np.frombuffer(data, np.uint8)]
 
 
@@ -38,7 +38,7 @@ def encode(dtype: str, array: NDArray[Any]) -> bytes:
     steps = np.append(finite, 2 * finite[-1] - finite[-2])
     middles = (steps[:-1] + steps[1:]) / 2
     below, above = (np.searchsorted(middles, np.abs(values), side) for side in ("left", "right"))
-    codes = np.where(below % 2 == 0, below, above)
+    codes: NDArray[Any] = np.where(below % 2 == 0, below, above)
     has_negative_zero = not np.isnan(table[_SIGN])
     codes |= _SIGN * (np.signbit(values) & (has_negative_zero | (codes != 0)))
     codes[np.isnan(values)] = _SIGN - has_negative_zero

@@ -8,11 +8,11 @@ import pytest
 
 from etprof import read
 from etprof._analysis.analyse import analyse
+from etprof._devices.libraries import calls_of
 from etprof._devices.select import select_device
 from etprof._devices.setup import Runtime, Setup
 from etprof._jobs import steps
 from etprof._jobs.launcher import Launcher
-from etprof._jobs.libraries import calls_of
 from etprof._jobs.workload import load_workload
 from etprof._trace import limits
 from support.in_process import run_etprof, unwrapped
