@@ -2,14 +2,14 @@
 #include <cstdlib>
 
 #include "etprof/profiler.h"
-#include "subject.h"
+#include "our_model.h"
 
-using etprof::bench::Subject;
+using etprof::bench::OurModel;
 
 // callgrind counts what this does, and writes a file each time it returns. The volatile pointer
 // below keeps the compiler from inlining or cloning it.
-extern "C" void counted_runs(Subject& subject, long runs) {
-  for (long i = 0; i < runs; ++i) subject.run();
+extern "C" void counted_runs(OurModel& model, long runs) {
+  for (long i = 0; i < runs; ++i) model.run();
 }
 
 // ExecuTorch's kernels compare shapes with this. libc's takes more instructions near the end of a
@@ -26,18 +26,18 @@ extern "C" [[gnu::visibility("default")]] int memcmp(const void* left, const voi
 int main(int argc, char** argv) {
   namespace profiler = etprof::profiler;
   if (argc < 3) return 2;
-  Subject subject({argv + 2, argv + argc});
+  OurModel model({argv + 2, argv + argc});
   const auto count = [&] {
-    void (*volatile counted)(Subject&, long) = counted_runs;
+    void (*volatile counted)(OurModel&, long) = counted_runs;
     // Warms up. Its file also takes the calls of the set-up, which callgrind counts regardless.
-    counted(subject, 1);
-    counted(subject, std::atol(argv[1]));
+    counted(model, 1);
+    counted(model, std::atol(argv[1]));
   };
 
   count();
 
   profiler::enable();
-  subject.run();
+  model.run();
   profiler::disable();
   count();
 

@@ -32,7 +32,7 @@ class ClockOnlyTracer final : public internal::TimingTracer {
 
 }  // namespace
 
-Peer::Peer(const Workload& workload, Subject& ours, std::unique_ptr<et::EventTracer> tracer)
+Peer::Peer(const Workload& workload, OurModel& ours, std::unique_ptr<et::EventTracer> tracer)
     : module_(workload.model, executorch::extension::Module::LoadMode::File, std::move(tracer)) {
   for (int64_t variant = 0; variant < ours.variants(); ++variant) {
     inputs_.emplace_back();

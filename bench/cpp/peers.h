@@ -8,14 +8,14 @@
 #include <memory>
 #include <vector>
 
-#include "subject.h"
+#include "our_model.h"
 
 namespace etprof::bench {
 
 class Peer {
  public:
   // Takes its inputs from `ours`, which also keeps the thread pool at one thread.
-  Peer(const Workload& workload, Subject& ours,
+  Peer(const Workload& workload, OurModel& ours,
        std::unique_ptr<executorch::runtime::EventTracer> tracer = nullptr);
 
   void run();
@@ -25,7 +25,7 @@ class Peer {
  private:
   executorch::extension::Module module_;
   std::vector<executorch::extension::TensorPtr> tensors_;
-  // For each of the subject's variants.
+  // For each of the model's variants.
   std::vector<std::vector<executorch::runtime::EValue>> inputs_;
   size_t variant_ = 0;
 };

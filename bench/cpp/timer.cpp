@@ -79,7 +79,7 @@ class Timer {
   }
 
  private:
-  Subject& second() { return second_ ? *second_ : second_.emplace(workload_); }
+  OurModel& second() { return second_ ? *second_ : second_.emplace(workload_); }
 
   Peer& peer(const std::string& name, int copy = 0) {
     if (const auto known = peers_.find({name, copy}); known != peers_.end()) return known->second;
@@ -124,9 +124,9 @@ class Timer {
   template <typename Runnable>
   static double time_pair(Runnable& one, Runnable& another, long runs) {
     std::atomic<int> ready = 0;
-    const auto time = [&](Runnable* subject) {
+    const auto time = [&](Runnable* model) {
       for (++ready; ready < 2;) std::this_thread::yield();
-      return ns_per_run(*subject, runs);
+      return ns_per_run(*model, runs);
     };
     auto other = std::async(std::launch::async, time, &another);
     const double mine = time(&one);
@@ -134,8 +134,8 @@ class Timer {
   }
 
   Workload workload_;
-  Subject ours_;
-  std::optional<Subject> second_;
+  OurModel ours_;
+  std::optional<OurModel> second_;
   std::optional<PlainCopy> copy_;
   std::map<std::pair<std::string, int>, Peer> peers_;
 };

@@ -28,7 +28,7 @@ long times_asleep() {
 
 }  // namespace
 
-std::vector<double> measure_writer_stall(Subject& subject, long writes) {
+std::vector<double> measure_writer_stall(OurModel& model, long writes) {
   const auto path = std::filesystem::temp_directory_path() /
                     ("etprof-" + std::to_string(internal::random_bits()) + ".etdump");
   // Filled in advance, so that the measuring itself allocates nothing.
@@ -43,7 +43,7 @@ std::vector<double> measure_writer_stall(Subject& subject, long writes) {
   });
   for (; writing; ++runs) {
     const long before = times_asleep();
-    const double duration = ns_per_run(subject, 1);
+    const double duration = ns_per_run(model, 1);
     durations[runs % durations.size()] = static_cast<float>(duration);
     if (times_asleep() == before) continue;
     ++waits;

@@ -17,7 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** The app's own capture comes first. */
-class OwnerTest extends WithSubject {
+class OwnerTest extends WithRecordedModel {
   private static final Settings ALL = new Settings();
 
   private final Owner remote = new Owner(CAPTURE, Owner.Rank.REMOTE);
@@ -30,7 +30,7 @@ class OwnerTest extends WithSubject {
     assertNull(other.start(ALL));
     assertTrue(CAPTURE.enable(ALL));
     assertTrue(other.start(ALL).contains("app's own capture"));
-    subject.run(1);
+    recorded.run(1);
     assertFalse(other.stop());
     assertFalse(other.release());
     assertNull(other.status());
@@ -53,7 +53,7 @@ class OwnerTest extends WithSubject {
     assertNull(adb.start(ALL));
     assertNull(adb.start(ALL));
     assertTrue(remote.start(ALL).contains("adb"));
-    subject.run(1);
+    recorded.run(1);
     assertTrue(adb.stop());
     assertFalse(CAPTURE.status().enabled);
     assertArrayEquals(CAPTURE.read(), adb.read());
@@ -68,7 +68,7 @@ class OwnerTest extends WithSubject {
     remote.start(ALL);
     assertEquals(List.of(), drain(remote));
     List<Long> seen = new ArrayList<>();
-    var runs = CompletableFuture.runAsync(() -> subject.run(3000));
+    var runs = CompletableFuture.runAsync(() -> recorded.run(3000));
     while (!runs.isDone()) {
       seen.addAll(drain(remote));
     }
@@ -85,7 +85,7 @@ class OwnerTest extends WithSubject {
         () -> {
           for (int i = 0; i < 2000; i++) {
             CAPTURE.enable(small);
-            subject.run(1);
+            recorded.run(1);
             Status status = CAPTURE.status();
             assertTrue(status.enabled && status.runsKept == 1);
             CAPTURE.disable();

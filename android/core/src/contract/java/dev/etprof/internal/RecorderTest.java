@@ -22,12 +22,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What every recorder must do. */
-class RecorderTest extends WithSubject {
+class RecorderTest extends WithRecordedModel {
   private final Settings settings = new Settings();
 
   @AfterEach
   void forgetMarks() {
-    Subject.setTag(null);
+    RecordedModel.setTag(null);
     Phone.setThermalStatus(-1);
     Phone.setBatterySaver(-1);
   }
@@ -38,12 +38,12 @@ class RecorderTest extends WithSubject {
 
   @Test
   void recordsOnlyWhileOnAndNumbersAllRuns() {
-    subject.run(2);
+    recorded.run(2);
     assertNull(CAPTURE.read());
     CAPTURE.enable(settings);
-    subject.run(3);
+    recorded.run(3);
     CAPTURE.disable();
-    subject.run(2);
+    recorded.run(2);
     assertArrayEquals(new long[] {2, 3, 4}, trace().sequence());
     assertTrue(trace().hasEvent("Method::execute"));
     assertEquals(List.of("add.pte"), trace().values("model"));
@@ -54,7 +54,7 @@ class RecorderTest extends WithSubject {
   @Test
   void loadsFirstRunsAndFailuresAreToldApart() {
     CAPTURE.enable(settings);
-    try (Subject lookup = new Subject("lookup.pte")) {
+    try (RecordedModel lookup = new RecordedModel("lookup.pte")) {
       lookup.load();
       lookup.run(3);
       assertThrows(RuntimeException.class, lookup::fail);
@@ -70,10 +70,10 @@ class RecorderTest extends WithSubject {
 
   @Test
   void runsKnowTheirShapesAndTheirOwnThreadsTag() {
-    try (Subject dynamic = new Subject("dynamic.pte")) {
+    try (RecordedModel dynamic = new RecordedModel("dynamic.pte")) {
       dynamic.load();
       CAPTURE.enable(settings);
-      Subject.setTag("é\"\n".repeat(50));
+      RecordedModel.setTag("é\"\n".repeat(50));
       dynamic.runRows(3);
       CompletableFuture.runAsync(() -> dynamic.runRows(5)).join();
       assertTrue(trace().trailer().contains("[[3,8]]") && trace().trailer().contains("[[5,8]]"));
@@ -90,10 +90,10 @@ class RecorderTest extends WithSubject {
   void runsKnowThePhonesStateAtTheirTime() {
     Phone.setBatterySaver(0);
     CAPTURE.enable(settings);
-    subject.run(1);
+    recorded.run(1);
     Phone.setThermalStatus(3);
     Phone.setBatterySaver(1);
-    subject.run(1);
+    recorded.run(1);
     assertEquals(List.of("off", "on"), trace().values("battery_saver"));
     assertEquals(List.of("severe"), trace().values("thermal_status"));
   }
@@ -102,8 +102,8 @@ class RecorderTest extends WithSubject {
   void contextsAreBoundedAndWhatOverflowsIsCounted() {
     CAPTURE.enable(settings);
     for (int i = 0; i < 3000; i++) {
-      Subject.setTag("tag " + i);
-      subject.run(1);
+      RecordedModel.setTag("tag " + i);
+      recorded.run(1);
     }
     assertTrue(trace().values("tag").size() <= 2 * TrailerKeys.MAX_CONTEXTS);
     assertTrue(trace().values("overflow").contains("true"));
@@ -115,7 +115,7 @@ class RecorderTest extends WithSubject {
     settings.slowerThanNanos = HOURS.toNanos(1);
     settings.maxRuns = 2;
     CAPTURE.enable(settings);
-    subject.run(10);
+    recorded.run(10);
     assertTrue(CAPTURE.status().enabled);
     Batch batch = CAPTURE.recorder.detach();
     assertEquals(0, batch.runsKept());
@@ -132,7 +132,8 @@ class RecorderTest extends WithSubject {
     noRoom.captureBytes = 1;
     for (Settings each : List.of(settings, onlyCounts, noRoom)) {
       CAPTURE.enable(each);
-      for (Runnable step : List.<Runnable>of(subject::load, () -> subject.run(3), CAPTURE::clear)) {
+      for (Runnable step :
+          List.<Runnable>of(recorded::load, () -> recorded.run(3), CAPTURE::clear)) {
         step.run();
         assertEquals(CAPTURE.read() == null, CAPTURE.status().isEmpty());
       }
@@ -143,13 +144,13 @@ class RecorderTest extends WithSubject {
   void fullCapturesKeepTheLoadAndTheRareRuns() {
     settings.captureBytes = 64 << 10;
     CAPTURE.enable(settings);
-    subject.close();
-    subject = new Subject("add.pte");
-    subject.load();
-    Subject.setTag("prompt");
-    subject.run(3);
-    Subject.setTag("token");
-    subject.run(5000);
+    recorded.close();
+    recorded = new RecordedModel("add.pte");
+    recorded.load();
+    RecordedModel.setTag("prompt");
+    recorded.run(3);
+    RecordedModel.setTag("token");
+    recorded.run(5000);
     long[] sequence = trace().sequence();
     assertArrayEquals(new long[] {-1, 0, 1, 2}, Arrays.copyOf(sequence, 4));
     assertEquals(5002, sequence[sequence.length - 1]);
@@ -166,14 +167,14 @@ class RecorderTest extends WithSubject {
   void limitsEndTheRecording() throws InterruptedException {
     settings.maxRuns = 4;
     CAPTURE.enable(settings);
-    subject.run(9);
+    recorded.run(9);
     assertEquals("maxRuns", CAPTURE.status().limitReached);
     assertEquals(4, trace().runsTimed());
 
     settings.durationNanos = MILLISECONDS.toNanos(5);
     CAPTURE.enable(settings);
     Thread.sleep(20);
-    subject.run(1);
+    recorded.run(1);
     assertEquals(0, CAPTURE.status().runsRecorded);
     assertEquals("duration", CAPTURE.status().limitReached);
   }
@@ -182,14 +183,14 @@ class RecorderTest extends WithSubject {
   void samplesAndFiltersByNameOrFingerprint() {
     settings.sampleRate = 0.25;
     CAPTURE.enable(settings);
-    subject.run(4000);
+    recorded.run(4000);
     assertEquals(1000, trace().runsTimed(), 200); // seven standard deviations
     String fingerprint = trace().values("fingerprint").get(0);
     settings.sampleRate = 1;
     for (String model : List.of("add.pte", fingerprint, "other.pte")) {
       settings.setModels(model);
       CAPTURE.enable(settings);
-      subject.run(1);
+      recorded.run(1);
       assertEquals(model.equals("other.pte") ? 0 : 1, CAPTURE.status().runsKept);
     }
   }
@@ -198,9 +199,9 @@ class RecorderTest extends WithSubject {
   void batchesOutliveTheCaptureAndCanBeCut() {
     CAPTURE.enable(settings);
     assertNull(CAPTURE.recorder.detach());
-    subject.run(10);
+    recorded.run(10);
     Batch batch = CAPTURE.recorder.detach();
-    subject.run(1);
+    recorded.run(1);
     Trace next = trace();
     assertEquals(1, next.runsTimed());
     CAPTURE.enable(settings);
@@ -221,7 +222,7 @@ class RecorderTest extends WithSubject {
     CAPTURE.enable(settings);
     assertFalse(CAPTURE.write(file.toString()));
     assertTrue(CAPTURE.status().lastError.contains("empty"));
-    subject.run(2);
+    recorded.run(2);
     assertTrue(CAPTURE.write(file.toString()));
     assertArrayEquals(CAPTURE.read(), Files.readAllBytes(file));
     assertFalse(CAPTURE.write(file.resolve("below a file").toString()));

@@ -5,7 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.etprof.internal.Trace;
-import dev.etprof.internal.WithSubject;
+import dev.etprof.internal.WithRecordedModel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -74,7 +74,7 @@ final class Checks {
 
     @Override
     public void afterEach(ExtensionContext context) {
-      WithSubject.forgetCapture();
+      WithRecordedModel.forgetCapture();
     }
   }
 }

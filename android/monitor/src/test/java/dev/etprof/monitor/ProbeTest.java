@@ -11,7 +11,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import com.sun.management.ThreadMXBean;
 import dev.etprof.internal.Trace;
 import dev.etprof.internal.TrailerKeys;
-import dev.etprof.internal.WithSubject;
+import dev.etprof.internal.WithRecordedModel;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
@@ -28,7 +28,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What only the monitor has. The contract suite covers the rest. */
-class ProbeTest extends WithSubject {
+class ProbeTest extends WithRecordedModel {
   private final Probe probe = probeOf("model.pte");
 
   private static Probe probeOf(String name) {

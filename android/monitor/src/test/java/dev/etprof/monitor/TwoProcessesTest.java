@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.etprof.internal.WithSubject;
+import dev.etprof.internal.WithRecordedModel;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The lock on the folder, between real processes. */
-class TwoProcessesTest extends WithSubject {
+class TwoProcessesTest extends WithRecordedModel {
   public static void main(String[] arguments) throws IOException, InterruptedException {
     System.out.println(start(new File(arguments[0])).status());
     System.in.read();

@@ -8,7 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.etprof.internal.Owner;
 import dev.etprof.internal.Settings;
-import dev.etprof.internal.WithSubject;
+import dev.etprof.internal.WithRecordedModel;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PipedInputStream;
@@ -19,7 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the harness's own tests of {@code capture} cannot reach. */
-class EndpointTest extends WithSubject {
+class EndpointTest extends WithRecordedModel {
   private Endpoint endpoint = new Endpoint(CAPTURE);
 
   @ParameterizedTest
@@ -77,7 +77,7 @@ class EndpointTest extends WithSubject {
   @Timeout(60)
   void repliesLargerThanThePipeDoNotBlockTheCaller() throws IOException {
     ask("/v1/enable?id=a&seconds=600");
-    subject.run(100);
+    recorded.run(100);
     PipedInputStream pipe = new PipedInputStream(CAPTURE.read().length / 2);
     endpoint.answer("content://app/v1/read?id=a").sendInBackground(new PipedOutputStream(pipe));
     String reply = new String(pipe.readAllBytes(), ISO_8859_1);

@@ -67,7 +67,7 @@ class LossTest extends WithPolicy {
   void theNextLaunchCountsTheRunsThatDiedWithTheApp() throws IOException {
     apply(on());
     runAndStep(2);
-    subject.run(7);
+    recorded.run(7);
     clocks.pass(Policy.WATCH_MILLIS);
     assertEquals(Policy.WATCH_MILLIS, policy.tick());
     launch(new Caps());
@@ -95,9 +95,9 @@ class LossTest extends WithPolicy {
   @EnumSource(names = {"ADB", "APP"})
   void runsAreSpooledWhenAnotherTakesTheCapture(Owner.Rank rank) throws IOException {
     apply(on());
-    subject.run(4);
+    recorded.run(4);
     new Owner(CAPTURE, rank).start(new Settings());
-    subject.run(9);
+    recorded.run(9);
     policy.tick();
     assertAccount(4, Map.of());
     assertEquals(9, CAPTURE.status().runsKept);
@@ -106,7 +106,7 @@ class LossTest extends WithPolicy {
   @Test
   void runsThatTheAppClearsAreCounted() throws IOException {
     apply(on());
-    subject.run(4);
+    recorded.run(4);
     CAPTURE.clear();
     runAndStep(1);
     assertAccount(1, Map.of("cleared", 4L));
@@ -127,7 +127,7 @@ class LossTest extends WithPolicy {
   @Test
   void countsAreSpooledEvenIfNoRunWasSlow() throws IOException {
     apply(on("slower_than_ms=600000"));
-    subject.run(30);
+    recorded.run(30);
     clocks.pass(Policy.STEP_MILLIS);
     policy.tick();
     assertEquals(0, traces().length);
@@ -138,7 +138,7 @@ class LossTest extends WithPolicy {
     assertEquals(0, counts.inferences());
     runAndStep(0);
     assertEquals(1, traces().length);
-    subject.run(1);
+    recorded.run(1);
     apply(Map.of());
     assertEquals(2, traces().length);
   }

@@ -33,7 +33,7 @@ class PolicyTest extends WithPolicy {
   void theSwitchAloneRecordsWithinDefaults() throws IOException {
     apply(on());
     assertStatus(true, "defaults stand in for [etprof_format, etprof_level");
-    subject.run(150);
+    recorded.run(150);
     assertStatus(false, "reached its maxRuns");
     assertEquals(Policy.NEVER, runAndStep(0));
     assertStatus(false, "quota of runs");
@@ -43,12 +43,12 @@ class PolicyTest extends WithPolicy {
   @Test
   void offOrMalformedStopsItAndSpoolsTheLastRuns() throws IOException {
     apply(on());
-    subject.run(2);
+    recorded.run(2);
     apply(Map.of("enable_profiling", "false"));
     assertStatus(false, "enable_profiling is false");
-    subject.run(10);
+    recorded.run(10);
     apply(on());
-    subject.run(3);
+    recorded.run(3);
     apply(on("expires_at=tomorrow"));
     assertStatus(false, "etprof_expires_at");
     assertEquals(5, spooledRuns());
@@ -58,7 +58,7 @@ class PolicyTest extends WithPolicy {
   @Test
   void theSameValuesDoNotRestartTheCapture() throws IOException {
     apply(on("max_runs=5"));
-    subject.run(3);
+    recorded.run(3);
     apply(on("max_runs=5.0"));
     assertEquals(3, CAPTURE.status().runsRecorded);
     runAndStep(10);
@@ -111,7 +111,7 @@ class PolicyTest extends WithPolicy {
   @Test
   void expiryStopsItWithNoNewValues() throws IOException {
     apply(on("expires_at=2030-01-01T06:00:00Z"));
-    subject.run(2);
+    recorded.run(2);
     clocks.pass(HOURS.toMillis(6));
     assertEquals(Policy.NEVER, runAndStep(0));
     assertStatus(false, "expired");
@@ -123,7 +123,7 @@ class PolicyTest extends WithPolicy {
     clocks.wall -= 50;
     apply(on("expires_at=2030-01-01T00:00:00Z"));
     Thread.sleep(100);
-    subject.run(5);
+    recorded.run(5);
     assertStatus(false, "reached its duration");
     assertEquals(0, CAPTURE.status().runsRecorded);
   }

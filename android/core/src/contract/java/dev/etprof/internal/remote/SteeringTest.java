@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.etprof.internal.WithSubject;
+import dev.etprof.internal.WithRecordedModel;
 import java.io.File;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What is behind RemoteProfiling, with its real threads and clock. */
-class SteeringTest extends WithSubject {
+class SteeringTest extends WithRecordedModel {
   @TempDir File folder;
   private final Semaphore uploadedRuns = new Semaphore(0);
   private Steering profiling;
@@ -61,7 +61,7 @@ class SteeringTest extends WithSubject {
         });
     assertEquals(RemoteKey.values().length, read.size());
     settle();
-    subject.run(50);
+    recorded.run(50);
     profiling.flush();
     assertUploaded(50);
     assertEquals(RemoteKey.values().length, read.size());
@@ -71,7 +71,7 @@ class SteeringTest extends WithSubject {
   void flushingDuringInferenceUploadsEachRunOnce() throws InterruptedException {
     profiling.apply(on("max_runs=100000")::get);
     settle();
-    var inference = CompletableFuture.runAsync(() -> subject.run(10_000));
+    var inference = CompletableFuture.runAsync(() -> recorded.run(10_000));
     while (!inference.isDone()) {
       profiling.flush();
       settle();
@@ -84,7 +84,7 @@ class SteeringTest extends WithSubject {
   void theTimerSpoolsTheRunsWhenTheTimeIsUp() throws InterruptedException {
     profiling.apply(on("duration_s=2")::get);
     settle();
-    subject.run(3);
+    recorded.run(3);
     assertUploaded(3);
     assertFalse(CAPTURE.status().enabled);
   }
@@ -93,7 +93,7 @@ class SteeringTest extends WithSubject {
   void closingKeepsTheLastRunsForTheNextLaunch() throws InterruptedException {
     profiling.apply(on()::get);
     settle();
-    subject.run(3);
+    recorded.run(3);
     profiling.close();
     profiling.close();
     profiling.apply(on()::get);
@@ -111,7 +111,7 @@ class SteeringTest extends WithSubject {
       profiling.apply(on("max_runs=100")::get);
       settle();
       assertEquals(i < 2, profiling.status().isRecording());
-      subject.run(60);
+      recorded.run(60);
       profiling.close();
       launch();
     }

@@ -4,7 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.etprof.internal.FakeMachine;
-import dev.etprof.internal.WithSubject;
+import dev.etprof.internal.WithRecordedModel;
 import dev.etprof.remote.RemoteStatus;
 import java.io.File;
 import java.io.IOException;
@@ -14,7 +14,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A policy on a folder, with clocks that the test moves. Nothing is uploaded until it says so. */
-abstract class WithPolicy extends WithSubject {
+abstract class WithPolicy extends WithRecordedModel {
   @TempDir File folder;
   final FakeMachine.Clocks clocks = new FakeMachine.Clocks();
   FakeMachine machine = new FakeMachine(clocks);
@@ -43,7 +43,7 @@ abstract class WithPolicy extends WithSubject {
   }
 
   long runAndStep(int runs) {
-    subject.run(runs);
+    recorded.run(runs);
     return policy.flush();
   }
 

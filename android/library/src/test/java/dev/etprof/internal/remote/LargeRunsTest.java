@@ -4,7 +4,7 @@ import static dev.etprof.internal.remote.Fixtures.on;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.etprof.internal.Subject;
+import dev.etprof.internal.RecordedModel;
 import java.io.IOException;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -12,8 +12,8 @@ import org.junit.jupiter.api.Test;
 /** Quotas count gzipped bytes, and runs with operators are several times larger in memory. */
 class LargeRunsTest extends WithPolicy {
   private void use(String model) {
-    subject.close();
-    subject = new Subject(model);
+    recorded.close();
+    recorded = new RecordedModel(model);
   }
 
   @Test
@@ -41,10 +41,10 @@ class LargeRunsTest extends WithPolicy {
     use("chain400.pte");
     launch(new Caps().withBytesPerDay(1 << 30));
     apply(on("max_runs=800", "max_bytes=100000000"));
-    subject.run(250);
+    recorded.run(250);
     policy.tick();
     assertEquals(250, spooledRuns());
-    subject.run(550);
+    recorded.run(550);
     policy.tick();
     long dropped = 800 - spooledRuns();
     assertAccount(800 - dropped, Map.of("capture_full", dropped));

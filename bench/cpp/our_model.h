@@ -20,9 +20,9 @@ struct Workload {
   std::vector<std::string> inputs;
 };
 
-class Subject {
+class OurModel {
  public:
-  explicit Subject(const Workload& workload)
+  explicit OurModel(const Workload& workload)
       : model_(PathSource{workload.model}, one_thread()),
         method_(model_.method_index("forward")),
         inputs_(info(), workload.inputs) {}

@@ -4,10 +4,10 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
 /** The base of the contract suite, which runs once on each recorder. */
-public abstract class WithSubject {
-  protected static final Capture CAPTURE = Subject.CAPTURE;
+public abstract class WithRecordedModel {
+  protected static final Capture CAPTURE = RecordedModel.CAPTURE;
 
-  protected Subject subject;
+  protected RecordedModel recorded;
 
   /** The capture is the process's, so each test starts and ends without one. */
   public static void forgetCapture() {
@@ -19,14 +19,14 @@ public abstract class WithSubject {
   }
 
   @BeforeEach
-  void loadSubject() {
+  void loadModel() {
     forgetCapture();
-    subject = new Subject("add.pte");
+    recorded = new RecordedModel("add.pte");
   }
 
   @AfterEach
-  void closeSubject() {
-    subject.close();
+  void closeModel() {
+    recorded.close();
     forgetCapture();
   }
 }

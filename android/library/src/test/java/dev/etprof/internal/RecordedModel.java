@@ -9,12 +9,12 @@ import org.pytorch.executorch.NativeRecorder;
 import org.pytorch.executorch.Tensor;
 
 /** What the contract suite records: a model on the real ExecuTorch. The monitor has a twin. */
-public final class Subject implements AutoCloseable {
+public final class RecordedModel implements AutoCloseable {
   public static final Capture CAPTURE = NativeRecorder.CAPTURE;
 
   private final Module module;
 
-  public Subject(String model) {
+  public RecordedModel(String model) {
     module = Module.load(Path.of(System.getProperty("etprof.models"), model).toString());
   }
 

@@ -6,12 +6,12 @@ import dev.etprof.monitor.Recorders;
 import java.nio.file.Path;
 
 /** What the contract suite records: a probe of a real file, around no work. */
-public final class Subject implements AutoCloseable {
+public final class RecordedModel implements AutoCloseable {
   public static final Capture CAPTURE = Recorders.processCapture();
 
   private final Probe probe;
 
-  public Subject(String model) {
+  public RecordedModel(String model) {
     probe = Probe.of(Path.of(System.getProperty("etprof.models"), model).toString(), "forward");
   }
 
