@@ -1,5 +1,5 @@
 add_library(etprof SHARED generated/bindings.cpp convert.cpp errors.cpp frame.cpp model.cpp
-                          on_load.cpp profiler.cpp runtime.cpp stage.cpp)
+                          on_load.cpp profiler.cpp runtime.cpp)
 target_include_directories(etprof PRIVATE .)
 target_link_libraries(etprof PRIVATE etprof_core etprof_executorch)
 

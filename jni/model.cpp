@@ -7,7 +7,6 @@
 #include "errors.h"
 #include "frame.h"
 #include "generated/bindings.h"
-#include "stage.h"
 
 namespace etprof::jni {
 namespace {
@@ -87,16 +86,6 @@ void natives::run(JNIEnv* env, jlong model, jint method, jint input_count, jlong
   for (size_t i = 0, count = call.output_count(); i < count; ++i) {
     frame.receive_output(call, i, place++);
   }
-}
-
-void natives::run_staged(JNIEnv*, jlong model, jint method, jlong address) {
-  const MethodInfo& info = method_of(model, method);
-  Call call(model_at(model), static_cast<size_t>(method), info.inputs.size());
-  run_on_stage(call, info, reinterpret_cast<char*>(static_cast<uintptr_t>(address)));
-}
-
-jlong natives::buffer_address(JNIEnv* env, jobject buffer) {
-  return static_cast<jlong>(reinterpret_cast<uintptr_t>(env->GetDirectBufferAddress(buffer)));
 }
 
 }  // namespace etprof::jni

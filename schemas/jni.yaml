@@ -152,10 +152,6 @@ constants:
       PRIMITIVE_FLOAT: 4
       PRIMITIVE_DOUBLE: 5
 
-  - doc: In a stage, each tensor starts at a multiple of this many bytes.
-    values:
-      STAGE_ALIGNMENT: 8
-
 methods:
   # Models: jni/model.cpp
   loadModel:
@@ -202,15 +198,6 @@ methods:
   run:
     doc: Runs a method. There is a slot and an object for each input, then for each output.
     parameters: {model: long, method: int, inputCount: int, slots: "long[]", objects: "object[]"}
-  runStaged:
-    doc: >-
-      Runs a method whose values are all tensors of a fixed shape. The memory at the address holds
-      the inputs, then room for the outputs, all in row-major order.
-    parameters: {model: long, method: int, address: long}
-  bufferAddress:
-    doc: Returns where a direct buffer's memory is, or 0 if the virtual machine does not tell.
-    parameters: {buffer: object}
-    returns: long
 
   # The capture: jni/profiler.cpp
   enable:

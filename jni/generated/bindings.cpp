@@ -207,31 +207,6 @@ void JNICALL enter_run(
   }
 }
 
-void JNICALL enter_run_staged(
-    JNIEnv* env,
-    jclass,
-    jlong model,
-    jint method,
-    jlong address) noexcept {
-  try {
-    return natives::run_staged(env, model, method, address);
-  } catch (...) {
-    jni::throw_in_java(env);
-  }
-}
-
-jlong JNICALL enter_buffer_address(
-    JNIEnv* env,
-    jclass,
-    jobject buffer) noexcept {
-  try {
-    return natives::buffer_address(env, buffer);
-  } catch (...) {
-    jni::throw_in_java(env);
-    return {};
-  }
-}
-
 void JNICALL enter_enable(
     JNIEnv* env,
     jclass,
@@ -446,8 +421,6 @@ bool register_natives(JNIEnv* env, jclass java_class) {
       jni::bind("describeValues", "(JIZ)[J", enter_describe_values),
       jni::bind("loadMethod", "(JI)V", enter_load_method),
       jni::bind("run", "(JII[J[Ljava/lang/Object;)V", enter_run),
-      jni::bind("runStaged", "(JIJ)V", enter_run_staged),
-      jni::bind("bufferAddress", "(Ljava/lang/Object;)J", enter_buffer_address),
       jni::bind("enableUtf8", "(ZZJDJJJJ[[B[[B[[B)V", enter_enable),
       jni::bind("disable", "()V", enter_disable),
       jni::bind("isEnabled", "()Z", enter_is_enabled),

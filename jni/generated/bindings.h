@@ -8,7 +8,7 @@
 
 namespace etprof::jni {
 
-inline constexpr char kBuild[] = "0.1.0+72715f63e083";
+inline constexpr char kBuild[] = "0.1.0+dde70bece6a2";
 inline constexpr char kClassName[] = "org/pytorch/executorch/NativeBindings";
 
 // Element types.
@@ -134,9 +134,6 @@ inline constexpr jint kPrimitiveLong = 3;
 inline constexpr jint kPrimitiveFloat = 4;
 inline constexpr jint kPrimitiveDouble = 5;
 
-// In a stage, each tensor starts at a multiple of this many bytes.
-inline constexpr jint kStageAlignment = 8;
-
 // Binds the methods below to the Java class. False leaves a Java exception pending.
 bool register_natives(JNIEnv* env, jclass java_class);
 
@@ -198,17 +195,6 @@ void run(
     jint input_count,
     jlongArray slots,
     jobjectArray objects);
-
-// Runs a method whose values are all tensors of a fixed shape. The memory at the address holds the
-// inputs, then room for the outputs, all in row-major order.
-void run_staged(
-    JNIEnv* env,
-    jlong model,
-    jint method,
-    jlong address);
-
-// Returns where a direct buffer's memory is, or 0 if the virtual machine does not tell.
-jlong buffer_address(JNIEnv* env, jobject buffer);
 
 // Starts a new capture. The last two arrays are parallel.
 void enable(

@@ -4,7 +4,7 @@ package org.pytorch.executorch;
 /** The native methods, and the constants that Java shares with C++. */
 final class NativeBindings {
   /** The version and a digest of this interface. The native library must have the same. */
-  static final String BUILD = "0.1.0+72715f63e083";
+  static final String BUILD = "0.1.0+dde70bece6a2";
 
   // Element types.
   static final int DTYPE_UINT8 = 0;
@@ -129,9 +129,6 @@ final class NativeBindings {
   static final int PRIMITIVE_FLOAT = 4;
   static final int PRIMITIVE_DOUBLE = 5;
 
-  // In a stage, each tensor starts at a multiple of this many bytes.
-  static final int STAGE_ALIGNMENT = 8;
-
   /** What the native library said its build is, once it is loaded. */
   static volatile String libraryBuild;
 
@@ -247,20 +244,6 @@ final class NativeBindings {
       int inputCount,
       long[] slots,
       Object[] objects);
-
-  /**
-   * Runs a method whose values are all tensors of a fixed shape. The memory at the address holds
-   * the inputs, then room for the outputs, all in row-major order.
-   */
-  static native void runStaged(
-      long model,
-      int method,
-      long address);
-
-  /**
-   * Returns where a direct buffer's memory is, or 0 if the virtual machine does not tell.
-   */
-  static native long bufferAddress(Object buffer);
 
   /**
    * Starts a new capture. The last two arrays are parallel.

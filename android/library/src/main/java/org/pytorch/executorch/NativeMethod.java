@@ -17,9 +17,6 @@ final class NativeMethod {
   /** The inputs' slots, then the outputs'. */
   private final Frame frame;
 
-  /** Null unless the method suits one. */
-  private final Stage stage;
-
   NativeMethod(long model, int index, String name) {
     this.model = model;
     this.index = index;
@@ -29,30 +26,9 @@ final class NativeMethod {
     inputs = in.toArray(new ValueMetadata[0]);
     outputs = out.toArray(new ValueMetadata[0]);
     frame = new Frame(inputs.length + outputs.length);
-    stage = Stage.create(inputs, outputs);
   }
 
   EValue[] run(EValue[] values) {
-    if (stage == null || !stage.put(values)) {
-      return runInFrame(values);
-    }
-    NativeBindings.runStaged(model, index, stage.address);
-    return stage.take();
-  }
-
-  void runInto(EValue[] values, Tensor[] targets) {
-    if (targets.length != outputs.length) {
-      throw refusal("expected " + outputs.length + " output tensor(s), got " + targets.length);
-    }
-    if (stage != null && stage.canFill(targets) && stage.put(values)) {
-      NativeBindings.runStaged(model, index, stage.address);
-      stage.fill(targets);
-    } else {
-      runInFrame(values, targets);
-    }
-  }
-
-  private EValue[] runInFrame(EValue[] values) {
     try {
       putInputs(values);
       for (int i = 0; i < outputs.length; i++) {
@@ -69,7 +45,10 @@ final class NativeMethod {
     }
   }
 
-  private void runInFrame(EValue[] values, Tensor[] targets) {
+  void runInto(EValue[] values, Tensor[] targets) {
+    if (targets.length != outputs.length) {
+      throw refusal("expected " + outputs.length + " output tensor(s), got " + targets.length);
+    }
     try {
       putInputs(values);
       for (int i = 0; i < outputs.length; i++) {
