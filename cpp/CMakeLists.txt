@@ -1,11 +1,5 @@
-add_library(etprof_core STATIC
-  src/base/atomic_file.cpp
-  src/base/constant_memory.cpp
-  src/base/error.cpp
-  src/base/log.cpp
-  src/base/runtime.cpp
-  src/base/system.cpp
-  src/base/text.cpp
+# What runs and writing a trace pass through.
+set(running
   src/profiling/capture.cpp
   src/profiling/clock.cpp
   src/profiling/contents.cpp
@@ -17,30 +11,46 @@ add_library(etprof_core STATIC
   src/profiling/run.cpp
   src/profiling/shelves.cpp
   src/profiling/trace_file.cpp
-  src/profiling/tracer_probe.cpp
   src/profiling/tracer_swap.cpp
   src/profiling/trailer.cpp
-  src/model/backend_options.cpp
   src/model/call.cpp
-  src/model/data_files.cpp
-  src/model/file_index.cpp
   src/model/inputs.cpp
-  src/model/load_failure.cpp
   src/model/loaded_method.cpp
-  src/model/loaded_program.cpp
-  src/model/method_memory.cpp
   src/model/model.cpp
-  src/model/shared_state.cpp
-  src/model/source_loader.cpp
   src/model/thread_pool.cpp
   src/model/value.cpp)
-target_include_directories(etprof_core PUBLIC include PRIVATE src generated)
-target_link_libraries(etprof_core PRIVATE etprof_executorch)
-target_compile_definitions(etprof_core PRIVATE ETPROF_VERSION="${ETPROF_VERSION}"
-                                               ETPROF_EXECUTORCH_VERSION="${executorch_VERSION}")
-# Two large units build several times faster than many that each parse ExecuTorch's headers.
-# call.cpp stays apart so that the benchmark can replace it.
-set_target_properties(etprof_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 21)
+# What runs once for each load or failure, and so is compiled for size.
+set(loading
+  src/base/atomic_file.cpp
+  src/base/constant_memory.cpp
+  src/base/error.cpp
+  src/base/log.cpp
+  src/base/runtime.cpp
+  src/base/system.cpp
+  src/base/text.cpp
+  src/profiling/tracer_probe.cpp
+  src/model/backend_options.cpp
+  src/model/data_files.cpp
+  src/model/file_index.cpp
+  src/model/load_failure.cpp
+  src/model/loaded_program.cpp
+  src/model/method_memory.cpp
+  src/model/shared_state.cpp
+  src/model/source_loader.cpp)
+add_library(etprof_loading OBJECT ${loading})
+if(NOT ETPROF_SANITIZE)
+  target_compile_options(etprof_loading PRIVATE $<$<CONFIG:Release>:-Os>)
+endif()
+add_library(etprof_core STATIC ${running} $<TARGET_OBJECTS:etprof_loading>)
+foreach(part etprof_loading etprof_core)
+  target_include_directories(${part} PUBLIC include PRIVATE src generated)
+  target_link_libraries(${part} PRIVATE etprof_executorch)
+  target_compile_definitions(${part} PRIVATE ETPROF_VERSION="${ETPROF_VERSION}"
+                                             ETPROF_EXECUTORCH_VERSION="${executorch_VERSION}")
+  # One large unit builds several times faster than many that each parse ExecuTorch's headers.
+  set_target_properties(${part} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endforeach()
+# The benchmark replaces this one.
 set_source_files_properties(src/model/call.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # For the programs of this project that reach below the public headers.
