@@ -54,6 +54,7 @@ def read_inputs(path: str | os.PathLike[str]) -> Sample:
     return [arrays.get(index) for index in range(min(max(arrays) + 1, _MAX_INPUTS))]
 
 
+@torch.no_grad()  # or ExecuTorch fails on a buffer that is given a layer's result
 def lower(program: ExportedProgram, path: str | os.PathLike[str]) -> None:
     """Lower with XNNPACK to the .pte at `path`, and write its ETRecord beside it."""
     lowered = to_edge_transform_and_lower(
