@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from urllib.parse import quote_plus
 
 from devices.system import apps
 
@@ -42,7 +43,8 @@ def _run(state, package, name, extras):
     if (data := state.settings["data"]) != "/data":
         # With no mount namespace, the paths in the job have to be moved as well.
         job = Path(extras["job"])
-        job.write_text(job.read_text().replace("/data/local/tmp/", f"{data}/local/tmp/"))
+        old, new = (quote_plus(f"{root}/local/tmp/") for root in ("/data", data))
+        job.write_text(job.read_text().replace(old, new))
     words = [word for pair in extras.items() for word in pair]
     done = subprocess.run(
         **apps.java(state, "InstrumentedProcess", package, name, *words),

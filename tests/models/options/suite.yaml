@@ -39,6 +39,8 @@ tests:
   runs: 1
 - {name: initial_state, method: forward, model: initial_state.pte, inputs: initial_state.npz,
   expected: initial_state.npz, runs: 1}
+- {name: cond_xnnpack, method: forward, model: cond_xnnpack.pte, inputs: cond_xnnpack.npz,
+  expected: cond_xnnpack.npz, runs: 1}
 - {name: map, method: forward, model: map.pte, inputs: map.npz, expected: map.npz,
   runs: 1}
 - {name: scan, method: forward, model: scan.pte, inputs: scan.npz, expected: scan.npz,
@@ -61,5 +63,7 @@ tests:
   expected: methods_encode.npz, runs: 1}
 - {name: nested_outputs, method: forward, model: nested_outputs.pte, inputs: nested_outputs.npz,
   expected: nested_outputs.npz, runs: 1}
-- {name: cond_xnnpack, method: forward, model: cond_xnnpack.pte, inputs: cond_xnnpack.npz,
-  expected: cond_xnnpack.npz, runs: 1}
+- {name: complex, method: forward, model: complex.pte, inputs: complex.npz, expected: complex.npz,
+  runs: 1}
+- {name: unplanned_views, method: forward, model: unplanned_views.pte, inputs: unplanned_views.npz,
+  expected: unplanned_views.npz, runs: 1}

@@ -36,7 +36,7 @@ def compile_cpp(tree, source):
 @pytest.mark.parametrize(
     ("source", "old", "new", "culprit"),
     [
-        ("profiler.cpp", "{captureNumber: long}", "{captureNumber: int}", "take"),
+        ("profiler.cpp", "{batch: long}", "{batch: int}", "free_batch"),
         ("profiler.cpp", "returns: boolean", "returns: int", "is_enabled"),
         ("generated/bindings.cpp", "{value: 0x23,", "{value: 0x26,", "kErrorInvalidProgram"),
     ],

@@ -23,8 +23,13 @@ def test_off_adds_a_few_instructions_a_run_and_nothing_else():
     found = assert_hold(counts.measure(Settings()), 6)
     # The counting sees what it looks for: the switch, and what a recorded run of 801 events takes.
     assert found["off.never"].value > 0
-    for key in ("off.allocations", "off.locks"):
-        assert found[key].details["recorded_per_run"] - found[key].details["off_per_run"] == 1
+    allocations, locks = (
+        found[key].details["recorded_per_run"] - found[key].details["off_per_run"]
+        for key in ("off.allocations", "off.locks")
+    )
+    assert locks == 1
+    # Besides one for each run, the histogram of 100 times can double its room seven times.
+    assert 100 <= round(100 * allocations) <= 107
 
 
 def test_traces_and_libraries_are_small():

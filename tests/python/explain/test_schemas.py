@@ -65,4 +65,5 @@ def test_every_value_instruction_and_dtype_is_known():
     calls = [name.lower() for name, _ in members(PROGRAM, "InstructionArguments")]
     assert all(theirs.startswith(ours) for ours, theirs in zip(CALLS[1:], calls, strict=True))
     codes = re.findall(r"= (\d+)", declared("schema/scalar_type.fbs", "enum")["ScalarType"])
-    assert set(DTYPES) == set(map(int, codes))
+    complex_codes = {code for code, name in DTYPES.items() if name.startswith("complex")}
+    assert set(DTYPES) == {*map(int, codes), *complex_codes}  # exports have those too

@@ -23,7 +23,7 @@ from etprof._toolchain.cross import TARGETS, CrossCompiler
 from support.in_process import run_etprof, unwrapped
 from support.names import AWKWARD_NAMES
 from support.paths import MODELS
-from support.tools import assert_refused
+from support.tools import assert_refused, heed_ctrl_c
 from support.user_kernel import build_kernel, write_model
 
 ADD = MODELS / "add.pte"
@@ -134,7 +134,6 @@ def test_a_pretrained_resnet_has_its_layers(island, phone, bare, tmp_path):
     )
     profile = ["profile", model, "--runs", 1, "-o", tmp_path / "t.etdump"]
     result = island.etprof(*profile, "--device", phone.address, env=bare)
-    print(result.stderr, result.stdout)
     assert result.returncode == 0, result.stderr
     assert "layer4" in result.stdout and "Convolution" in unwrapped(result.stdout)
 
@@ -180,7 +179,9 @@ def test_a_users_kernel_runs_natively_even_where_the_aar_could_be_built(fake, us
 def test_ctrl_c_ends_the_program_on_the_phone(island, phone):
     runs = f"--num_executions={4_000_000_000 + os.getpid()}"
     command = ["-m", "etprof", "executor-runner", "--device", phone.address, "--model_path", ADD]
-    with island.start_python(*command, runs, stderr=subprocess.DEVNULL) as harness:
+    with island.start_python(
+        *command, runs, stderr=subprocess.DEVNULL, preexec_fn=heed_ctrl_c
+    ) as harness:
         while not is_running("/executor_runner", runs):
             assert harness.poll() is None
             time.sleep(0.05)

@@ -18,7 +18,7 @@ from etprof._adb.errors import LinkError, TransferError
 from etprof._adb.keys import user_keys
 from etprof._devices import capture
 from support.paths import MODELS, ROOT
-from support.tools import assert_refused, etprof
+from support.tools import assert_refused, etprof, heed_ctrl_c
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +76,7 @@ def test_ctrl_c_keeps_what_was_recorded_and_leaves_profiling_off(fake, tmp_path)
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=heed_ctrl_c,
     ) as process:
         assert "Recording" in process.stderr.readline()
         wait_until(lambda: runs_kept(fake) > 1)

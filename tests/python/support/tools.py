@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -43,3 +44,8 @@ def assert_refused(result, *words):
     assert "Traceback" not in result.stderr
     for word in words:
         assert str(word) in result.stderr, result.stderr
+
+
+def heed_ctrl_c():
+    """For `preexec_fn`: when the tests run in a shell's background, their children ignore it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -59,7 +59,7 @@ def test_a_full_capture_is_within_the_readers_limits(model, runs, tmp_path, monk
     process = launcher.begin(1, 60)
     process.add(steps.Record(1 << 20))
     process.add(launcher.load("model", workload.model, (), ["forward"], 1))
-    process.add(launcher.subject("call", "model", "forward", workload.inputs))
+    process.add(launcher.invocation("call", "model", "forward", workload.inputs))
     process.add(steps.Time(("call",), runs, runs, 0, rehearsed=False))
     written = process.add(steps.Trace())
     with launcher.running(process):
