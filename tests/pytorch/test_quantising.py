@@ -79,6 +79,18 @@ def test_linear_layers_and_embeddings_run_as_simulated(tmp_path):
     assert {layer.name for layer in ranked} == set(layers)
 
 
+def test_a_table_that_is_read_at_fixed_positions_is_ranked_as_a_layer():
+    layers = {"words": nn.Embedding(50, 64), "places": nn.Embedding(9, 64)}
+    model = Model(lambda self, ids: self.words(ids) + self.places(torch.arange(3)[None]), **layers)
+    with torch.no_grad():
+        model.places.weight[:, 0] = 100
+    ids = torch.tensor([[1, 2, 3]])
+    original = functional(export(model, ids))
+    ranked = Simulation(original, rewrites.quantise_embeddings(original)).errors([(ids,)])
+    assert [layer.name for layer in ranked] == ["places", "words"]
+    assert ranked[0].noise > 100 * ranked[1].noise > 0
+
+
 @pytest.mark.parametrize(
     "model",
     [

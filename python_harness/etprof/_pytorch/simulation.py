@@ -88,13 +88,18 @@ def as_xnnpack_runs_it(program: ExportedProgram) -> ExportedProgram:
     return editor.finish()
 
 
+def _is_quantised_lookup(node: Node) -> bool:
+    return is_quantisation(node) and kind(node) == "embedding"
+
+
 class Simulation:
     """A quantised graph in which each layer can be run in float or quantised."""
 
     def __init__(self, original: ExportedProgram, quantised: ExportedProgram) -> None:
         self._program, graph = quantised, quantised.graph
         self._stored = unchanging(quantised, stored_tensors(quantised, graph))
-        self._constant = constant_nodes(graph, self._stored)
+        # A lookup is a layer even if its ids are fixed, as those of positions often are.
+        self._constant = constant_nodes(graph, self._stored, stop_at=_is_quantised_lookup)
         packed = self._constant - constant_nodes(graph, self._stored, stop_at=is_quantisation)
         #: What rounds a computed tensor to integers and back.
         self._rounding: set[Node] = set()
