@@ -72,7 +72,7 @@ def test_the_sample_app_builds_with_r8_and_profiles(repository, tmp_path):
 
     build_host()
     own, over_adb = use(gathered)
-    assert own.runs.sequence.tolist() == [-1, 0, 1]
+    assert own.runs.sequence.tolist() == [0, 1]  # it loads before its switch can be on
     assert "native_call_cumsum.out" in own.strings and "native_call_cumsum.out" in over_adb.strings
     assert [context.shapes for context in own.capture.contexts] == [((4, 64),)]
 

@@ -35,7 +35,7 @@ import org.robolectric.shadows.ShadowBuild;
  * of its views. It leaves what the app wrote in the app's folder, for the Python test to read.
  */
 @RunWith(RobolectricTestRunner.class)
-@Config(sdk = 34)
+@Config(sdk = 34, shadows = ShadowDuplicates.class)
 public class AppTest {
   private static final String DUMP = "android.permission.DUMP";
   private static final int OTHER_APP = Process.FIRST_APPLICATION_UID + 7;
