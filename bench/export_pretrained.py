@@ -27,12 +27,14 @@ class SentenceEmbedding(torch.nn.Module):
 
 
 def export(stem, model, *inputs):
-    edge = to_edge_transform_and_lower(
+    program = to_edge_transform_and_lower(
         torch.export.export(model.eval(), inputs),
         partitioner=[XnnpackPartitioner()],
         compile_config=EdgeCompileConfig(_check_ir_validity=False),
-    )
-    stem.with_suffix(".pte").write_bytes(edge.to_executorch().buffer)
+        generate_etrecord=True,
+    ).to_executorch()
+    stem.with_suffix(".pte").write_bytes(program.buffer)
+    program.get_etrecord().save(stem.with_suffix(".etrecord"))
     arrays = {f"input{index}": tensor.numpy() for index, tensor in enumerate(inputs)}
     with torch.no_grad():
         np.savez(stem.with_suffix(".npz"), output0=model(*inputs).numpy(), **arrays)

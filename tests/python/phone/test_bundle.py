@@ -130,7 +130,7 @@ def test_the_bundled_suite_passes_and_a_second_run_pushes_nothing(island, phone,
 
 def test_a_pretrained_resnet_has_its_layers(island, phone, bare, tmp_path):
     model = os.environ.get("ETPROF_RESNET18") or pytest.skip(
-        "set ETPROF_RESNET18 to an XNNPACK export of ResNet-18, with its ETRecord beside it"
+        "set ETPROF_RESNET18 to the resnet18_xnnpack.pte of bench/export_pretrained.py"
     )
     profile = ["profile", model, "--runs", 1, "-o", tmp_path / "t.etdump"]
     result = island.etprof(*profile, "--device", phone.address, env=bare)
