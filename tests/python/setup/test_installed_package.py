@@ -12,7 +12,7 @@ import pytest
 from etprof._project import VERSION, cache_dir
 from support.checkout import copy_checkout
 from support.paths import MODELS, ROOT, TRACES
-from support.tools import assert_refused
+from support.tools import assert_refused, torch_python
 
 
 def check(*command, **options):
@@ -59,6 +59,20 @@ class Installation:
         assert report["runs"] == 7
         assert any(row["name"].startswith("Convolution") for row in report["rows"])
 
+    def assert_generates_inspects_and_tunes(self):
+        def json_of(command, model, *options):
+            return json.loads(self.output(command, MODELS / model, *options, "--format", "json"))
+
+        known = json.loads((MODELS / "llama_plain.json").read_bytes())
+        prompt = ["--prompt-ids", ",".join(map(str, known["prompt"])), "-n", "3", "-r", "1"]
+        [result] = json_of("llm", "llama_plain.pte", *prompt, "--no-profile")["results"]
+        assert result["tokens"] == known["reply"][:3]
+        assert json_of("inspect", "add.pte")["methods"][0]["planned_bytes"] > 0
+        options = ["--inputs", MODELS / "mixed_xnnpack.npz", "--python", torch_python()]
+        options += ["-o", "fast.pte", "--runtime", "native", "--time-limit", "0"]
+        assert json_of("tune", "mixed_xnnpack.etrecord", *options)["sqnr_db"] > 80
+        assert (self.work / "fast.pte").is_file()
+
 
 @pytest.fixture
 def checkout(tmp_path):
@@ -86,6 +100,7 @@ def test_the_wheel_made_from_the_sdist(tmp_path, checkout):
     installed.assert_profiles_a_model()
     installed.output("run-device-tests", "--junit-xml", "junit.xml")
     assert "<testcase" in (installed.work / "junit.xml").read_text()
+    installed.assert_generates_inspects_and_tunes()
     assert installed.source_files() == sources
 
 
@@ -97,3 +112,4 @@ def test_the_git_url(tmp_path, checkout):
     shutil.rmtree(checkout)
     installed.share_downloads()
     installed.assert_profiles_a_model()
+    installed.assert_generates_inspects_and_tunes()
