@@ -90,6 +90,21 @@ def test_the_page_leads_with_the_verdict_and_shows_names_as_text(render, browser
         assert table.locator("td.bad").all_text_contents() == ["FAILS"] * 3
 
 
+def test_a_bar_never_covers_its_figures_sign(browser):
+    times = {"old": 170 * MS, "new": 10 * MS}
+    sides = [write_trace(Path(name), *[run(op("mm", ns))] * 3) for name, ns in times.items()]
+    run_etprof("compare", *sides, "-o", "out.html")
+    with opened(browser, Path("out.html").absolute()) as page:
+        room = page.locator("td.bar").first.evaluate("""cell => {
+            const text = document.createRange();
+            text.selectNodeContents(cell);
+            const style = getComputedStyle(cell);
+            const bar = parseFloat(style.backgroundPositionX) + parseFloat(style.backgroundSize);
+            return text.getBoundingClientRect().left - cell.getBoundingClientRect().left - bar;
+        }""")
+        assert room > 0
+
+
 def test_the_page_sorts_by_time_gained_and_agrees_with_the_json(compare, browser):
     steps = {
         "old": [op("mm", 170 * MS), op("gelu", 100 * MS), op("where", 40 * MS), op("add", MS)],

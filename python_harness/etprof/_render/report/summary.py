@@ -47,7 +47,7 @@ def groups(section: Section, top: int, choice: tuple[str, str] | None = None) ->
         counted = count_runs(group.contexts) if section.all_runs else None
         spread = counted.steady if counted and counted.steady else group.usual_times
         cells: list[Cell | str] = [
-            Cell(share, group.total_ns, bar=group.total_ns / (totals[0] or 1)),
+            Cell(share, group.total_ns, bar=group.total_ns / (max(totals) or 1)),
             count_cell(counted.runs if counted else None),
             count_cell(len(group.runs)),
             number_cell(spread.p50 if spread else None, section.time),
