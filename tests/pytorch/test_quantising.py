@@ -190,6 +190,26 @@ def test_of_equally_harmful_layers_the_cheap_one_is_left_in_float():
     assert layers_to_skip(program, build, (), ["linear"], cases, both_db + 1.5) == ("small",)
 
 
+def test_what_an_earlier_step_lost_counts_against_the_bound():
+    layers = {"words": nn.Embedding(50, 64), "kinds": nn.Embedding(50, 64), "fc": nn.Linear(64, 64)}
+    model = Model(lambda self, ids: self.fc(self.words(ids) + self.kinds(ids)), **layers)
+    with torch.no_grad():
+        model.kinds.weight[:, 0], model.fc.weight[:, 0] = 20, 0
+    ids = torch.arange(50)[None]
+    program, cases = functional(export(model, ids)), [Case((ids,), [model(ids).detach().numpy()])]
+    earlier = rewrites.quantise_linear(program)
+
+    def skipped(bound_db):
+        def build(skip):
+            return rewrites.quantise_embeddings(earlier, skip=skip)
+
+        return layers_to_skip(program, build, (), ["embedding"], cases, bound_db)
+
+    [earlier_db] = sqnrs_db(earlier, cases)
+    assert skipped(earlier_db - 1) == ("kinds",)
+    assert skipped(earlier_db + 1) is None
+
+
 def test_a_model_that_writes_to_its_state_and_input_is_simulated_as_a_first_run(tmp_path):
     def accumulate(self, x, count):
         count.add_(1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from torch.export import ExportedProgram
 
@@ -41,13 +42,16 @@ def layers_to_skip(
 
     Layers' noises roughly add up, which tells how many to take. A simulation then checks it.
     """
-    ranked: list[LayerError] = []
+    ours: list[LayerError] = []
     while min(found := sqnrs_db(program := build(skip), cases)) < bound_db:
-        if not ranked:
-            worst = sorted(range(len(cases)), key=found.__getitem__)[:_RANKED_SAMPLES]
-            ranked = Simulation(original, program).errors([cases[i].inputs for i in worst])
-        ours = [layer for layer in ranked if layer.kind in kinds]
-        noise = sum(layer.noise for layer in ranked if layer.name not in skip)
+        if not ours:
+            order = sorted(range(len(cases)), key=found.__getitem__)
+            worst = [cases[index] for index in order[:_RANKED_SAMPLES]]
+            ours = Simulation(original, program).errors([case.inputs for case in worst], kinds)
+            # Ranking runs the model once for each layer, so earlier steps' are taken together.
+            without_ours = build(tuple(dict.fromkeys((*skip, *(layer.name for layer in ours)))))
+            others_noise = fmean(10 ** (-each / 10) for each in sqnrs_db(without_ours, worst))
+        noise = others_noise + sum(layer.noise for layer in ours if layer.name not in skip)
         # Where ids differ there is no figure to go by, so the noise is halved.
         allowed = noise * 10 ** ((min(found) - bound_db) / 10) if min(found) > -100 else noise / 2
         skip += _cheapest([layer for layer in ours if layer.name not in skip], noise - allowed)

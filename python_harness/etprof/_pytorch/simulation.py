@@ -131,19 +131,20 @@ class Simulation:
         """With no layer quantised. They are the original's, if the two are one model."""
         return self._outputs(bind(self._program, self._program.graph, sample))
 
-    def errors(self, samples: Sequence[Sample]) -> list[LayerError]:
-        """The layer that adds most comes first."""
-        noises = np.mean([self._noises(sample) for sample in samples], axis=0)
+    def errors(self, samples: Sequence[Sample], kinds: Sequence[str] = ()) -> list[LayerError]:
+        """Of the layers of those kinds, or else of all. The one that adds most comes first."""
+        layers = [layer for layer in self._layers if not kinds or kind(layer) in kinds]
+        noises = np.mean([self._noises(sample, layers) for sample in samples], axis=0)
         errors = [
             LayerError(
-                name,
+                self._layers[layer],
                 kind(layer) or "",
                 layer.meta.get("stack_trace") or "",
                 self._work(layer),
                 float(own_noise),
                 float(noise),
             )
-            for (layer, name), (own_noise, noise) in zip(self._layers.items(), noises, strict=True)
+            for layer, (own_noise, noise) in zip(layers, noises, strict=True)
         ]
         return sorted(errors, key=lambda error: (-error.noise, -error.own_noise))
 
@@ -156,7 +157,7 @@ class Simulation:
             return results if weight is None else int(weight.numel())
         return int(weight.numel() * (results // len(weight) + _READING_A_WEIGHT))
 
-    def _noises(self, sample: Sample) -> list[tuple[float, float]]:
+    def _noises(self, sample: Sample, layers: Sequence[Node]) -> list[tuple[float, float]]:
         graph = self._program.graph
         floats = bind(self._program, graph, sample)
         floats |= {node: value for node, value in self._floats.items() if not kind(node)}
@@ -164,7 +165,7 @@ class Simulation:
         floats |= zip(computed, evaluate(computed, floats, self._in_float), strict=True)
         reference = self._outputs(floats)
         noises = []
-        for layer in self._layers:
+        for layer in layers:
             end, value = self._quantised(layer, floats)
             self._results[layer] = value.numel()
             before = {n: v for n, v in floats.items() if n < end or n in self._constant}
