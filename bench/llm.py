@@ -21,6 +21,7 @@ from etprof._devices.select import select_device
 from etprof._devices.setup import Runtime, Setup
 from etprof._jobs import steps
 from etprof._jobs.generation import Generator, LanguageModel, load_language_model, make_request
+from etprof._jobs.script import Reply
 from etprof._torch_python import require_torch_python
 
 DEPTH = 1024
@@ -70,19 +71,22 @@ def decode_rates(
 
 
 def profiling_cost(model: LanguageModel, name: str, generator: Generator, rounds: int) -> None:
-    request = make_request(model, 1, 9, DEPTH, threads=1)
+    request = make_request(model, 1, 3, DEPTH, threads=1)
     step = generator.generate_step(request)
     process = generator.launcher.begin(request.threads, 3600)
     for each in (generator.load_step(request), *generator.fill_steps(DEPTH), step):
         process.add(each)
-    pairs = []
-    for _ in range(rounds):
-        off = process.add(step)
+
+    def profiled() -> Reply:
         process.add(steps.Record())
-        pairs.append((process.add(step), off))
+        reply = process.add(step)
         process.add(steps.Trace())
+        return reply
+
+    # Short turns, since a machine's speed drifts by more than the target within a second.
+    replies = interleave({"on": profiled, "off": partial(process.add, step)}, rounds)
     with generator.launcher.running(process):
-        on, off_ns = ([median(pair[side].times()[1:]) for pair in pairs] for side in (0, 1))
+        on, off_ns = ([median(each.times()[1:]) for each in side] for side in replies.values())
     absolute = f"{median(on) / 1e6:.2f} against {median(off_ns) / 1e6:.2f} ms"
     show(f"A step at depth {DEPTH:,}, {name}, on over off", ratios(on, off_ns), absolute)
 
@@ -97,7 +101,7 @@ def main(path: str, tokenizer: str, rounds: str = "15") -> None:
             generators[runtime.value] = Generator(host, model, Path(scratch))
         decode_rates(model, tokenizer, generators, int(rounds))
         for name, generator in generators.items():
-            profiling_cost(model, name, generator, 4 * int(rounds))
+            profiling_cost(model, name, generator, 30 * int(rounds))
 
 
 if __name__ == "__main__":

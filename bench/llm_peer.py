@@ -1,14 +1,11 @@
 """For llm.py: ExecuTorch's own LLM runner generates once for each line that it is sent."""
 
+import ctypes
 import json
 import sys
 from pathlib import Path
 
-import torch
-from executorch.extension.llm import custom_ops
-from executorch.extension.llm.runner import GenerationConfig, TextLLMRunner
-from executorch.extension.pybindings import portable_lib
-from executorch.kernels import quantized  # noqa: F401 - registers the kernels
+import executorch
 
 PROMPT = "Once upon a time, in a small village by the sea, there lived an old fisherman who"
 
@@ -23,6 +20,14 @@ def tell(stats):
 
 
 if __name__ == "__main__":
+    # Loaded after PyTorch, XNNPACK binds to its `cpuinfo_isa`, and decodes with slow SSE kernels.
+    ctypes.CDLL(str(Path(executorch.__path__[0], "lib", "libexecutorch_backend_xnnpack.so")))
+    import torch
+    from executorch.extension.llm import custom_ops
+    from executorch.extension.llm.runner import GenerationConfig, TextLLMRunner
+    from executorch.extension.pybindings import portable_lib
+    from executorch.kernels import quantized  # noqa: F401 - registers the kernels
+
     # Importing the module that loads these would bring in PyTorch's whole compiler.
     torch.ops.load_library(Path(custom_ops.__file__).with_name("libcustom_ops_aot_lib.so"))
     portable_lib._unsafe_reset_threadpool(1)
