@@ -3,17 +3,21 @@
 usage: llm_stakes.py DIR [OPTION...]
 
 DIR holds the models of export_llm_faults.py. The options, such as --python, go to `etprof llm`.
+Times are medians of processes that take turns.
 """
 
 import json
 import subprocess
 import sys
-from functools import cache
+from functools import partial
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
-FOLDER, PROMPT = Path(sys.argv[1]), 31
+from etprof._bench.figures import interleave
+
+FOLDER, PROMPT, ROUNDS = Path(sys.argv[1]), 31, 7
 #: Each rule, the model that has its fault, and the one that mends it.
 FIXES = (
     ("whole-cache-attention", "plain", "fused"),
@@ -28,7 +32,6 @@ def etprof(*arguments: object) -> dict[str, Any]:
     return json.loads(subprocess.check_output(command))
 
 
-@cache
 def measure(name: str) -> dict[str, Any]:
     """Times are those with profiling off."""
     model = FOLDER / f"{name}.pte"
@@ -50,14 +53,15 @@ def measure(name: str) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
+    names = sorted({name for _, *pair in FIXES for name in pair})
+    found = interleave({name: partial(measure, name) for name in names}, ROUNDS)
     for rule, faulty, mended in FIXES:
-        before, after = measure(faulty), measure(mended)
-        finding = before["findings"][rule]
         time = "prompt_token_ms" if rule == "prompt-token-by-token" else "step_ms"
-        gain = before[time] - after[time]
-        print(
-            f"{rule}: stake {finding['at_stake_ms']:.2f} ms, gain {gain:.2f} of {before[time]:.2f}"
-        )
+        slow, fast = (median(each[time] for each in found[name]) for name in (faulty, mended))
+        stake_ms = median(each["findings"][rule]["at_stake_ms"] for each in found[faulty])
+        print(f"{rule}: stake {stake_ms:.2f} ms, gain {slow - fast:.2f} of {slow:.2f}")
+        before, after = found[faulty][0], found[mended][0]
+        finding = before["findings"][rule]
         if stake := finding["at_stake_bytes"] / 2**20:
             memory = "weights" if rule == "float-llm-weights" else "planned"
             print(f"  stake {stake:.1f} MiB, gain {(before[memory] - after[memory]) / 2**20:.1f}")
