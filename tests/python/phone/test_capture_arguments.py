@@ -10,7 +10,7 @@ APP = "com.example.shop"
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["a.b; reboot"], ["not an application id"]),
+        (["a.b; echo hi"], ["not an application id"]),
         ([APP, "--seconds", "0"], ["--seconds is 0"]),
         ([APP, "--seconds", "nan"], ["--seconds is nan"]),
         ([APP, "--seconds", "3601"], ["to 3600"]),
