@@ -54,15 +54,15 @@ def read_inputs(path: str | os.PathLike[str]) -> Sample:
     return [arrays.get(index) for index in range(min(max(arrays) + 1, _MAX_INPUTS))]
 
 
-@torch.no_grad()  # or ExecuTorch fails on a buffer that is given a layer's result
 def lower(program: ExportedProgram, path: str | os.PathLike[str]) -> None:
     """Lower with XNNPACK to the .pte at `path`, and write its ETRecord beside it."""
-    lowered = to_edge_transform_and_lower(
-        program,
-        partitioner=[XnnpackPartitioner()],
-        compile_config=EdgeCompileConfig(_check_ir_validity=False),
-        generate_etrecord=True,
-    ).to_executorch()
+    with torch.no_grad():  # or ExecuTorch fails on a buffer that is given a layer's result
+        lowered = to_edge_transform_and_lower(
+            program,
+            partitioner=[XnnpackPartitioner()],
+            compile_config=EdgeCompileConfig(_check_ir_validity=False),
+            generate_etrecord=True,
+        ).to_executorch()
     model = Path(path)
     with atomic_path(model) as pte, atomic_path(model.with_suffix(".etrecord")) as record:
         lowered.get_etrecord().save(record)
