@@ -16,13 +16,13 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from etprof._bench.figures import interleave, middle, ratios
+from etprof._build.toolchain.torch_python import require_torch_python
 from etprof._devices.select import select_device
 from etprof._devices.setup import Runtime, Setup
-from etprof._jobs import steps
-from etprof._jobs.generation import Generator, LanguageModel, load_language_model, make_request
-from etprof._jobs.script import Reply
-from etprof._torch_python import require_torch_python
+from etprof._measure import steps
+from etprof._measure.generation import Generator, LanguageModel, load_language_model, make_request
+from etprof._measure.script import Reply
+from etprof_dev.bench.figures import interleave, middle, ratios
 
 DEPTH = 1024
 

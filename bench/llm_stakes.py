@@ -15,7 +15,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from etprof._bench.figures import interleave
+from etprof_dev.bench.figures import interleave
 
 FOLDER, PROMPT, ROUNDS = Path(sys.argv[1]), 31, 7
 #: Each rule, the model that has its fault, and the one that mends it.

@@ -15,8 +15,8 @@ from etprof._build.host import build_programs
 from etprof._bundled import PRIMER
 from etprof._devices.select import select_device
 from etprof._devices.setup import Runtime, Setup
-from etprof._jobs.job import Job
-from etprof._jobs.workload import load_workload
+from etprof._measure.job import Job
+from etprof._measure.workload import load_workload
 
 
 def system_bytes(model: Path) -> int:

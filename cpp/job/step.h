@@ -1,4 +1,4 @@
-// A job's steps and their replies, as python_harness/etprof/_jobs/steps.py defines them.
+// A job's steps and their replies, as python_harness/etprof/_measure/steps.py defines them.
 #pragma once
 
 #include <cstdint>

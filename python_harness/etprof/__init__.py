@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from etprof._errors import EtprofError
+from etprof._base.errors import EtprofError
 
 if TYPE_CHECKING:
     from etprof._trace import (

@@ -5,13 +5,13 @@ same one if there was nothing to rewrite. This module needs PyTorch and ExecuTor
 etprof's own dependencies.
 """
 
-from etprof._pytorch.attention import plain_attention
-from etprof._pytorch.convolutions import quantise_convolutions
 from etprof._pytorch.exports import load, lower, read_inputs
-from etprof._pytorch.folding import fold_constants
-from etprof._pytorch.gelu import fused_gelu
-from etprof._pytorch.products import drop_expands, linear_layers
-from etprof._pytorch.quantising import quantise_embeddings, quantise_linear
+from etprof._pytorch.rewriting.attention import plain_attention
+from etprof._pytorch.rewriting.convolutions import quantise_convolutions
+from etprof._pytorch.rewriting.folding import fold_constants
+from etprof._pytorch.rewriting.gelu import fused_gelu
+from etprof._pytorch.rewriting.products import drop_expands, linear_layers
+from etprof._pytorch.rewriting.quantising import quantise_embeddings, quantise_linear
 
 __all__ = [
     "drop_expands",

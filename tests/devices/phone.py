@@ -11,7 +11,7 @@ from pathlib import Path
 
 from devices.system import apps, manifest
 from devices.system.state import State
-from etprof._toolchain.cross import TARGETS
+from etprof._build.toolchain.cross import TARGETS
 from support.debian import debian_packages
 from support.paths import ROOT
 from support.tools import need_program

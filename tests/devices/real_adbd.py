@@ -8,8 +8,8 @@ from itertools import count
 from pathlib import Path
 
 from devices.phone import HERE, PYTHON
-from etprof._project import cache_dir
-from etprof._toolchain.native import compiler
+from etprof._base.project import cache_dir
+from etprof._build.toolchain.native import compiler
 from support.debian import debian_packages
 from support.paths import ROOT
 from support.tools import missing, need_program

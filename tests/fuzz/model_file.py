@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from etprof._explain.explain import ModelFiles
 from etprof._model.arenas import live_bytes, tenants_of
+from etprof._model.files import ModelFiles
 from etprof._model.program import parse_program
 from etprof._model.record import read_record
 from support.explaining import assert_explains

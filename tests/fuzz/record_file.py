@@ -8,7 +8,7 @@ import io
 import json
 from pathlib import Path
 
-from etprof._explain.explain import ModelFiles
+from etprof._model.files import ModelFiles
 from etprof._model.program import read_program
 from etprof._model.record import parse_record
 from support.explaining import MEMBERS, assert_explains, json_members, zipped

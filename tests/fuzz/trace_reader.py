@@ -3,10 +3,10 @@
 import json
 
 from etprof import read
-from etprof._explain.explain import ModelFiles
-from etprof._render import json_report
-from etprof._render.report import page
-from etprof._report import render, report_on
+from etprof._document.report import as_json as json_report
+from etprof._document.report import page
+from etprof._document.report.build import render, report_on
+from etprof._model.files import ModelFiles
 from support.traces import one_of_each_kind
 
 SEEDS = one_of_each_kind()

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 pytest.register_assert_rewrite("support")
+pytest_plugins = ["support.fixtures"]
 
 settings.register_profile("etprof", derandomize=True, deadline=None, database=None)
 settings.load_profile("etprof")

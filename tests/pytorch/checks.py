@@ -1,4 +1,4 @@
-"""What the tests of the rewrites share. They run under PyTorch's Python: see tests/python/tune."""
+"""What the tests of the rewrites share. They run under PyTorch's Python."""
 
 from collections import Counter
 
@@ -9,7 +9,7 @@ from executorch.runtime import Runtime
 from torch.utils._pytree import tree_leaves
 
 from etprof import rewrites
-from etprof._accuracy import sqnr_db
+from etprof._analysis.accuracy.agreement import sqnr_db
 
 
 class Model(torch.nn.Module):

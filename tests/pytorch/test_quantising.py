@@ -9,7 +9,7 @@ from torch.export import Dim
 
 from etprof import rewrites
 from etprof._pytorch.fitting import Case, layers_to_skip, sqnrs_db
-from etprof._pytorch.graphs import functional
+from etprof._pytorch.rewriting.graphs import functional
 from etprof._pytorch.simulation import Simulation, as_xnnpack_runs_it, outputs
 from pytorch.checks import Model, OnRuntime, assert_left_alone, decibels, export, operators
 from pytorch.tiny_exports import Planted, plant_outliers, quantised_by_executorch

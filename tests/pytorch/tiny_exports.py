@@ -1,4 +1,4 @@
-"""Run under PyTorch's Python: writes the exports and samples that tests/python/tune works on."""
+"""Run under PyTorch's Python: writes the exports and samples that the tests of `tune` use."""
 
 import math
 import sys

@@ -1,1 +1,1 @@
-"""From the columns of a trace to where the time went."""
+"""What times and outputs mean: groups of runs, layers, findings, accuracy and verdicts."""

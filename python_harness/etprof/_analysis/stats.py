@@ -1,11 +1,23 @@
 """Percentiles, and summaries of many groups of measurements at once."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from etprof._analysis.profile import Stats
 from etprof._trace.arrays import Array
+
+
+@dataclass(frozen=True)
+class Stats:
+    """A summary of some measurements. Percentiles are interpolated linearly."""
+
+    count: int
+    total: int
+    min: int
+    p50: float
+    p90: float
+    max: int
 
 
 def percentile(

@@ -1,1 +1,1 @@
-"""Builds the native code with CMake and the Java code with Gradle."""
+"""Fetches tools, generates code, and builds with CMake and Gradle."""

@@ -11,10 +11,10 @@ from etprof._build.android_sdk import sdk_properties
 from etprof._build.gradle import gradle_dir, run_gradle
 from etprof._build.host import describe_sources
 from etprof._build.host_natives import natives_properties
-from etprof._errors import EtprofError
-from etprof._files import write_atomically
-from etprof._project import VERSION, build_dir, cache_dir
-from etprof._toolchain.store import locked
+from etprof._base.errors import EtprofError
+from etprof._base.files import write_atomically
+from etprof._base.project import VERSION, build_dir, cache_dir
+from etprof._build.toolchain.store import locked
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from etprof._build import android_sdk
 from etprof._build.elf import MACHINES, check_library
 from etprof._build.native import build_native
 from etprof._build.prefix import needs_spare_headers, prefix_faults
-from etprof._errors import EtprofError
-from etprof._toolchain import executorch
-from etprof._toolchain.process import run_tool
+from etprof._base.errors import EtprofError
+from etprof._build.toolchain import executorch
+from etprof._build.toolchain.process import run_tool
 
 ABIS = tuple(MACHINES)
 MIN_SDK = 23

@@ -10,12 +10,12 @@ from pathlib import Path
 from etprof._build.elf import copy_needed
 from etprof._build.host import describe_sources
 from etprof._build.native import build_native
-from etprof._errors import EtprofError
-from etprof._files import atomic_path, write_atomically
-from etprof._project import SOURCES, build_dir
-from etprof._toolchain import executorch
-from etprof._toolchain.cross import TARGETS, CrossCompiler
-from etprof._toolchain.store import refresh
+from etprof._base.errors import EtprofError
+from etprof._base.files import atomic_path, write_atomically
+from etprof._base.project import SOURCES, build_dir
+from etprof._build.toolchain import executorch
+from etprof._build.toolchain.cross import TARGETS, CrossCompiler
+from etprof._build.toolchain.store import refresh
 
 JOB_RUNNER = "etprof_job"
 EXECUTOR_RUNNER = "executor_runner"

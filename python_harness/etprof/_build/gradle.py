@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from etprof._build.native import native_dir
-from etprof._project import IS_CHECKOUT, SOURCES, build_dir, cache_dir
-from etprof._toolchain import java
-from etprof._toolchain.process import run_tool
-from etprof._toolchain.store import fill_once, locked
+from etprof._base.project import IS_CHECKOUT, SOURCES, build_dir, cache_dir
+from etprof._build.toolchain import java
+from etprof._build.toolchain.process import run_tool
+from etprof._build.toolchain.store import fill_once, locked
 
 
 def gradle_dir() -> Path:

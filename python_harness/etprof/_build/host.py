@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from etprof._files import write_atomically
-from etprof._project import SOURCES, VERSION, build_dir, cache_dir
+from etprof._base.files import write_atomically
+from etprof._base.project import SOURCES, VERSION, build_dir, cache_dir
 
 _INPUT_FOLDERS = ("android", "cmake", "cpp", "gradle", "jni", "schemas")
 _INPUT_FILES = ("CMakeLists.txt", "VERSION", "build.gradle", "gradle.properties", "settings.gradle")
@@ -28,8 +28,8 @@ def build_host() -> HostBuild:
         return current
     from etprof._build.gradle import gradle_dir, run_gradle
     from etprof._build.native import build_native
-    from etprof._toolchain.executorch import sdk
-    from etprof._toolchain.java import jdk_home
+    from etprof._build.toolchain.executorch import sdk
+    from etprof._build.toolchain.java import jdk_home
 
     native = build_native()
     run_gradle(["hostJars"], description="Compiling Java")
@@ -50,8 +50,8 @@ def build_programs() -> Path:
     if current := current_host_build():
         return current.executor_runner.parent
     from etprof._build.native import build_native, native_dir
-    from etprof._toolchain.executorch import sdk
-    from etprof._toolchain.store import refresh
+    from etprof._build.toolchain.executorch import sdk
+    from etprof._build.toolchain.store import refresh
 
     folder = native_dir("programs") / "bin"
     make = partial(build_native, "programs", defines={"ETPROF_JNI": "OFF"})
@@ -63,7 +63,7 @@ def build_programs() -> Path:
 def build_monitor() -> Path:
     """The monitor's jar, which needs no compiler and no ExecuTorch."""
     from etprof._build.gradle import gradle_dir, run_gradle
-    from etprof._toolchain.store import refresh
+    from etprof._build.toolchain.store import refresh
 
     jar = gradle_dir() / "monitor" / f"etprof-monitor-host-{VERSION}.jar"
     make = partial(run_gradle, [":monitor:hostJar"], description="Compiling the monitor")

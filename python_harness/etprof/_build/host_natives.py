@@ -6,11 +6,11 @@ from pathlib import Path
 
 from etprof._build.elf import copy_needed
 from etprof._build.native import build_native
-from etprof._console import note
-from etprof._files import write_atomically
-from etprof._project import build_dir
-from etprof._toolchain import executorch, native
-from etprof._toolchain.process import run_tool
+from etprof._base.console import note
+from etprof._base.files import write_atomically
+from etprof._base.project import build_dir
+from etprof._build.toolchain import executorch, native
+from etprof._build.toolchain.process import run_tool
 
 
 def natives_properties() -> dict[str, str | Path]:

@@ -8,10 +8,10 @@ from pathlib import Path
 from elftools.elf.elffile import ELFFile
 
 from etprof._build.elf import needed_libraries
-from etprof._errors import EtprofError
-from etprof._toolchain import executorch, native
-from etprof._toolchain.process import run_tool
-from etprof._toolchain.store import provide
+from etprof._base.errors import EtprofError
+from etprof._build.toolchain import executorch, native
+from etprof._build.toolchain.process import run_tool
+from etprof._build.toolchain.store import provide
 
 _KERNELS = "executorch/extension/llm/custom_ops/libcustom_ops_aot_lib.so"
 #: It imports neither package, which would take many seconds.

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from etprof._project import SOURCES, build_dir
-from etprof._toolchain import executorch, java, native
-from etprof._toolchain.process import run_tool
-from etprof._toolchain.store import locked, refresh
+from etprof._base.project import SOURCES, build_dir
+from etprof._build.toolchain import executorch, java, native
+from etprof._build.toolchain.process import run_tool
+from etprof._build.toolchain.store import locked, refresh
 
 
 def native_dir(variant: str = "host") -> Path:

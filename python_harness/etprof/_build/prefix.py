@@ -9,8 +9,8 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
 from etprof._build.elf import MACHINES, can_trace
-from etprof._files import read_bytes
-from etprof._toolchain import executorch
+from etprof._base.files import read_bytes
+from etprof._build.toolchain import executorch
 
 _LARGEST_ARCHIVE = 1 << 30
 _HEADER_LEFT_OUT = "include/executorch/extension/flat_tensor/flat_tensor_data_map.h"

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from etprof._base.errors import EtprofError
 from etprof._devices.setup import Setup
-from etprof._errors import EtprofError
 
 if TYPE_CHECKING:
-    from etprof._tune.pytorch import PyTorch
-    from etprof._tune.rig import Rig
+    from etprof._measure.sample_runner import SampleRunner
+    from etprof._pytorch.link import PyTorch
 
 _MAX_SAMPLES = 500
 
@@ -29,7 +29,7 @@ Samples = Annotated[
 
 def read_samples(inputs: Path) -> list[Path]:
     """Each is read once here, so that a bad one is found before PyTorch starts."""
-    from etprof._jobs.arrays import list_samples, read_arrays
+    from etprof._measure.arrays import list_samples, read_arrays
 
     samples = list_samples(inputs)
     if len(samples) > _MAX_SAMPLES:
@@ -43,7 +43,7 @@ def read_samples(inputs: Path) -> list[Path]:
 
 
 @contextmanager
-def pytorch_and_rig(
+def pytorch_and_runner(
     purpose: str,
     samples: list[Path],
     device: str | None,
@@ -52,11 +52,11 @@ def pytorch_and_rig(
     clean_up: bool,
     threads: int = 0,
     time_limit_s: float | None = None,
-) -> Iterator[tuple["PyTorch", "Rig"]]:
+) -> Iterator[tuple["PyTorch", "SampleRunner"]]:
+    from etprof._build.toolchain.torch_python import require_torch_python
     from etprof._devices.select import select_device, using
-    from etprof._torch_python import require_torch_python
-    from etprof._tune.pytorch import PyTorch
-    from etprof._tune.rig import Rig
+    from etprof._measure.sample_runner import SampleRunner
+    from etprof._pytorch.link import PyTorch
 
     python = require_torch_python(setup.python, purpose)
     with (
@@ -65,4 +65,4 @@ def pytorch_and_rig(
         closing(PyTorch(python)) as pytorch,
     ):
         chosen.prepare()
-        yield pytorch, Rig(chosen, samples, threads, time_limit_s, Path(scratch))
+        yield pytorch, SampleRunner(chosen, samples, threads, time_limit_s, Path(scratch))

@@ -11,9 +11,9 @@ from typing import IO, Annotated, TypeVar
 
 import typer
 
-from etprof._console import note
-from etprof._errors import EtprofError
-from etprof._files import atomic_path
+from etprof._base.console import note
+from etprof._base.errors import EtprofError
+from etprof._base.files import atomic_path
 
 _FORMAT_BY_SUFFIX = {
     ".json": "json",

@@ -12,9 +12,9 @@ from typing import Annotated, Any
 
 import typer
 
+from etprof._base.errors import EtprofError
 from etprof._devices.setup import DEFAULT_COOL_DOWN_S, Runtime, Setup
-from etprof._errors import EtprofError
-from etprof._jobs.plan import MAX_THREADS, MAX_TIMEOUT_S
+from etprof._measure.plan import MAX_THREADS, MAX_TIMEOUT_S
 
 _MAX_CORES = 1024
 _SETUP_PANEL = "How it runs"

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from etprof._base.errors import EtprofError
 from etprof._cli._output import check_output
-from etprof._compare.compare import Side
-from etprof._compare.replies import check_can_decode
-from etprof._compare.sides import is_model, list_traces, read_traces
-from etprof._errors import EtprofError
-from etprof._jobs.arrays import list_samples
-from etprof._jobs.prompted import Lengths, load_prompted
-from etprof._jobs.workload import load_workload
+from etprof._measure.arrays import list_samples
+from etprof._measure.comparing.compare import Side
+from etprof._measure.comparing.replies import check_can_decode
+from etprof._measure.comparing.traces import is_model, list_traces, read_traces
+from etprof._measure.prompted import Lengths, load_prompted
+from etprof._measure.workload import load_workload
 from etprof._model.bundled import count_cases
 
 

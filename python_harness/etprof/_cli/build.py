@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from etprof._console import note
-from etprof._errors import EtprofError
-from etprof._project import IS_CHECKOUT, SOURCES
+from etprof._base.console import note
+from etprof._base.errors import EtprofError
+from etprof._base.project import IS_CHECKOUT, SOURCES
 
 _PHONES = "arm64-v8a"
 
@@ -57,8 +57,8 @@ def command(
 
       etprof build --ndk ~/ndk --executorch arm64-v8a=~/et-arm64 --release --publish repo
     """
-    from etprof._bindings.outputs import regenerate
     from etprof._build.android import AndroidOptions, build_android
+    from etprof._build.bindings.outputs import regenerate
     from etprof._build.host import build_host
 
     options = AndroidOptions(ndk, _parse_prefixes(executorch or []), release, publish, min_sdk)

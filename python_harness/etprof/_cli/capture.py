@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
+from etprof._base.console import note
+from etprof._base.errors import EtprofError
+from etprof._base.files import atomic_path
 from etprof._cli._output import trace_to_write
-from etprof._console import note
-from etprof._errors import EtprofError
-from etprof._files import atomic_path
 
 DEFAULT_SECONDS = 10.0
 MAX_SECONDS = 3600

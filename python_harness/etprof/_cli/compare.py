@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from etprof._base.errors import EtprofError
 from etprof._cli._output import FORMAT_OPTION, Output, default_format, deliver
 from etprof._cli._running import (
     CleanUp,
@@ -21,8 +22,7 @@ from etprof._cli._running import (
     with_setup,
 )
 from etprof._devices.setup import Setup
-from etprof._errors import EtprofError
-from etprof._jobs.plan import MAX_THREADS, MAX_TOKENS
+from etprof._measure.plan import MAX_THREADS, MAX_TOKENS
 
 
 class Format(str, Enum):
@@ -189,15 +189,15 @@ def command(
 
     Example: etprof compare old-traces/ new-traces/ --format markdown
     """
+    from etprof._analysis.accuracy.thresholds import Thresholds
+    from etprof._analysis.verdicts.judge import judge
+    from etprof._analysis.verdicts.rules import DEFAULT_FLOOR_PERCENT, Rules
+    from etprof._analysis.verdicts.samples import Samples
     from etprof._cli._sides import Own, Shared, open_sides, refuse
-    from etprof._compare.compare import compare_on
-    from etprof._compare.judge import judge
-    from etprof._compare.render import render
-    from etprof._compare.rules import DEFAULT_FLOOR_PERCENT, Rules
-    from etprof._compare.samples import Samples
+    from etprof._commands.compare.render import render
     from etprof._devices.select import select_device, using
-    from etprof._jobs.prompted import Lengths
-    from etprof._suites.agreement import Thresholds
+    from etprof._measure.comparing.compare import compare_on
+    from etprof._measure.prompted import Lengths
 
     if (per_layer or fail_unclear) and fail_above is None:
         flag = "--per-layer" if per_layer else "--fail-unclear"
@@ -238,12 +238,12 @@ def command(
         running = {"--inputs": inputs, "--threads": threads, "--runtime": setup.runtime}
         others = {"--cores": setup.cores, "--library": setup.libraries, "--python": setup.python}
         refuse({**running, **others}, "is for a model, and neither side is one")
-        comparison = judge(old, new, rules, ending=None)
+        comparison, place = judge(old, new, rules, ending=None), None
     else:
         with using(select_device(device, setup), clean_up=clean_up) as chosen:
             chosen.prepare()
-            comparison = compare_on(chosen, old, new, rules, time_limit)
+            comparison, place = compare_on(chosen, old, new, rules, time_limit)
     form = form or default_format(Format, output)
-    deliver(io.BytesIO(render(comparison, form.value, top)), output)
+    deliver(io.BytesIO(render(comparison, place, form.value, top)), output)
     if comparison.fails:
         raise typer.Exit(1)

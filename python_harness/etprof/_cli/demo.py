@@ -9,7 +9,7 @@ from etprof._bundled import DEMO_INPUTS, DEMO_MODEL
 from etprof._cli import profile
 from etprof._cli._output import trace_to_write
 from etprof._cli._table import Details, Top
-from etprof._render.terminal import DEFAULT_TOP
+from etprof._document.terminal import DEFAULT_TOP
 
 
 def command(

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from etprof._console import note, printable
+from etprof._base.console import note, printable
 
 
 def command(

@@ -1,6 +1,6 @@
 """`etprof doctor`."""
 
-from etprof._console import printable
+from etprof._base.console import printable
 
 
 def command() -> None:
@@ -8,7 +8,7 @@ def command() -> None:
 
     Example: etprof doctor
     """
-    from etprof._doctor import examine
+    from etprof._commands.doctor.checks import examine
 
     for title, checks in examine().items():
         print(title)

@@ -31,9 +31,9 @@ def command(
 
     Example: etprof executor-runner --device android --model_path m.pte --etdump_path m.etdump
     """
+    from etprof._base.errors import EtprofError
     from etprof._devices.executor_runner import run_executor_runner
     from etprof._devices.select import select_device, using
-    from etprof._errors import EtprofError
 
     with using(select_device(device, Setup(runtime, python=python)), clean_up=clean_up) as chosen:
         finished = run_executor_runner(chosen, flags or [])

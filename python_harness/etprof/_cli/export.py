@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from etprof._console import printable
-from etprof._errors import EtprofError
-from etprof._extras import require_extra
+from etprof._base.console import printable
+from etprof._base.errors import EtprofError
+from etprof._base.extras import require_extra
 
 
 def command(
@@ -40,9 +40,9 @@ def command(
     require_extra("spark" if spark else "fleet", "--spark" if spark else "Writing Parquet")
     if spark and jobs:
         raise EtprofError("--jobs counts local processes. Leave it out with --spark.")
-    from etprof._fleet.export import export
-    from etprof._fleet.workers import Processes, Spark
-    from etprof._render.numbers import plural
+    from etprof._base.units import plural
+    from etprof._commands.fleet.export import export
+    from etprof._commands.fleet.workers import Processes, Spark
 
     with closing(Spark(spark) if spark else Processes(jobs)) as workers:
         tally = export(traces, output, workers)

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
+from etprof._base.errors import EtprofError
+from etprof._base.extras import require_extra
 from etprof._cli._output import FORMAT_OPTION, Output, default_format, deliver
-from etprof._errors import EtprofError
-from etprof._extras import require_extra
-from etprof._fleet.results import GROUPINGS
+from etprof._commands.fleet.results import GROUPINGS
 
 _SHORT_NAMES = {"ram": "ram_gb", "thermal": "thermal_status", "shape": "shapes"}
 
@@ -47,8 +47,8 @@ def command(
     """
     columns = _columns(by or ["device"])
     require_extra("fleet", "Querying an export")
-    from etprof._fleet.analysis import analyse_fleet
-    from etprof._fleet.rendering import render
+    from etprof._commands.fleet.analysis import analyse_fleet
+    from etprof._commands.fleet.rendering import render
 
     form = form or default_format(Format, output)
     fleet = analyse_fleet(folder, columns, top)

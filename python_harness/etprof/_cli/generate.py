@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from etprof._console import note
-from etprof._project import SOURCES
+from etprof._base.console import note
+from etprof._base.project import SOURCES
 
 
 def command(
@@ -26,7 +26,7 @@ def command(
 
       etprof generate --check
     """
-    from etprof._bindings.outputs import find_stale, regenerate
+    from etprof._build.bindings.outputs import find_stale, regenerate
 
     root = root or SOURCES
     paths = list(find_stale(root)) if check else regenerate(root)

@@ -9,7 +9,7 @@ import typer
 
 from etprof._cli._output import FORMAT_OPTION, Output, check_output, default_format, deliver
 from etprof._cli._table import Top
-from etprof._render.terminal import DEFAULT_TOP
+from etprof._document.terminal import DEFAULT_TOP
 
 
 class Format(str, Enum):
@@ -41,10 +41,10 @@ def command(
 
     Example: etprof inspect model.pte --etrecord model.etrecord -o model.html
     """
-    from etprof._explain.export_files import record_candidates
-    from etprof._inspect.document import as_json, compose
-    from etprof._inspect.summarise import inspect_model
-    from etprof._render.formats import render
+    from etprof._analysis.export_files import record_candidates
+    from etprof._commands.inspect.document import as_json, compose
+    from etprof._commands.inspect.summarise import inspect_model
+    from etprof._document.formats import render
 
     form = form or default_format(Format, output)
     check_output(output, [model, *(data or ()), etrecord, *record_candidates(model)])

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from etprof._cli._exports import Samples, pytorch_and_rig, read_samples
+from etprof._cli._exports import Samples, pytorch_and_runner, read_samples
 from etprof._cli._output import FORMAT_OPTION, Output, check_output, default_format, deliver
 from etprof._cli._running import CleanUp, OneDevice, check_writable, with_setup
 from etprof._devices.setup import Setup
@@ -48,9 +48,9 @@ def command(
 
     Example: etprof layer-errors model.pt2 fast.etrecord --inputs samples/
     """
-    from etprof._export_file import export_kind
-    from etprof._jobs.workload import load_workload
-    from etprof._tune.layer_errors import rank_layers, render
+    from etprof._commands.layer_errors.ranking import rank_layers, render
+    from etprof._measure.workload import load_workload
+    from etprof._pytorch.export_file import export_kind
 
     export_kind(original)
     beside = quantised.with_suffix(".pte")
@@ -61,10 +61,10 @@ def command(
         load_workload(model, inputs=samples[0])
     check_output(output, [original, quantised, model, *samples])
     check_writable(output)
-    with pytorch_and_rig("Ranking layers", samples, device, setup, clean_up=clean_up) as (
+    with pytorch_and_runner("Ranking layers", samples, device, setup, clean_up=clean_up) as (
         pytorch,
-        rig,
+        runner,
     ):
-        ranking = rank_layers(pytorch, rig, original, quantised, model)
+        ranking = rank_layers(pytorch, runner, original, quantised, model)
     form = form or default_format(Format, output)
     deliver(io.BytesIO(render(ranking, form.value, top)), output)

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from etprof._base.errors import EtprofError
 from etprof._cli._output import (
     FORMAT_OPTION,
     Output,
@@ -30,15 +31,14 @@ from etprof._cli._running import (
 )
 from etprof._cli._table import Details, Top
 from etprof._devices.setup import Setup
-from etprof._errors import EtprofError
-from etprof._jobs.plan import (
+from etprof._document.terminal import DEFAULT_TOP
+from etprof._measure.plan import (
     DEFAULT_DECODED,
     DEFAULT_PROMPT,
     DEFAULT_TIMEOUT_S,
     MAX_COMBINATIONS,
     MAX_TOKENS,
 )
-from etprof._render.terminal import DEFAULT_TOP
 
 
 class Format(str, Enum):
@@ -115,11 +115,11 @@ def command(
 
     Example: etprof llm llama.pte --prompt "Once upon a time" --tokenizer tokenizer.json
     """
+    from etprof._commands.llm.render import render_run
+    from etprof._commands.llm.run import run_requests
+    from etprof._commands.llm.tokenizer import Tokenizer
     from etprof._devices.select import select_device, using
-    from etprof._jobs.generation import load_language_model, make_request
-    from etprof._llm.render import render_run
-    from etprof._llm.run import run_requests
-    from etprof._llm.tokenizer import Tokenizer
+    from etprof._measure.generation import load_language_model, make_request
 
     if sum(given is not None for given in (prompt_tokens or None, prompt_ids, prompt)) > 1:
         raise EtprofError("-p, --prompt-ids and --prompt each give the prompt. Keep one.")

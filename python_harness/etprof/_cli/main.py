@@ -9,13 +9,13 @@ from typing import Annotated
 
 import typer
 
+from etprof._base.console import note
+from etprof._base.errors import EtprofError
+from etprof._base.project import IS_CHECKOUT, VERSION
 from etprof._cli import standard_output
 from etprof._cli.signals import interrupted_by_signals
-from etprof._console import note
-from etprof._errors import EtprofError
-from etprof._project import VERSION
 
-COMMANDS = {
+COMMANDS: dict[str, tuple[str, ...]] = {
     "Profile": (
         "demo",
         "profile",
@@ -28,8 +28,12 @@ COMMANDS = {
     "Explain": ("report", "compare", "inspect", "decode"),
     "Make faster": ("tune", "layer-errors"),
     "In production": ("remote-config", "export", "fleet"),
-    "Build and check": ("build", "classpath", "doctor", "generate", "test", "bench"),
+    "Build and check": ("build", "classpath", "doctor", "generate"),
 }
+
+#: These need a checkout, so they are in the package `etprof_dev`, which the wheel leaves out.
+CHECKOUT_COMMANDS = ("test", "bench") if IS_CHECKOUT else ()
+COMMANDS["Build and check"] += CHECKOUT_COMMANDS
 
 
 def make_app(only: str | None = None) -> typer.Typer:
@@ -40,7 +44,8 @@ def make_app(only: str | None = None) -> typer.Typer:
         for name in names:
             if only not in (None, name):
                 continue
-            module = import_module(f"etprof._cli.{name.replace('-', '_')}")
+            package = "etprof_dev.cli" if name in CHECKOUT_COMMANDS else "etprof._cli"
+            module = import_module(f"{package}.{name.replace('-', '_')}")
             if isinstance(module.command, typer.Typer):
                 app.add_typer(module.command, name=name, rich_help_panel=panel)
             else:

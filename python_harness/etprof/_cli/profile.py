@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from etprof._base.errors import EtprofError
 from etprof._cli._output import check_output, deliver, file_to_write, trace_to_write
 from etprof._cli._running import (
     CleanUp,
@@ -21,9 +22,8 @@ from etprof._cli._running import (
 )
 from etprof._cli._table import Details, Top
 from etprof._devices.setup import Setup
-from etprof._errors import EtprofError
-from etprof._jobs.plan import DEFAULT_TIMEOUT_S, MAX_COMBINATIONS, MAX_RUNS, thorough_plan
-from etprof._render.terminal import DEFAULT_TOP
+from etprof._document.terminal import DEFAULT_TOP
+from etprof._measure.plan import DEFAULT_TIMEOUT_S, MAX_COMBINATIONS, MAX_RUNS, thorough_plan
 
 
 @with_setup
@@ -84,12 +84,12 @@ def command(
 
     Example: etprof profile model.pte --data weights.ptd --inputs inputs.npz --device android
     """
+    from etprof._analysis.export_files import record_candidates
+    from etprof._commands.profile.single import profile
+    from etprof._commands.profile.sweep import make_points, sweep
     from etprof._devices.select import select_device, using
-    from etprof._explain.export_files import record_candidates
-    from etprof._jobs.workload import load_workload
-    from etprof._render.formats import render
-    from etprof._suites.profile import profile
-    from etprof._suites.sweep import make_points, sweep
+    from etprof._document.formats import render
+    from etprof._measure.workload import load_workload
 
     sources: list[Path | str] = [*dict.fromkeys(inputs or []), *dict.fromkeys(shape or [])]
     counts = thread_counts(threads)

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from etprof._console import note
-from etprof._extras import require_extra
+from etprof._base.console import note
+from etprof._base.extras import require_extra
 
 if TYPE_CHECKING:
-    from etprof._remote.client import Client
+    from etprof._commands.remote_config.client import Client
 
 command = typer.Typer(
     no_args_is_help=True,
@@ -55,7 +55,7 @@ def show(
 
     Example: etprof remote-config show --project my-app
     """
-    from etprof._remote import describe
+    from etprof._commands.remote_config import describe
 
     live = _connect(project, endpoint, access_token, key_file, quota_project).fetch().template
     print(describe.state(live), *describe.settings(live), sep="\n")
@@ -113,7 +113,7 @@ def enable(
 
     Example: etprof remote-config enable --project my-app --percent 1 --slower-than 50ms
     """
-    from etprof._remote import audience, options, template
+    from etprof._commands.remote_config import audience, options, template
 
     conditions = audience.conditions(percent, installation_id or [], app_version or [], app_id)
     if app_version and app_id is None:
@@ -132,7 +132,7 @@ def enable(
         expires=expires,
     )
     client = _connect(project, endpoint, access_token, key_file, quota_project)
-    from etprof._remote.publish import publish
+    from etprof._commands.remote_config.publish import publish
 
     publish(
         client,
@@ -158,8 +158,8 @@ def disable(
     Example: etprof remote-config disable --project my-app --yes
     """
     client = _connect(project, endpoint, access_token, key_file, quota_project)
-    from etprof._remote import template
-    from etprof._remote.publish import publish
+    from etprof._commands.remote_config import template
+    from etprof._commands.remote_config.publish import publish
 
     publish(client, template.disabled, "etprof: disable profiling", ask=not yes, dry_run=dry_run)
 
@@ -172,6 +172,6 @@ def _connect(
     quota_project: str | None,
 ) -> "Client":
     require_extra("firebase", "Talking to Firebase")
-    from etprof._remote.client import Client
+    from etprof._commands.remote_config.client import Client
 
     return Client(project, endpoint, access_token, key_file, quota_project)

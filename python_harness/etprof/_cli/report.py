@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
+from etprof._base.console import note
+from etprof._base.errors import EtprofError
 from etprof._cli._output import FORMAT_OPTION, Output, check_output, default_format, deliver
 from etprof._cli._table import Details, Top
-from etprof._console import note
-from etprof._errors import EtprofError
-from etprof._render.terminal import DEFAULT_TOP
+from etprof._document.terminal import DEFAULT_TOP
 
 
 class Format(str, Enum):
@@ -61,7 +61,7 @@ def command(
 
     Example: etprof report run.etdump --model model.pte --etrecord model.etrecord -o report.html
     """
-    from etprof._report import make_report, render
+    from etprof._document.report.build import make_report, render
 
     form = form or default_format(Format, output)
     if form is Format.perfetto and output is None and sys.stdout.isatty():

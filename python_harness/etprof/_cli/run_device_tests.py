@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
+from etprof._base.errors import EtprofError
+from etprof._base.files import write_atomically
 from etprof._bundled import DEFAULT_SUITE
 from etprof._cli._output import check_output, deliver, file_to_write
 from etprof._cli._running import CleanUp, check_writable, with_setup
 from etprof._devices.setup import Setup
-from etprof._errors import EtprofError
-from etprof._files import write_atomically
 
 
 @with_setup
@@ -51,13 +51,13 @@ def command(
 
     Example: etprof run-device-tests --suite suite.yaml --device android --junit-xml junit.xml
     """
-    from etprof._compare.baselines import Baselines
+    from etprof._commands.suite.baselines import Baselines
+    from etprof._commands.suite.describe import suite_lines
+    from etprof._commands.suite.folder import remove_earlier
+    from etprof._commands.suite.junit import to_junit
+    from etprof._commands.suite.run import SuiteRun
+    from etprof._commands.suite.suite import load_suite
     from etprof._devices.select import select_devices
-    from etprof._suites.describe import suite_lines
-    from etprof._suites.folder import remove_earlier
-    from etprof._suites.junit import to_junit
-    from etprof._suites.run import SuiteRun
-    from etprof._suites.suite import load_suite
 
     if str(junit_xml) == "-":
         raise EtprofError("--junit-xml -: standard output holds the results. Name a file.")

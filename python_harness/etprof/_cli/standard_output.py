@@ -5,7 +5,7 @@ import io
 import sys
 from typing import Any
 
-from etprof._errors import EtprofError
+from etprof._base.errors import EtprofError
 
 # Windows reports a closed pipe as an invalid argument.
 _READER_LEFT = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)

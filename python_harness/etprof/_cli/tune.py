@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from etprof._cli._exports import Samples, pytorch_and_rig, read_samples
+from etprof._base.errors import EtprofError
+from etprof._cli._exports import Samples, pytorch_and_runner, read_samples
 from etprof._cli._output import check_output, deliver, file_to_write
 from etprof._cli._running import CleanUp, OneDevice, Threads, check_writable, finite, with_setup
 from etprof._devices.setup import Setup
-from etprof._errors import EtprofError
 
 
 class Format(str, Enum):
@@ -79,10 +79,10 @@ def command(
 
     Example: etprof tune model.pt2 --inputs samples/ -o fast.pte --min-sqnr 25 --device android
     """
-    from etprof._export_file import export_kind
-    from etprof._tune.products import Products
-    from etprof._tune.render import render
-    from etprof._tune.tuner import Tuner
+    from etprof._commands.tune.files import Products
+    from etprof._commands.tune.render import render
+    from etprof._commands.tune.tuner import Tuner
+    from etprof._pytorch.export_file import export_kind
 
     export_kind(export)
     samples = read_samples(inputs)
@@ -90,7 +90,7 @@ def command(
     for path in (products.model, products.etrecord, products.script):
         check_output(path, [export, *samples])
         check_writable(path)
-    with pytorch_and_rig(
+    with pytorch_and_runner(
         "Tuning a model",
         samples,
         device,
@@ -98,8 +98,8 @@ def command(
         clean_up=clean_up,
         threads=threads,
         time_limit_s=time_limit,
-    ) as (pytorch, rig):
-        tuning, tuned = Tuner(pytorch, rig, export, min_sqnr).tune()
+    ) as (pytorch, runner):
+        tuning, tuned = Tuner(pytorch, runner, export, min_sqnr).tune()
         products.write(tuned, export, tuning.recipe)
     deliver(io.BytesIO(render(tuning, products, form.value)), None)
     if tuning.misses_bound:

@@ -7,21 +7,21 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from zlib import crc32
 
-from etprof._adb.errors import LinkError, LinkTimeoutError
-from etprof._adb.link import Link
-from etprof._adb.properties import Properties, read_properties, thermal_state
+from etprof._base.console import note
+from etprof._base.errors import EtprofError
+from etprof._base.extras import require_extra
+from etprof._base.project import cache_dir
 from etprof._build import android, android_native
 from etprof._build.bundle import EXECUTOR_RUNNER, JOB_RUNNER, build_bundle
-from etprof._console import note
+from etprof._build.toolchain.store import locked
 from etprof._devices import testapp
+from etprof._devices.adb.errors import LinkError, LinkTimeoutError
+from etprof._devices.adb.link import Link
+from etprof._devices.adb.properties import Properties, read_properties, thermal_state
 from etprof._devices.bundle import PushedBundle, run_in
 from etprof._devices.interface import Device, DeviceInfo, Finished, job_died, job_overran
 from etprof._devices.setup import Runtime
 from etprof._devices.staging import FOLDER, Staging
-from etprof._errors import EtprofError
-from etprof._extras import require_extra
-from etprof._project import cache_dir
-from etprof._toolchain.store import locked
 
 # The user chose how long it runs, and can press Ctrl-C.
 _EXECUTOR_RUNNER_TIMEOUT = 24 * 3600.0
@@ -46,13 +46,13 @@ def phone(name: str) -> Device:
 def link_to(name: str) -> Link:
     """The phone with this serial or HOST:PORT."""
     require_extra("adb", "Using a phone")
-    from etprof._adb.discovery import find
+    from etprof._devices.adb.discovery import find
 
     return find(name)
 
 
 def usable_links() -> list[Link]:
-    from etprof._adb.discovery import attached
+    from etprof._devices.adb.discovery import attached
 
     phones = attached()
     for found in phones:

@@ -3,12 +3,12 @@
 import signal
 from collections.abc import Sequence
 
-from etprof._adb.link import Link
-from etprof._adb.route import PATIENCE
+from etprof._base.errors import EtprofError
 from etprof._build.bundle import EXECUTOR_RUNNER, Bundle
+from etprof._devices.adb.link import Link
+from etprof._devices.adb.route import PATIENCE
 from etprof._devices.interface import Finished
 from etprof._devices.staging import Staging
-from etprof._errors import EtprofError
 
 _USE_JAVA = "Use --runtime java, which needs the NDK (see docs/android-build.md)."
 #: What the shell or the loader says, and what that means.

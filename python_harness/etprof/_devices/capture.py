@@ -4,13 +4,13 @@ import os
 import time
 from contextlib import suppress
 
-from etprof._adb.control import Reply, ask
-from etprof._adb.errors import LinkError, TransferError
-from etprof._adb.link import Link
-from etprof._console import note, progress
+from etprof._base.console import note, progress
+from etprof._base.errors import EtprofError
+from etprof._base.extras import require_extra
+from etprof._devices.adb.control import Reply, ask
+from etprof._devices.adb.errors import LinkError, TransferError
+from etprof._devices.adb.link import Link
 from etprof._devices.android import link_to, usable_links
-from etprof._errors import EtprofError
-from etprof._extras import require_extra
 
 _TICK = 0.1
 
@@ -22,7 +22,7 @@ class _StrandedError(LinkError):
 def choose_phone(name: str) -> Link:
     """`name` is a serial, HOST:PORT, or "android" if just one phone is attached."""
     require_extra("adb", "Capturing from a phone")
-    from etprof._adb.discovery import where_we_looked
+    from etprof._devices.adb.discovery import where_we_looked
 
     if name.lower() == "host":
         raise EtprofError(

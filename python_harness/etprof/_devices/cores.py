@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from etprof._base.errors import EtprofError
 from etprof._devices.interface import Device
-from etprof._errors import EtprofError
 
 #: Given several files, grep puts each one's name before its line.
 _READ = (

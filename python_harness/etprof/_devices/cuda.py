@@ -3,11 +3,11 @@
 import ctypes
 from pathlib import Path
 
+from etprof._base.errors import EtprofError
+from etprof._build.toolchain import executorch
+from etprof._build.toolchain.packages import Wheel
 from etprof._devices.host import HostDevice
 from etprof._devices.interface import Device
-from etprof._errors import EtprofError
-from etprof._toolchain import executorch
-from etprof._toolchain.packages import Wheel
 
 BACKEND = "CudaBackend"
 

@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
+from etprof._base.errors import EtprofError
+from etprof._base.files import atomic_path
 from etprof._devices.interface import Device, Finished
 from etprof._devices.libraries import calls_of, libraries_for
-from etprof._errors import EtprofError
-from etprof._files import atomic_path
 from etprof._model.program import read_program
 
 _DEFAULT_MODEL = "model.pte"

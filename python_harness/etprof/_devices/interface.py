@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from etprof._console import note
+from etprof._base.console import note
+from etprof._base.errors import EtprofError
 from etprof._devices.setup import Runtime, Setup
-from etprof._errors import EtprofError
 
 _LAST_LINES = 8
 

@@ -4,14 +4,14 @@ import mmap
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
+from etprof._base.errors import EtprofError
+from etprof._build.toolchain.executorch import VERSION
+from etprof._build.toolchain.torch_python import VARIABLE, find_torch_python
 from etprof._devices import cuda
 from etprof._devices.host import HostDevice
 from etprof._devices.interface import Device
 from etprof._devices.setup import Runtime
-from etprof._errors import EtprofError
 from etprof._model.program import Program
-from etprof._toolchain.executorch import VERSION
-from etprof._torch_python import VARIABLE, find_torch_python
 
 #: By ELF's number for the processor, the names that a device may have for it.
 _PROCESSORS = {62: ("x86_64",), 183: ("arm64-v8a", "aarch64")}

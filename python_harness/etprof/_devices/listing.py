@@ -6,14 +6,14 @@ from contextlib import closing
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
-from etprof._adb.errors import UnauthorizedError
+from etprof._base.errors import EtprofError
+from etprof._base.extras import require_extra
+from etprof._devices.adb.errors import UnauthorizedError
 from etprof._devices.android import AndroidDevice
 from etprof._devices.host import HostDevice
-from etprof._errors import EtprofError
-from etprof._extras import require_extra
 
 if TYPE_CHECKING:
-    from etprof._adb.discovery import Attached
+    from etprof._devices.adb.discovery import Attached
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def list_devices(names: Sequence[str]) -> tuple[list[Listed], str | None]:
         if names:
             raise
         return [host], str(missing)
-    from etprof._adb import discovery
+    from etprof._devices.adb import discovery
 
     phones = {found.link.name: found for found in discovery.attached(approval_wait=0)}
     for name in names:

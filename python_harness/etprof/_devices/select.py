@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from etprof._console import note
+from etprof._base.console import note
+from etprof._base.errors import EtprofError
 from etprof._devices.host import HostDevice
 from etprof._devices.interface import Device
 from etprof._devices.setup import Setup
-from etprof._errors import EtprofError
 
 ALL_PHONES = "android"
 

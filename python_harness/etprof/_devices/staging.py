@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from etprof._adb.errors import TransferError
-from etprof._adb.link import Link
-from etprof._adb.route import PATIENCE
-from etprof._errors import EtprofError
+from etprof._base.errors import EtprofError
+from etprof._devices.adb.errors import TransferError
+from etprof._devices.adb.link import Link
+from etprof._devices.adb.route import PATIENCE
 
 #: The shell can write here, and an app can read what the shell leaves readable.
 FOLDER = "/data/local/tmp/etprof"

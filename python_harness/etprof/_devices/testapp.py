@@ -9,14 +9,14 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from etprof._adb import packages, providers
-from etprof._adb.errors import LinkError, LinkTimeoutError
-from etprof._adb.instrumentation import InstrumentationError, instrument
-from etprof._adb.link import Link
-from etprof._console import note, progress
+from etprof._base.console import note, progress
+from etprof._base.errors import EtprofError
+from etprof._devices.adb import packages, providers
+from etprof._devices.adb.errors import LinkError, LinkTimeoutError
+from etprof._devices.adb.instrumentation import InstrumentationError, instrument
+from etprof._devices.adb.link import Link
 from etprof._devices.interface import JobError
 from etprof._devices.staging import FOLDER, local_hash, remote_hash
-from etprof._errors import EtprofError
 
 PACKAGE = "dev.etprof.testapp"
 

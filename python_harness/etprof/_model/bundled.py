@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from etprof._errors import EtprofError
-from etprof._filetypes import HEAD_BYTES, FileType, sniff
-from etprof._flatbuffer import Buffer, Damaged, Table
+from etprof._base.errors import EtprofError
+from etprof._base.filetypes import HEAD_BYTES, FileType, sniff
+from etprof._base.flatbuffer import Buffer, Damaged, Table
 from etprof._model.storage import check_format, mapped, required
 from etprof._model.tensors import DTYPES, MAX_RANK, TensorInfo
 

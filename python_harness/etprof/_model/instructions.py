@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from etprof._flatbuffer import Table
+from etprof._base.flatbuffer import Table
 from etprof._model import program_slots as slots
 from etprof._model import xnnpack_graph
 from etprof._model.storage import ModelFile, Weight, item, required

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from etprof._errors import EtprofError
-from etprof._kinds import operator_kind
+from etprof._base.errors import EtprofError
+from etprof._base.kinds import operator_kind
 from etprof._model.program import CompiledMethod, Program
 from etprof._model.tensors import FLOATS, TensorInfo
 

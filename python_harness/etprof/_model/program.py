@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from etprof._errors import EtprofError
-from etprof._filetypes import HEAD_BYTES, FileType, sniff
-from etprof._flatbuffer import Damaged, Table
+from etprof._base.errors import EtprofError
+from etprof._base.filetypes import HEAD_BYTES, FileType, sniff
+from etprof._base.flatbuffer import Damaged, Table
 from etprof._model import program_slots as slots
 from etprof._model.bundled import program_inside
 from etprof._model.instructions import Instruction, read_instructions

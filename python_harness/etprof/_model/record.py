@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from etprof._console import printable
-from etprof._errors import EtprofError
-from etprof._filetypes import HEAD_BYTES, FileType, sniff
+from etprof._base.console import printable
+from etprof._base.errors import EtprofError
+from etprof._base.filetypes import HEAD_BYTES, FileType, sniff
 from etprof._model.record_graph import Node, read_graph
 
 MAX_JSON_BYTES = 512 << 20

@@ -7,7 +7,7 @@ from functools import lru_cache
 from math import prod
 from typing import Any
 
-from etprof._kinds import operator_kind
+from etprof._base.kinds import operator_kind
 from etprof._model.tensors import TensorInfo
 
 MAX_LAYER_DEPTH = 64

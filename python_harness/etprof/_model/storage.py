@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from etprof._errors import EtprofError
-from etprof._filetypes import HEAD_BYTES, FileType, sniff
-from etprof._flatbuffer import Buffer, Damaged, Table
+from etprof._base.errors import EtprofError
+from etprof._base.filetypes import HEAD_BYTES, FileType, sniff
+from etprof._base.flatbuffer import Buffer, Damaged, Table
 from etprof._model import program_slots as slots
 from etprof._model.tensors import TensorInfo
 

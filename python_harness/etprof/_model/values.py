@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from etprof._flatbuffer import Damaged, Table
+from etprof._base.flatbuffer import Damaged, Table
 from etprof._model import program_slots as slots
 from etprof._model.storage import KERNELS, STATE, ModelFile, Weight, required
 from etprof._model.tensors import DTYPES, MAX_RANK, TensorInfo

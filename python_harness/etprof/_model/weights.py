@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from etprof._filetypes import HEAD_BYTES, FileType, sniff
+from etprof._base.filetypes import HEAD_BYTES, FileType, sniff
 from etprof._model.bundled import program_inside
 from etprof._model.program import Program
 from etprof._model.storage import Weight, mapped, read_data_index

@@ -6,7 +6,7 @@ The graph is in the .pte even when the weights are in a .ptd, so no data file is
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from etprof._flatbuffer import Damaged, Table
+from etprof._base.flatbuffer import Damaged, Table
 from etprof._model import xnnpack_slots as slots
 from etprof._model.storage import ModelFile, Weight, required
 from etprof._model.tensors import MAX_RANK, TensorInfo

@@ -1,5 +1,5 @@
-"""The code that runs in the user's PyTorch environment, where etprof's dependencies may be absent.
+"""All that runs in the user's PyTorch environment, and the link to that process.
 
-The rest of etprof never imports it: `etprof.rewrites` offers it to users, and `_tune` talks to
-`etprof._worker` in another process.
+The rest of etprof imports only `link`, `recipe` and `export_file`, which need no PyTorch. The other
+modules run in `worker`'s process, where etprof's dependencies may be absent.
 """

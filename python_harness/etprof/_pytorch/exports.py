@@ -14,10 +14,10 @@ from executorch.exir.serde.export_serialize import SerializedArtifact
 from executorch.exir.serde.serialize import deserialize
 from torch.export import ExportedProgram
 
-from etprof._export_file import RECORDED_PROGRAM, export_kind
-from etprof._files import atomic_path
-from etprof._jobs.arrays import read_arrays
-from etprof._pytorch.graphs import Sample
+from etprof._base.files import atomic_path
+from etprof._measure.arrays import read_arrays
+from etprof._pytorch.export_file import RECORDED_PROGRAM, export_kind
+from etprof._pytorch.rewriting.graphs import Sample
 
 _MAX_INPUTS = 100_000
 #: In the JSON of a pytree's layout, which is a string within the graph's JSON.

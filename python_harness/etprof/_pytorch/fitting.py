@@ -6,8 +6,8 @@ from statistics import fmean
 
 from torch.export import ExportedProgram
 
-from etprof._accuracy import accuracy
-from etprof._pytorch.graphs import Sample
+from etprof._analysis.accuracy.agreement import accuracy
+from etprof._pytorch.rewriting.graphs import Sample
 from etprof._pytorch.simulation import LayerError, Outputs, Simulation, outputs
 
 #: The worst samples decide whether a bound holds, so the layers are ranked on those.

@@ -14,12 +14,12 @@ from torch import Tensor
 from torch.export import ExportedProgram
 from torch.fx import Node
 
-from etprof._accuracy import Array, accuracy, sqnr_db
-from etprof._errors import EtprofError
-from etprof._pytorch.convolutions import CLAMPS
-from etprof._pytorch.editor import Editor, aten
-from etprof._pytorch.folding import fold_batch_norms
-from etprof._pytorch.graphs import (
+from etprof._analysis.accuracy.agreement import Array, accuracy, sqnr_db
+from etprof._base.errors import EtprofError
+from etprof._pytorch.rewriting.convolutions import CLAMPS
+from etprof._pytorch.rewriting.editor import Editor, aten
+from etprof._pytorch.rewriting.folding import fold_batch_norms
+from etprof._pytorch.rewriting.graphs import (
     Sample,
     Values,
     bind,
@@ -35,9 +35,9 @@ from etprof._pytorch.graphs import (
     unchanging,
     user_outputs,
 )
-from etprof._pytorch.layers import kind, layer_names
-from etprof._pytorch.products import linear_layers
-from etprof._pytorch.quantising import by_row, quantized
+from etprof._pytorch.rewriting.layers import kind, layer_names
+from etprof._pytorch.rewriting.products import linear_layers
+from etprof._pytorch.rewriting.quantising import by_row, quantized
 
 Outputs = list[Array | None]
 

@@ -5,7 +5,7 @@ import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 
-from etprof._filetypes import HEAD_BYTES, FileType, sniff
+from etprof._base.filetypes import HEAD_BYTES, FileType, sniff
 from etprof._trace import limits
 from etprof._trace.limits import Refused
 

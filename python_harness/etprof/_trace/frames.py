@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from etprof._extras import require_extra
-from etprof._kinds import readable_name
+from etprof._base.extras import require_extra
+from etprof._base.kinds import readable_name
 from etprof._trace.arrays import Array
 from etprof._trace.columns import Columns
 from etprof._trace.identify import IdentifiedEvents, identify_events

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from etprof._kinds import XnnpackEvent, xnnpack_event
+from etprof._base.kinds import XnnpackEvent, xnnpack_event
 from etprof._trace import limits
 from etprof._trace.arrays import Array, first_of_each, number_combinations
 from etprof._trace.columns import Columns, Events

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from etprof._flatbuffer import Damaged
+from etprof._base.flatbuffer import Damaged
 from etprof._trace import limits
 from etprof._trace.arrays import Array, empty_columns
 from etprof._trace.columns import Allocations, Events, Layout

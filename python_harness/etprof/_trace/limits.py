@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from etprof._errors import EtprofError
-from etprof._flatbuffer import Damaged
+from etprof._base.errors import EtprofError
+from etprof._base.flatbuffer import Damaged
 from etprof._trace import facts
 
 #: The size of the largest capture. In it an event takes 44 bytes or more and a run 172, of which up

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from etprof._flatbuffer import Damaged
+from etprof._base.flatbuffer import Damaged
 from etprof._trace import limits
 from etprof._trace.arrays import Array, factorize, group_order
 from etprof._trace.tables import Memory, Tables

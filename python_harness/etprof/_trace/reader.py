@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from etprof._files import read_bytes
+from etprof._base.files import read_bytes
 from etprof._trace import limits
 from etprof._trace.container import Container, unwrap
 from etprof._trace.layouts import read_content

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from etprof._flatbuffer import Damaged
+from etprof._base.flatbuffer import Damaged
 from etprof._trace.arrays import Array, chunks, factorize, keep_freed_memory
 
 #: For fewer values than this, a check of their alignment costs more than it saves.

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 
 import flatbuffers
 
-from etprof._flatbuffer import Buffer, Damaged, Table
+from etprof._base.flatbuffer import Buffer, Damaged, Table
 from etprof.schema._fields import Field, fields_of
 
 T = TypeVar("T")

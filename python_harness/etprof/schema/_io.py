@@ -3,7 +3,7 @@
 import struct
 from typing import TypeVar
 
-from etprof._errors import EtprofError
+from etprof._base.errors import EtprofError
 from etprof._trace.container import IDENTIFIER
 from etprof._trace.layouts import read_content
 from etprof._trace.limits import Refused

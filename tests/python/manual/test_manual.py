@@ -14,7 +14,7 @@ import yaml
 from markdown_it import MarkdownIt
 
 from etprof._cli.main import COMMANDS, make_app
-from etprof._suites.keys import SuiteFile
+from etprof._commands.suite.keys import SuiteFile
 from support.paths import MODELS, ROOT, TRACES
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]

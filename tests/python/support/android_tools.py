@@ -8,11 +8,11 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+from etprof._base.files import write_atomically
 from etprof._build.gradle import gradle_environment, run_gradle
-from etprof._files import write_atomically
-from etprof._toolchain import executorch
-from etprof._toolchain.java import gradle, jdk_home
-from etprof._toolchain.process import run_tool
+from etprof._build.toolchain import executorch
+from etprof._build.toolchain.java import gradle, jdk_home
+from etprof._build.toolchain.process import run_tool
 from support.debian import debian_packages
 from support.tools import missing, need_program
 

@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from etprof._toolchain.store import provide
+from etprof._build.toolchain.store import provide
 from support.tools import missing, need_program
 
 _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")

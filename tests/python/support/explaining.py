@@ -6,9 +6,9 @@ import zipfile
 from functools import cache
 
 import etprof
-from etprof._analysis.analyse import analyse
-from etprof._render import json_report
-from etprof._report import render, report_on
+from etprof._analysis.times.analyse import analyse
+from etprof._document.report import as_json as json_report
+from etprof._document.report.build import render, report_on
 from support.paths import MODELS, TRACES
 
 #: Each has a model, a record and a trace.

@@ -14,7 +14,7 @@ import struct
 from collections import Counter
 from dataclasses import dataclass
 
-from etprof._flatbuffer import Buffer
+from etprof._base.flatbuffer import Buffer
 from etprof._trace import facts, histogram
 from etprof.schema import current, serialize
 from etprof.schema.current import ProfileEvent

@@ -11,7 +11,7 @@ def build_kernel(folder, compiler, sdk):
     include = [sdk / "include", sdk / "include/executorch/runtime/core/portable_type/c10"]
     command = [compiler, "-std=c++17", "-shared", "-fPIC", "-o", library]
     command += ["-DC10_USING_CUSTOM_GENERATED_MACROS", *(f"-I{each}" for each in include)]
-    command += [ROOT / "tests/python/jobs/user_kernel.cpp", f"-L{sdk / 'lib'}", "-lexecutorch"]
+    command += [ROOT / "tests/python/measure/user_kernel.cpp", f"-L{sdk / 'lib'}", "-lexecutorch"]
     subprocess.run(command, check=True)
     return library
 

@@ -19,7 +19,7 @@ import org.pytorch.executorch.Module;
 import org.pytorch.executorch.ProfilingOptions;
 
 /**
- * Takes the steps of one of the harness's jobs, which {@code _jobs/steps.py} defines. The host's
+ * Takes the steps of one of the harness's jobs, which {@code _measure/steps.py} defines. The host's
  * JVM and the test app both call it, and {@code cpp/job} is its native twin.
  *
  * <p>The job and the replies are private to one version of the harness.

@@ -1,0 +1,1 @@
+"""From the columns of a trace to where the time went."""

@@ -1,0 +1,1 @@
+"""`etprof compare`: the page and JSON of a comparison."""

@@ -1,0 +1,1 @@
+"""`etprof doctor`: which tools this computer has."""

@@ -1,0 +1,270 @@
+"""An inspection as blocks, and as JSON."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+
+from etprof._analysis.layers.results import ROOT
+from etprof._base.units import percent, plural, size
+from etprof._commands.inspect.results import (
+    Argument,
+    Inspection,
+    MethodSummary,
+    Peak,
+    PlannedTensor,
+)
+from etprof._document.blocks import (
+    Advice,
+    Block,
+    Cell,
+    Chart,
+    Column,
+    Document,
+    Figure,
+    Figures,
+    Findings,
+    Heading,
+    Note,
+    Panel,
+    Paragraph,
+    Series,
+    Table,
+    TableRow,
+)
+from etprof._document.report.ranking import source_text
+from etprof._document.terminal import clip
+from etprof._model.llm import Llm
+from etprof._model.tensors import TensorInfo
+
+JSON_VERSION = 1
+
+_LIFETIME_WIDTH = 20
+_FEW = 4
+
+
+def as_json(inspection: Inspection) -> bytes:
+    def finite(fields: list[tuple[str, object]]) -> dict[str, object]:
+        """JSON has no infinity, which a model may hold as a scalar."""
+        return {
+            key: str(value) if isinstance(value, float) and not math.isfinite(value) else value
+            for key, value in fields
+            if key != "rows"
+        }
+
+    document = {"version": JSON_VERSION, **asdict(inspection, dict_factory=finite)}
+    return (json.dumps(document, indent=2) + "\n").encode()
+
+
+def compose(inspection: Inspection, top: int, on_page: bool = False) -> Document:
+    """Each list shows its `top` largest entries and counts the rest; 0 shows all."""
+    blocks: list[Block] = [] if on_page else [Heading(inspection.model)]
+    blocks.append(_figures(inspection))
+    blocks += [Paragraph(_language_model(inspection.llm))] if inspection.llm else []
+    blocks += map(Note, _notes(inspection))
+    findings = inspection.findings
+    blocks += [
+        Findings(
+            [Advice(size(f.at_stake_bytes), f.sentence, f.evidence, f.change) for f in findings]
+        ),
+        Panel("Constant methods", [_constants(inspection.methods)]),
+    ]
+    for method in inspection.methods:
+        if not method.constant:
+            blocks += _method(method, top or None)
+    return Document(inspection.model, blocks)
+
+
+def _figures(inspection: Inspection) -> Figures:
+    shares = [
+        f"{size(share.bytes)} for {share.user}"
+        + (f" ({size(share.external_bytes)} in .ptd files)" if share.external_bytes else "")
+        for share in inspection.weights
+    ]
+    return Figures(
+        [
+            Figure("File", size(inspection.file_bytes), f"fingerprint {inspection.fingerprint}"),
+            Figure("Weights", size(inspection.weight_bytes), ", ".join(shares)),
+        ]
+    )
+
+
+def _language_model(llm: Llm) -> str:
+    facts = [
+        "a KV cache" if llm.cached else "no KV cache",
+        f"a context of {plural(llm.context, 'token')}" if llm.context else "",
+        f"{'up to ' if llm.dynamic else ''}{plural(llm.tokens_per_call, 'token')} a call",
+        f"a vocabulary of {llm.vocabulary:,}",
+    ]
+    return f"A language model: {', '.join(filter(None, facts))}."
+
+
+def _notes(inspection: Inspection) -> Iterator[str]:
+    if inspection.too_old:
+        yield "The model is too old for etprof's runtime to load. Export it again."
+    llama = [name for name in inspection.missing_operators if name.startswith("llama::")]
+    others = [name for name in inspection.missing_operators if name not in llama]
+    if llama:
+        yield (
+            f"etprof's default runtime lacks {_listed(llama)}. On this computer, --python takes "
+            "them from the environment that exported the model; an Android build has them."
+        )
+    if others:
+        yield f"etprof's default runtime lacks {_listed(others)}. Load the kernels with --library."
+    if backends := inspection.missing_backends:
+        yield (
+            f"etprof's default runtime has only XNNPACK whole, and the model needs "
+            f"{_listed(backends)}. Give that backend's libraries with --library, or build against "
+            "an ExecuTorch that has it."
+        )
+    if inspection.weights_not_given:
+        missing = plural(inspection.weights_not_given, "weight")
+        yield f"The model needs {missing} from .ptd files. Give those with --data to check them."
+    if not inspection.etrecord and any(method.instructions for method in inspection.methods):
+        yield "Add --etrecord to name the layers."
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _FEW:,} more" if len(names) > _FEW else ""
+    return ", ".join(map(clip, names[:_FEW])) + more
+
+
+def _argument(argument: Argument) -> str:
+    if argument.dtype is not None and argument.shape is not None:
+        return str(TensorInfo(argument.dtype, argument.shape, argument.dynamic))
+    return argument.kind if argument.value is None else repr(argument.value)
+
+
+def _constants(methods: Sequence[MethodSummary]) -> Table:
+    rows = [
+        TableRow([method.name, _listed([*map(_argument, method.outputs)])])
+        for method in methods
+        if method.constant
+    ]
+    return Table([Column("Method", text=True), Column("Returns", text=True)], rows)
+
+
+def _method(method: MethodSummary, top: int | None) -> Iterator[Block]:
+    yield Heading(f"Method {clip(method.name)}")
+    arenas = f"in {len(method.arenas)} arenas" if len(method.arenas) > 1 else ""
+    unplanned = method.unplanned_state_bytes
+    state = (
+        f"{size(unplanned)} beside the planned memory" if unplanned else "within the planned memory"
+    )
+    kernels = sum(operator.calls for operator in method.operators)
+    calls = f"{plural(len(method.partitions), 'partition')}, {plural(kernels, 'operator')} outside"
+    figures = [
+        Figure("Planned memory", size(method.planned_bytes), arenas),
+        *([Figure("State", size(method.state_bytes), state)] if method.state_bytes else []),
+        Figure("Instructions", f"{method.instructions:,}", calls),
+    ]
+    yield Figures(figures)
+    for title, arguments in ("Inputs", method.inputs), ("Outputs", method.outputs):
+        texts = [*map(_argument, arguments)]
+        more = f" and {len(texts) - top:,} more" if top and len(texts) > top else ""
+        yield Paragraph(f"{title}: {' '.join(texts[:top]) or 'none'}{more}")
+    yield Panel("Inside delegates", [_delegated(method, top)])
+    yield Panel("Partitions, by their weights", [_partitions(method, top)])
+    yield Panel("Outside delegates, by the size of their results", [_operators(method, top)])
+    if method.peak:
+        yield from _memory(method, method.peak, top)
+
+
+def _bytes(count: int, whole: int = 0) -> Cell:
+    return Cell(size(count) if count else "", count, bar=count / whole if whole else None)
+
+
+def _count(count: int) -> Cell:
+    return Cell(f"{count:,}", count)
+
+
+def _cut(columns: Sequence[Column], rows: Sequence[TableRow], top: int | None) -> Table:
+    if top is None or len(rows) <= top:
+        return Table(columns, rows)
+    first_text = next(place for place, column in enumerate(columns) if column.text)
+    rest = Cell(f"({len(rows) - top:,} more)", tone="muted")
+    cells = [rest if place == first_text else Cell("") for place in range(len(columns))]
+    return Table(columns, [*rows[:top], TableRow(cells)])
+
+
+def _delegated(method: MethodSummary, top: int | None) -> Table:
+    counts: Counter[tuple[str, str]] = Counter()
+    for partition in method.partitions:
+        counts.update({(name, partition.backend): n for name, n in partition.operators.items()})
+    rows = [TableRow([_count(count), *key]) for key, count in counts.most_common()]
+    columns = [Column("Count"), Column("Operator", text=True), Column("Backend", text=True)]
+    return _cut(columns, rows, top)
+
+
+def _partitions(method: MethodSummary, top: int | None) -> Table:
+    rows = []
+    for each in sorted(method.partitions, key=lambda partition: -partition.weight_bytes):
+        count = sum(each.operators.values())
+        cells = [
+            _bytes(each.weight_bytes),
+            _count(each.instruction),
+            _count(count) if count else "",
+        ]
+        layer = "" if each.layer is None else each.layer or ROOT
+        rows.append(TableRow([*cells, each.backend, layer]))
+    numbers = [Column("Weights"), Column("Instr", minor=True), Column("Operators")]
+    return _cut([*numbers, Column("Backend", text=True), Column("Layer", text=True)], rows, top)
+
+
+def _operators(method: MethodSummary, top: int | None) -> Table:
+    rows = []
+    for each in method.operators:
+        more = f" and {len(each.layers) - 1:,} more" if len(each.layers) > 1 else ""
+        layers = "".join(each.layers[:1]) + more
+        rows.append(TableRow([_bytes(each.result_bytes), _count(each.calls), each.name, layers]))
+    texts = [Column("Operator", text=True), Column("Layers", text=True, minor=True)]
+    return _cut([Column("Results"), Column("Calls"), *texts], rows, top)
+
+
+def _memory(method: MethodSummary, peak: Peak, top: int | None) -> Iterator[Block]:
+    end = len(method.live_bytes) - 1
+    series = [
+        Series("In use", [*range(end + 1)], method.live_bytes),
+        Series("Planned", [0, end], [method.planned_bytes] * 2, "muted", "guide"),
+    ]
+    where = f" at instruction {peak.instruction:,} ({clip(peak.operator)})" if peak.operator else ""
+    share = percent(peak.bytes / (method.planned_bytes or 1))
+    rows = [_lifetime(tensor, peak, end + 1) for tensor in _state_as_one(peak.tensors, top)]
+    columns = [Column("Size"), Column("Tensor", text=True), Column("Alive", text=True)]
+    yield Panel(
+        "The peak of the planned memory",
+        [
+            Paragraph(f"{size(peak.bytes)} is in use{where}: {share} of the plan."),
+            *([Chart("Instruction", "bytes", series)] if end else []),
+            _cut([*columns, Column("Instructions", minor=True)], rows, top),
+        ],
+        hint="Each bar runs from the method's first instruction to its last",
+    )
+    layers = [TableRow([_bytes(count, peak.bytes), name]) for name, count in peak.layers.items()]
+    yield Panel(
+        "The peak by layer", [_cut([Column("Size"), Column("Layer", text=True)], layers, top)]
+    )
+
+
+def _state_as_one(tensors: Sequence[PlannedTensor], top: int | None) -> Sequence[PlannedTensor]:
+    """A cache of many buffers, which all live alike, would fill a list that is cut."""
+    state = [tensor for tensor in tensors if tensor.role == "state"]
+    if top is None or len(tensors) <= top or len(state) < 2:
+        return tensors
+    total = sum(tensor.bytes for tensor in state)
+    whole = replace(state[0], name=plural(len(state), "buffer"), tensor=None, bytes=total)
+    return sorted([whole, *(t for t in tensors if t.role != "state")], key=lambda t: -t.bytes)
+
+
+def _lifetime(tensor: PlannedTensor, peak: Peak, instructions: int) -> TableRow:
+    start = tensor.first * _LIFETIME_WIDTH // instructions
+    stop = math.ceil((tensor.last + 1) * _LIFETIME_WIDTH / instructions)
+    bar = "░" * start + "█" * (stop - start) + "░" * (_LIFETIME_WIDTH - stop)
+    drawn = Cell(bar, tensor.last - tensor.first)
+    span = Cell(f"{tensor.first:,} to {tensor.last:,}", tensor.first)
+    role = "" if tensor.role in ("input", "intermediate") else f" ({tensor.role})"
+    layer = tensor.layer if tensor.role != "state" else None
+    below = "  ".join(filter(None, (tensor.tensor, layer, source_text(tensor.source))))
+    cells = [_bytes(tensor.bytes, peak.bytes), Cell(tensor.name + role), drawn, span]
+    return TableRow(cells, [below] if below else [])

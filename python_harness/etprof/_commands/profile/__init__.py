@@ -1,0 +1,1 @@
+"""`etprof profile`: one model on one device, alone or in a sweep."""

@@ -1,0 +1,1 @@
+"""`etprof tune`: the search for a faster model that is still right."""

@@ -1,0 +1,1 @@
+"""The blocks that results are made of, their formats, and the shared report."""

@@ -1,1 +1,0 @@
-"""Many traces: turning them into Parquet, and comparing groups of them."""

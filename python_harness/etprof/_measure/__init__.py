@@ -1,0 +1,1 @@
+"""Running models on a device: workloads, jobs, and timing two models in turns."""

@@ -1,0 +1,1 @@
+"""Collecting the evidence for a comparison, by running models or reading traces."""

@@ -1,0 +1,1 @@
+"""Changes to an exported program that make it faster or smaller."""

@@ -1,0 +1,122 @@
+"""Quantisation that needs no samples, in the forms that XNNPACK and ExecuTorch's kernels take."""
+
+import operator
+from collections.abc import Collection
+
+import executorch.exir  # noqa: F401  (defines embedding_byte)
+import torch
+import torch.ao.quantization.fx._decomposed
+from torch import Tensor
+from torch.export import ExportedProgram
+from torch.fx import Node
+
+from etprof._pytorch.rewriting.editor import Editor, aten
+from etprof._pytorch.rewriting.graphs import arguments, dtype, shape
+from etprof._pytorch.rewriting.layers import layer_names
+
+quantized = torch.ops.quantized_decomposed
+
+#: The least, the greatest and the type of an activation.
+INT8 = (-128, 127, torch.int8)
+#: How many 4-bit weights share a scale.
+_GROUP = 32
+#: For a row of zeros. XNNPACK refuses a scale of 0, and keeps those of groups as bfloat16.
+_LEAST_SCALE = 2.0**-40
+
+
+def quantise_linear(
+    program: ExportedProgram, *, bits: int = 8, skip: Collection[str] = ()
+) -> ExportedProgram:
+    """Give linear layers 8-bit or 4-bit weights. Each input row is quantised to int8 as it comes.
+
+    `skip` names layers to leave as they are.
+    """
+    if bits not in (4, 8):
+        raise ValueError(f"bits is {bits!r}. Give 8 or 4.")
+    editor = Editor(program)
+    for node in chosen_layers(editor, (aten.linear.default,), skip):
+        given = arguments(node)
+        width = shape(given["weight"])[-1]
+        if len(shape(given["weight"])) == 2 and (bits == 8 or width % _GROUP == 0):
+            weight = editor.value(given["weight"])
+            with editor.before(node):
+                node.args = (
+                    by_row(editor, given["input"]),
+                    int8_weight(editor, weight) if bits == 8 else _int4_weight(editor, weight),
+                    given["bias"] and editor.store(editor.value(given["bias"])),
+                )
+                node.kwargs = {}
+    return editor.finish()
+
+
+def quantise_embeddings(program: ExportedProgram, *, skip: Collection[str] = ()) -> ExportedProgram:
+    """Store embedding tables as int8. The model then needs ExecuTorch's quantized kernels."""
+    editor = Editor(program)
+    tables: dict[Node, list[Node]] = {}
+    for node in chosen_layers(editor, (aten.embedding.default,), skip):
+        table, indices = node.args[:2]
+        if dtype(indices) == torch.int64:
+            if table not in tables:
+                tables[table] = [*map(editor.store, _rounded(editor.value(table), 127))]
+            with editor.before(node):
+                lookup = quantized.embedding_byte.default
+                editor.replace(node, editor.call(lookup, *tables[table], None, -127, 127, indices))
+    return editor.finish()
+
+
+def chosen_layers(
+    editor: Editor, operators: Collection[object], skip: Collection[str]
+) -> list[Node]:
+    """The float32 nodes with stored weights, but for those named in `skip`."""
+    names = layer_names(editor.graph)
+    if isinstance(skip, str):
+        raise TypeError(f"skip is one string. Give a list of names: [{skip!r}].")
+    if unknown := sorted(set(skip) - set(names.values())):
+        raise ValueError(
+            f"skip names {unknown[0]!r}, which is not a layer of this model. "
+            "Use the names that `etprof layer-errors` prints."
+        )
+
+    def has_stored_weights(node: Node) -> bool:
+        weights = [arguments(node).get(name) for name in ("weight", "bias")]
+        return all(
+            weight is None or (editor.is_constant(weight) and editor.value(weight).isfinite().all())
+            for weight in weights
+        )
+
+    return [
+        node
+        for node in editor.nodes(*operators)
+        if names[node] not in skip and dtype(node) == torch.float32 and has_stored_weights(node)
+    ]
+
+
+def int8_weight(editor: Editor, weight: Tensor) -> Node:
+    """With one scale for each output channel."""
+    values, scales = _rounded(weight.flatten(1), 127)
+    stored = values.reshape(weight.shape), scales, torch.zeros_like(scales, dtype=torch.int64)
+    dequantise = quantized.dequantize_per_channel.default
+    return editor.call(dequantise, *map(editor.store, stored), 0, -127, 127, torch.int8)
+
+
+def _int4_weight(editor: Editor, weight: Tensor) -> Node:
+    groups = weight.reshape(len(weight), -1, _GROUP)
+    scales = (groups.abs().amax(-1) / 7.5).clamp(min=_LEAST_SCALE).bfloat16().float()
+    values = (groups / scales[..., None]).round().clamp(-8, 7).to(torch.int8)
+    stored = values.reshape(weight.shape), scales, torch.zeros_like(scales)
+    dequantise = quantized.dequantize_per_channel_group.default
+    return editor.call(
+        dequantise, *map(editor.store, stored), -8, 7, torch.int8, _GROUP, torch.float32
+    )
+
+
+def _rounded(rows: Tensor, most: int) -> tuple[Tensor, Tensor]:
+    scales = (rows.abs().amax(-1) / most).clamp(min=_LEAST_SCALE)
+    return (rows / scales[:, None]).round_().clamp_(-most, most).to(torch.int8), scales
+
+
+def by_row(editor: Editor, node: Node) -> Node:
+    chosen = editor.call(quantized.choose_qparams_per_token_asymmetric.default, node, torch.int8)
+    parameters = [*(editor.call(operator.getitem, chosen, index) for index in (0, 1)), *INT8]
+    rounded = editor.call(quantized.quantize_per_token.default, node, *parameters)
+    return editor.call(quantized.dequantize_per_token.default, rounded, *parameters, torch.float32)

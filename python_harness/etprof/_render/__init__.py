@@ -1,1 +1,0 @@
-"""Reports: each format is one module over the same analysis."""

@@ -1,1 +1,0 @@
-"""Running models on devices, and judging their outputs and times."""

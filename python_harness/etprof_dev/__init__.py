@@ -1,0 +1,1 @@
+"""The commands that need a checkout: `python harness test` and `python harness bench`."""

@@ -1,0 +1,28 @@
+"""`etprof test`."""
+
+from enum import Enum
+from typing import Annotated
+
+import typer
+
+
+class CheckGroup(str, Enum):
+    lint = "lint"
+    cpp = "cpp"
+    java = "java"
+    python = "python"
+
+
+def command(
+    only: Annotated[
+        list[CheckGroup] | None, typer.Option(help="Run this part alone. Can be repeated.")
+    ] = None,
+) -> None:
+    """Run the project's linters and its C++, Java and Python tests. Needs a checkout.
+
+    Example: python harness test --only cpp --only java
+    """
+    from etprof_dev.checks import run_parts
+
+    if not run_parts([part.value for part in only or CheckGroup]):
+        raise typer.Exit(1)
