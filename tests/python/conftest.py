@@ -32,3 +32,9 @@ def no_real_phones(tmp_path_factory):
         patch.setenv("ANDROID_USER_HOME", str(tmp_path_factory.mktemp("android")))
         patch.delenv("ADB_VENDOR_KEYS", raising=False)
         yield
+
+
+@pytest.fixture(autouse=True)
+def usual_terminal(monkeypatch):
+    """Tables are as wide as the terminal, and tests must not depend on the one that runs them."""
+    monkeypatch.setenv("COLUMNS", "100")

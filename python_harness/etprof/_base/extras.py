@@ -16,7 +16,7 @@ EXTRAS = {
     "frames": ("pandas", "pyarrow"),
     "perfetto": ("perfetto", "google.protobuf"),
     "spark": ("pyarrow", "pyspark"),
-    "tokenizer": ("tokenizers",),
+    "tokenizer": ("sentencepiece", "tiktoken", "tokenizers"),
     "dev": ("pytest", "xdist", "hypothesis", "mypy", "ruff"),
 }
 

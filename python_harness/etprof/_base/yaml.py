@@ -1,6 +1,7 @@
 """Reading the YAML files that people type into validated objects."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,6 +17,9 @@ MAX_VALUES = 200_000
 
 # Text pasted from a web page has them: in the indentation, after a dash, or around a key's colon.
 _NO_BREAK_SPACE_AS_LAYOUT = re.compile(rb"^[ -]*(\w+:?)?\xc2\xa0", re.MULTILINE)
+
+#: A number that prints as it was typed.
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.(0|[0-9]{0,3}[1-9]))?")
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -34,8 +38,13 @@ def load_yaml(path: Path, what: str, model: type[Model]) -> Model:
         root = loader.get_single_node()
         if root is None:
             raise EtprofError(f"{path}: the {what} is empty. Check that it is the right file.")
-        _check_shape(path, root)
-        return model.model_validate(loader.construct_document(root))
+        for node in _checked_nodes(path, root):
+            if not model.model_config.get("strict"):  # A strict model takes no text for a number.
+                _keep_as_typed(node)
+        typed = loader.construct_document(root)
+        validated = model.model_validate(typed)
+        _check_whole_numbers(path, typed, validated)
+        return validated
     except RecursionError:
         raise _too_deep(path) from None
     except yaml.MarkedYAMLError as error:
@@ -53,8 +62,32 @@ def load_yaml(path: Path, what: str, model: type[Model]) -> Model:
         raise EtprofError(f"{path}: not valid YAML: {error}. Quote that value.") from None
 
 
-def _check_shape(path: Path, root: yaml.Node) -> None:
-    """Refuse repeated keys, which YAML would drop silently, and runaway aliases."""
+def _keep_as_typed(node: yaml.Node) -> None:
+    """YAML reads 010 as 8 and 1.10 as 1.1. As text, they are read by the type of their field."""
+    is_number = node.tag.endswith((":int", ":float")) and isinstance(node.value, str)
+    if is_number and not _PLAIN_NUMBER.fullmatch(node.value):
+        node.tag = "tag:yaml.org,2002:str"
+
+
+def _check_whole_numbers(path: Path, typed: object, validated: object, key: object = "") -> None:
+    """Refuse 1.000 where a whole number belongs, since many people write a thousand so."""
+    if isinstance(validated, BaseModel):
+        validated = vars(validated)
+    if isinstance(typed, dict) and isinstance(validated, dict):
+        for name in typed.keys() & validated.keys():
+            _check_whole_numbers(path, typed[name], validated[name], name)
+    elif isinstance(typed, list) and isinstance(validated, list):
+        for pair in zip(typed, validated, strict=False):
+            _check_whole_numbers(path, *pair, key)
+    elif isinstance(typed, str) and isinstance(validated, int) and typed.endswith(".000"):
+        raise EtprofError(
+            f"{path}: `{key}: {typed}` could mean {validated} or {validated * 1000}. "
+            "Write the one that you mean."
+        )
+
+
+def _checked_nodes(path: Path, root: yaml.Node) -> Iterator[yaml.Node]:
+    """Refuses repeated keys, which YAML would drop silently, and runaway aliases."""
     pending = [(root, 1)]
     for _ in range(MAX_VALUES):
         if not pending:
@@ -62,6 +95,7 @@ def _check_shape(path: Path, root: yaml.Node) -> None:
         node, depth = pending.pop()
         if depth > MAX_DEPTH:
             raise _too_deep(path)
+        yield node
         if isinstance(node, yaml.SequenceNode):
             pending += [(item, depth + 1) for item in node.value]
         elif isinstance(node, yaml.MappingNode):

@@ -1,92 +1,200 @@
-"""Sending a command's result to standard output, or to the file given with -o."""
+"""The options -o and --format: where a command's result goes, and in which format.
 
+The suffix of -o is honoured or refused, never ignored.
+"""
+
+import io
 import os
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from enum import Enum
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Annotated, TypeVar
+from tempfile import TemporaryFile
+from typing import IO, Annotated
 
 import typer
 
 from etprof._base.console import note
 from etprof._base.errors import EtprofError
 from etprof._base.files import atomic_path
+from etprof._cli._options import Command, option_group
 
-_FORMAT_BY_SUFFIX = {
-    ".json": "json",
-    ".csv": "csv",
-    ".md": "markdown",
-    ".html": "html",
-    ".htm": "html",
-    ".pftrace": "perfetto",
-    ".perfetto-trace": "perfetto",
+#: The formats of a result that is made of blocks. The first of a command's formats is its default.
+DOCUMENT_FORMATS = ("table", "json", "markdown", "html")
+REPORT_FORMATS = (*DOCUMENT_FORMATS, "csv", "perfetto")
+
+_SUFFIXES = {
+    "table": (".txt", ".log"),
+    "json": (".json",),
+    "csv": (".csv",),
+    "markdown": (".md", ".markdown"),
+    "html": (".html", ".htm"),
+    "perfetto": (".pftrace", ".perfetto-trace"),
 }
-_NOT_A_TRACE = (*_FORMAT_BY_SUFFIX, ".gz")
+_FORMAT_BY_SUFFIX = {suffix: form for form, suffixes in _SUFFIXES.items() for suffix in suffixes}
 
-_Format = TypeVar("_Format", bound=Enum)
+#: Other programs would open these as what they are not, and a spreadsheet would run their cells.
+_OTHER_SUFFIXES = {
+    *(".tsv", ".xls", ".xlsx", ".ods", ".parquet", ".jsonl", ".xml", ".yaml", ".yml", ".pdf"),
+    *(".docx", ".png", ".jpg", ".svg", ".gz", ".zip", ".npz", ".pt2", ".pte", ".etdump"),
+}
+
+
+@dataclass(frozen=True)
+class Product:
+    """What a command makes besides its result, which -o can name too."""
+
+    name: str
+    #: "" for a folder.
+    suffix: str
+    #: Whether it can also have a suffix that means nothing to us, or none.
+    any_suffix: bool = True
+
+    def fits(self, path: Path) -> bool:
+        suffix = path.suffix.lower()
+        is_free = suffix not in _FORMAT_BY_SUFFIX and suffix not in _OTHER_SUFFIXES
+        return suffix == self.suffix or (self.any_suffix and is_free)
+
+
+TRACE = Product("trace", ".etdump")
+MODEL = Product("model", ".pte", any_suffix=False)
+FOLDER = Product("folder", "")
+
+
+@dataclass(frozen=True)
+class Output:
+    form: str
+    #: The file for the result, or None for standard output.
+    path: Path | None = None
+    #: Set if -o named the command's product. The result then goes to standard output.
+    product: Path | None = None
+
+    def check(self, inputs: Iterable[Path | None]) -> None:
+        """Call before the work, so that none is wasted on a file that cannot be written."""
+        check_destination(self.path, inputs)
+
+    def write(self, content: bytes | IO[bytes]) -> None:
+        stream = io.BytesIO(content) if isinstance(content, bytes) else content
+        if self.path is None:
+            sys.stdout.flush()
+            shutil.copyfileobj(stream, sys.stdout.buffer)
+            return
+        with atomic_path(self.path) as temporary, temporary.open("wb") as file:
+            shutil.copyfileobj(stream, file)
+        note(f"Wrote {self.path}")
+
+
+def with_output(
+    formats: tuple[str, ...] = DOCUMENT_FORMATS, product: Product | None = None
+) -> Callable[[Command], Command]:
+    """Give a command -o and --format, as its argument `output`."""
+    suffixes = ", ".join(_SUFFIXES[form][0] for form in formats)
+    file_help = f"Write the result to this file. Its suffix picks the format: {suffixes}."
+    if product:
+        ending = f"A name that ends in {product.suffix}" if product.suffix else "Any other name"
+        file_help += f" {ending} is for the {product.name}."
+    format_help = f"The result's format. Default: by the suffix of -o, else {formats[0]}."
+
+    def read(
+        file: Annotated[
+            str | None, typer.Option("-o", "--output", metavar="FILE", help=file_help)
+        ] = None,
+        form: Annotated[
+            str | None, typer.Option("--format", metavar="|".join(formats), help=format_help)
+        ] = None,
+    ) -> Output:
+        chosen = None if form is None else form.strip().lower()
+        if chosen is not None and chosen not in formats:
+            raise EtprofError(f"--format {form}: unknown here. Choose from: {', '.join(formats)}.")
+        output = _choose(file, chosen, formats, product)
+        if output.form == "perfetto" and output.path is None and sys.stdout.isatty():
+            raise EtprofError("--format perfetto is binary. Add -o FILE, such as -o run.pftrace.")
+        return output
+
+    return option_group("output", read)
+
+
+def _choose(
+    file: str | None, chosen: str | None, formats: tuple[str, ...], product: Product | None
+) -> Output:
+    if file is None or file == "-":
+        return Output(chosen or formats[0])
+    if product is FOLDER and _names_a_folder(file):
+        return Output(chosen or formats[0], product=Path(file))
+    path = file_to_write(file)
+    if product and product.fits(path):
+        return Output(chosen or formats[0], product=path)
+    return Output(_format_of(path, chosen, formats, product), path)
+
+
+def _format_of(
+    path: Path, chosen: str | None, formats: tuple[str, ...], product: Product | None
+) -> str:
+    suffix = path.suffix.lower()
+    named = _FORMAT_BY_SUFFIX.get(suffix)
+    if named == "table" and chosen != "perfetto":  # Any text may go in a .txt file.
+        return chosen or formats[0]
+    if named and chosen and named != chosen:
+        raise EtprofError(
+            f"-o {path}: {suffix} does not go with --format {chosen}. "
+            f"End the name in {_SUFFIXES[chosen][0]}, or leave --format out."
+        )
+    if named in formats:
+        return named
+    # A name that `mktemp` made has no suffix, or one that means nothing.
+    is_nameless = not named and suffix not in _OTHER_SUFFIXES and (chosen or not suffix)
+    if is_nameless and not product:
+        return chosen or formats[0]
+    endings = ", ".join(_SUFFIXES[form][0] for form in formats)
+    other = f", or in {product.suffix} for the {product.name}" if product and product.suffix else ""
+    raise EtprofError(
+        f"-o {path}: this command writes no such file. End the name in one of {endings}{other}."
+    )
+
+
+def _names_a_folder(text: str) -> bool:
+    """Path would drop a closing slash, so `-o results/` would make a file named results."""
+    return not os.path.basename(text)  # noqa: PTH119
 
 
 def file_to_write(text: str) -> Path:
-    """Path drops a closing slash, so `-o results/` would make a file named results."""
-    if not os.path.basename(text):  # noqa: PTH119
+    if _names_a_folder(text):
         raise EtprofError(f"cannot write to '{text}': that names no file. Add the file's name.")
     return Path(text)
 
 
 def trace_to_write(text: str) -> Path:
-    """In other commands the suffix of -o chooses a format, and a user may expect that here."""
+    """For an option that can name only a trace."""
     path = file_to_write(text)
     if text == "-":
-        raise EtprofError("-o -: standard output cannot hold the trace. Name a file for it.")
-    if path.suffix.lower() in _NOT_A_TRACE:
+        raise EtprofError("-: standard output cannot hold the trace. Name a file for it.")
+    if not TRACE.fits(path):
         raise EtprofError(
-            f"{path}: -o names the trace, which is not a {path.suffix} file. End it in .etdump; "
+            f"{path}: this names the trace, which is not a {path.suffix} file. End it in .etdump; "
             "`etprof report TRACE -o FILE` then makes other formats."
         )
     return path
 
 
-Output = Annotated[
-    Path | None,
-    typer.Option(
-        "-o",
-        "--output",
-        metavar="FILE",
-        parser=file_to_write,
-        help="Write here, not to standard output.",
-    ),
-]
-
-
-FORMAT_OPTION = typer.Option(
-    "--format", case_sensitive=False, help="Default: by the suffix of -o, else table."
-)
-
-
-def default_format(formats: type[_Format], output: Path | None) -> _Format:
-    """The format that the suffix of -o names, if the command has it, else its table."""
-    name = _FORMAT_BY_SUFFIX.get(output.suffix.lower() if output else "", "table")
-    return formats.__members__.get(name, formats["table"])
-
-
-def check_output(output: Path | None, inputs: Iterable[Path | None]) -> None:
-    """Refuse to write over one of the command's own inputs."""
-    for path in inputs:
-        with suppress(OSError):  # reading or writing the file says why
-            if output and path and output.is_file() and path.samefile(output):
-                raise EtprofError(
-                    f"{output}: the result would overwrite this input. Choose another file."
-                )
-
-
-def deliver(content: IO[bytes], output: Path | None) -> None:
-    if output is None or str(output) == "-":
-        sys.stdout.flush()
-        shutil.copyfileobj(content, sys.stdout.buffer)
+def check_destination(path: Path | None, inputs: Iterable[Path | None]) -> None:
+    """Refuse a file that cannot be written, or that is one of the command's own inputs."""
+    if path is None:
         return
-    with atomic_path(output) as temporary, temporary.open("wb") as file:
-        shutil.copyfileobj(content, file)
-    note(f"Wrote {output}")
+    for source in filter(None, inputs):
+        with suppress(OSError):  # Reading the file says why.
+            if path.is_file() and source.samefile(path):
+                raise EtprofError(
+                    f"{path}: the result would overwrite this input. Choose another file."
+                )
+    try:
+        if path.is_dir():
+            raise EtprofError(f"{path}: cannot write: it is a folder. Name a file.")
+        if not (path.is_char_device() or path.is_fifo()):
+            parents = Path(os.path.realpath(path)).parents
+            TemporaryFile(dir=next(filter(Path.exists, parents))).close()
+    except OSError as error:
+        raise EtprofError(
+            f"{path}: cannot write: {error.strerror}. Choose a file in a writable folder."
+        ) from None

@@ -1,18 +1,15 @@
 """The options that the commands which run models share."""
 
-import functools
-import inspect
 import math
-import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from etprof._base.errors import EtprofError
+from etprof._cli._options import option_group
 from etprof._devices.setup import DEFAULT_COOL_DOWN_S, Runtime, Setup
 from etprof._measure.plan import MAX_THREADS, MAX_TIMEOUT_S
 
@@ -25,22 +22,6 @@ def finite(value: float | None) -> float | None:
     if value is not None and not math.isfinite(value):
         raise typer.BadParameter("give a number.")
     return value
-
-
-def check_writable(path: Path | None) -> None:
-    """Find out before the runs, not after them."""
-    if path is None or str(path) == "-":
-        return
-    try:
-        if path.is_dir():
-            raise EtprofError(f"{path}: cannot write: it is a folder. Name a file.")
-        if not (path.is_char_device() or path.is_fifo()):
-            parents = Path(os.path.realpath(path)).parents
-            TemporaryFile(dir=next(filter(Path.exists, parents))).close()
-    except OSError as error:
-        raise EtprofError(
-            f"{path}: cannot write: {error.strerror}. Choose a file in a writable folder."
-        ) from None
 
 
 OneDevice = Annotated[
@@ -168,17 +149,5 @@ def _parse_cores(text: str) -> str | tuple[int, ...]:
     return tuple(sorted(cores))
 
 
-def with_setup(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options of `_setup`, as its argument `setup`."""
-    own = inspect.signature(command).parameters
-    shared = inspect.signature(_setup).parameters
-
-    @functools.wraps(command)
-    def run(*arguments: Any, **options: Any) -> None:
-        setup = _setup(**{name: options.pop(name) for name in shared if name in options})
-        command(*arguments, **options, setup=setup)
-
-    parameters = [p for p in (*own.values(), *shared.values()) if p.name != "setup"]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+#: Gives a command these options, as its argument `setup`.
+with_setup = option_group("setup", _setup)

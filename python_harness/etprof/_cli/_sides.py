@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from etprof._base.errors import EtprofError
-from etprof._cli._output import check_output
+from etprof._cli._output import (
+    check_destination,
+)
 from etprof._measure.arrays import list_samples
 from etprof._measure.comparing.compare import Side
 from etprof._measure.comparing.replies import check_can_decode
@@ -57,7 +59,9 @@ def _open(own: Own, shared: Shared) -> Side:
     inputs = own.inputs or shared.inputs
     threads = shared.threads if own.threads is None else own.threads
     samples = list_samples(inputs) if inputs else []
-    check_output(shared.output, [*list_traces(path), *own.data, *samples, own.model, own.etrecord])
+    check_destination(
+        shared.output, [*list_traces(path), *own.data, *samples, own.model, own.etrecord]
+    )
     if not (shared.lengths or is_model(path)):
         given = {"data": own.data, "inputs": own.inputs, "threads": own.threads is not None}
         options = {f"{flag}-{name}": value for name, value in given.items()}

@@ -10,6 +10,7 @@ from etprof._base.errors import EtprofError
 from etprof._base.project import IS_CHECKOUT, SOURCES
 
 _PHONES = "arm64-v8a"
+_ABI_NAMES = {_PHONES, "arm64", "aarch64", "armeabi-v7a", "x86-64", "x86"}
 
 
 def command(
@@ -65,6 +66,11 @@ def command(
     if host_only and options != AndroidOptions():
         raise EtprofError("--host-only builds nothing for Android. Drop it, or the other options.")
     if bundle:
+        if bundle.name.lower().replace("_", "-") in _ABI_NAMES and bundle == Path(bundle.name):
+            raise EtprofError(
+                f"--bundle {bundle}: this names the folder to write, not the processor. "
+                "Give --bundle DIR, and choose arm64-v8a or x86_64 with --bundle-abi."
+            )
         if host_only or options != AndroidOptions():
             raise EtprofError("--bundle builds nothing else. Drop it, or the other options.")
         _write_bundle(bundle_abi, bundle)

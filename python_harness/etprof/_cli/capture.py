@@ -11,7 +11,9 @@ import typer
 from etprof._base.console import note
 from etprof._base.errors import EtprofError
 from etprof._base.files import atomic_path
-from etprof._cli._output import trace_to_write
+from etprof._cli._output import (
+    trace_to_write,
+)
 
 DEFAULT_SECONDS = 10.0
 MAX_SECONDS = 3600
@@ -31,20 +33,20 @@ def command(
     ] = False,
     device: Annotated[
         str,
-        typer.Option("--device", "-d", help="A serial, HOST:PORT, or `android` for the one phone."),
+        typer.Option("--device", help="A serial, HOST:PORT, or `android` for the one phone."),
     ] = "android",
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output",
             "-o",
+            "--output",
             metavar="TRACE",
             parser=trace_to_write,
-            help="Default: ./PACKAGE-TIME.etdump.",
+            help="Where the trace goes. Default: ./PACKAGE-TIME.etdump.",
         ),
     ] = None,
 ) -> None:
-    """Profile an installed, running app, with no root and no rebuild, and print the trace's path.
+    """Profile an installed, running app, with no root, and print the trace's path.
 
     The app must have opted in with etprof's ControlProvider (docs/app.md). Ctrl-C ends the
     recording early and keeps it. Profiling is off afterwards.

@@ -1,8 +1,6 @@
 """`etprof compare`."""
 
-import io
 import math
-from enum import Enum
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,27 +8,18 @@ from typing import Annotated, Any
 import typer
 
 from etprof._base.errors import EtprofError
-from etprof._cli._output import FORMAT_OPTION, Output, default_format, deliver
+from etprof._cli._output import Output, with_output
 from etprof._cli._running import (
     CleanUp,
     Inputs,
     MethodName,
     OneDevice,
     Threads,
-    check_writable,
     finite,
     with_setup,
 )
 from etprof._devices.setup import Setup
 from etprof._measure.plan import MAX_THREADS, MAX_TOKENS
-
-
-class Format(str, Enum):
-    table = "table"
-    json = "json"
-    markdown = "markdown"
-    html = "html"
-
 
 _ONE_SIDE = "For one side"
 _LLM = "Language models"
@@ -97,6 +86,7 @@ def _decibels(text: str) -> float:
 
 
 @with_setup
+@with_output()
 def command(
     before: _Side,
     after: _Side,
@@ -133,8 +123,6 @@ def command(
             help="The noise to assume between single processes. Default: 35.",
         ),
     ] = None,
-    form: Annotated[Format | None, FORMAT_OPTION] = None,
-    output: Output = None,
     top: Annotated[
         int, typer.Option(min=0, metavar="N", help="Rows in a table or Markdown; 0 shows all.")
     ] = 15,
@@ -177,6 +165,7 @@ def command(
     after_threads: _OwnThreads = None,
     *,
     setup: Setup,
+    output: Output,
 ) -> None:
     """Show what changed, and whether it is beyond noise.
 
@@ -208,7 +197,7 @@ def command(
         given = {"--inputs": inputs or before_inputs or after_inputs, "--method": method}
         gates = {"--per-layer": per_layer, "--min-sqnr": min_sqnr is not None}
         refuse({**given, **gates}, "does not go with --llm, -p, -n or -d")
-    check_writable(output)
+    output.check([])
     floor = DEFAULT_FLOOR_PERCENT if floor is None else floor
     rules = Rules(fail_above, per_layer, floor, fail_unclear, Thresholds(min_sqnr))
     old, new = open_sides(
@@ -230,7 +219,7 @@ def command(
             after_etrecord,
             after_threads,
         ),
-        Shared(inputs, method, threads, lengths, output),
+        Shared(inputs, method, threads, lengths, output.path),
     )
     for traces in (side for side in (old, new) if isinstance(side, Samples)):
         refuse({"--min-sqnr": min_sqnr is not None}, f"needs two models, and {traces.name} is none")
@@ -243,7 +232,6 @@ def command(
         with using(select_device(device, setup), clean_up=clean_up) as chosen:
             chosen.prepare()
             comparison, place = compare_on(chosen, old, new, rules, time_limit)
-    form = form or default_format(Format, output)
-    deliver(io.BytesIO(render(comparison, place, form.value, top)), output)
+    output.write(render(comparison, place, output.form, top))
     if comparison.fails:
         raise typer.Exit(1)

@@ -6,9 +6,13 @@ from typing import Annotated
 
 import typer
 
-from etprof._cli._output import Output, check_output, deliver
+from etprof._cli._output import (
+    Output,
+    with_output,
+)
 
 
+@with_output(("json",))
 def command(
     trace: Annotated[
         Path,
@@ -16,7 +20,8 @@ def command(
             metavar="TRACE", readable=False, help="An ETDump file of any layout, gzipped or not."
         ),
     ],
-    output: Output = None,
+    *,
+    output: Output,
 ) -> None:
     """Print everything in a trace as JSON, with the schema's names and the stored values.
 
@@ -24,10 +29,10 @@ def command(
     """
     from etprof.schema._json import json_pieces
 
-    check_output(output, [trace])
+    output.check([trace])
     # Damage can show in the last run, and must not leave half a document behind.
     with SpooledTemporaryFile(max_size=1 << 26) as text:
         for piece in json_pieces(trace):
             text.write(piece.encode())
         text.seek(0)
-        deliver(text, output)
+        output.write(text)

@@ -7,14 +7,17 @@ from typing import Annotated
 import typer
 
 from etprof._base.console import note, printable
+from etprof._cli._output import Output, with_output
 
 
+@with_output(("table", "json"))
 def command(
     addresses: Annotated[
         list[str] | None,
         typer.Argument(metavar="[HOST:PORT]...", help="Phones on the network to try as well."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    *,
+    output: Output,
 ) -> None:
     """List what --device can name: this computer, and phones on USB or on the adb server.
 
@@ -25,16 +28,16 @@ def command(
     from etprof._devices.listing import list_devices
 
     listed, hint = list_devices(addresses or [])
-    if as_json:
-        print(json.dumps([asdict(device) for device in listed], indent=2))
+    if output.form == "json":
+        lines = [json.dumps([asdict(device) for device in listed], indent=2)]
     else:
         rows = [["DEVICE", "STATE", "LINK", "MODEL", "SYSTEM", "ABI", "THERMAL"]]
         for d in listed:
             cells = (d.name, d.state, d.link, d.model, d.os, d.abi, d.thermal_state)
             rows.append([printable(cell or "-") for cell in cells])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        for row in rows:
-            print("  ".join(map(str.ljust, row, widths)).rstrip())
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    output.write("".join(f"{line}\n" for line in lines).encode())
     for message in filter(None, [*(device.problem for device in listed), hint]):
         note(message)
     if any(device.problem and device.name in (addresses or []) for device in listed):

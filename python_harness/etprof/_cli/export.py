@@ -9,6 +9,7 @@ import typer
 from etprof._base.console import printable
 from etprof._base.errors import EtprofError
 from etprof._base.extras import require_extra
+from etprof._cli._output import FOLDER
 
 
 def command(
@@ -37,6 +38,11 @@ def command(
 
     Example: etprof export uploads -o parquet
     """
+    if not FOLDER.fits(output) and output.suffix.lower() != ".parquet" and not output.is_dir():
+        raise EtprofError(
+            f"-o {output}: an export is a folder of Parquet tables, not a {output.suffix} file. "
+            "Name a folder."
+        )
     require_extra("spark" if spark else "fleet", "--spark" if spark else "Writing Parquet")
     if spark and jobs:
         raise EtprofError("--jobs counts local processes. Leave it out with --spark.")

@@ -1,7 +1,5 @@
 """`etprof fleet`."""
 
-import io
-from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
@@ -9,19 +7,13 @@ import typer
 
 from etprof._base.errors import EtprofError
 from etprof._base.extras import require_extra
-from etprof._cli._output import FORMAT_OPTION, Output, default_format, deliver
+from etprof._cli._output import Output, with_output
 from etprof._commands.fleet.results import GROUPINGS
 
 _SHORT_NAMES = {"ram": "ram_gb", "thermal": "thermal_status", "shape": "shapes"}
 
 
-class Format(str, Enum):
-    table = "table"
-    json = "json"
-    markdown = "markdown"
-    html = "html"
-
-
+@with_output()
 def command(
     folder: Annotated[
         Path, typer.Argument(metavar="DIR", readable=False, help="A folder that `export` wrote.")
@@ -33,11 +25,11 @@ def command(
             help=f"Group by one or more of: {', '.join(GROUPINGS)}. Default: device.",
         ),
     ] = None,
-    form: Annotated[Format | None, FORMAT_OPTION] = None,
-    output: Output = None,
     top: Annotated[
         int, typer.Option(min=1, metavar="N", help="Show N groups: the slowest, and the baseline.")
     ] = 20,
+    *,
+    output: Output,
 ) -> None:
     """Compare devices, models or app versions, and name the operators behind each gap.
 
@@ -46,13 +38,13 @@ def command(
     Example: etprof fleet parquet --by app_version,device -o fleet.html
     """
     columns = _columns(by or ["device"])
+    output.check([])
     require_extra("fleet", "Querying an export")
     from etprof._commands.fleet.analysis import analyse_fleet
     from etprof._commands.fleet.rendering import render
 
-    form = form or default_format(Format, output)
     fleet = analyse_fleet(folder, columns, top)
-    deliver(io.BytesIO(render(fleet, form.value)), output)
+    output.write(render(fleet, output.form))
 
 
 def _columns(given: list[str]) -> list[str]:

@@ -1,24 +1,16 @@
 """`etprof inspect`."""
 
-import io
-from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from etprof._cli._output import FORMAT_OPTION, Output, check_output, default_format, deliver
+from etprof._cli._output import Output, with_output
 from etprof._cli._table import Top
 from etprof._document.terminal import DEFAULT_TOP
 
 
-class Format(str, Enum):
-    table = "table"
-    json = "json"
-    markdown = "markdown"
-    html = "html"
-
-
+@with_output()
 def command(
     model: Annotated[
         Path, typer.Argument(metavar="MODEL", readable=False, help="A .pte for any backend.")
@@ -31,9 +23,9 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="Adds layers. Default: the one beside the model."),
     ] = None,
-    form: Annotated[Format | None, FORMAT_OPTION] = None,
-    output: Output = None,
     top: Top = DEFAULT_TOP,
+    *,
+    output: Output,
 ) -> None:
     """Show a model's methods, operators, partitions and memory, without running it.
 
@@ -46,11 +38,10 @@ def command(
     from etprof._commands.inspect.summarise import inspect_model
     from etprof._document.formats import render
 
-    form = form or default_format(Format, output)
-    check_output(output, [model, *(data or ()), etrecord, *record_candidates(model)])
+    output.check([model, *(data or ()), etrecord, *record_candidates(model)])
     inspection = inspect_model(model, data or (), etrecord)
-    if form is Format.json:
+    if output.form == "json":
         content = as_json(inspection)
     else:
-        content = render(compose(inspection, top, on_page=form is Format.html), form.value)
-    deliver(io.BytesIO(content), output)
+        content = render(compose(inspection, top, on_page=output.form == "html"), output.form)
+    output.write(content)

@@ -1,26 +1,18 @@
 """`etprof layer-errors`."""
 
-import io
-from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from etprof._cli._exports import Samples, pytorch_and_runner, read_samples
-from etprof._cli._output import FORMAT_OPTION, Output, check_output, default_format, deliver
-from etprof._cli._running import CleanUp, OneDevice, check_writable, with_setup
+from etprof._cli._output import Output, with_output
+from etprof._cli._running import CleanUp, OneDevice, with_setup
 from etprof._devices.setup import Setup
 
 
-class Format(str, Enum):
-    table = "table"
-    json = "json"
-    markdown = "markdown"
-    html = "html"
-
-
 @with_setup
+@with_output()
 def command(
     original: Annotated[
         Path,
@@ -36,13 +28,12 @@ def command(
             "Default: the one beside an ETRecord, or else a new lowering.",
         ),
     ] = None,
-    form: Annotated[Format | None, FORMAT_OPTION] = None,
-    output: Output = None,
     top: Annotated[int, typer.Option(min=0, metavar="N", help="Layers to show; 0 shows all.")] = 15,
     device: OneDevice = None,
     clean_up: CleanUp = False,
     *,
     setup: Setup,
+    output: Output,
 ) -> None:
     """Rank a quantised model's layers by the error that each adds.
 
@@ -59,12 +50,10 @@ def command(
     samples = read_samples(inputs)
     if model:
         load_workload(model, inputs=samples[0])
-    check_output(output, [original, quantised, model, *samples])
-    check_writable(output)
+    output.check([original, quantised, model, *samples])
     with pytorch_and_runner("Ranking layers", samples, device, setup, clean_up=clean_up) as (
         pytorch,
         runner,
     ):
         ranking = rank_layers(pytorch, runner, original, quantised, model)
-    form = form or default_format(Format, output)
-    deliver(io.BytesIO(render(ranking, form.value, top)), output)
+    output.write(render(ranking, output.form, top))

@@ -1,7 +1,5 @@
 """`etprof llm`."""
 
-import io
-from enum import Enum
 from itertools import product
 from pathlib import Path
 from typing import Annotated
@@ -9,14 +7,7 @@ from typing import Annotated
 import typer
 
 from etprof._base.errors import EtprofError
-from etprof._cli._output import (
-    FORMAT_OPTION,
-    Output,
-    check_output,
-    default_format,
-    deliver,
-    trace_to_write,
-)
+from etprof._cli._output import Output, check_destination, trace_to_write, with_output
 from etprof._cli._running import (
     CleanUp,
     Data,
@@ -24,7 +15,6 @@ from etprof._cli._running import (
     Record,
     ThreadCounts,
     Timeout,
-    check_writable,
     numbers,
     thread_counts,
     with_setup,
@@ -41,14 +31,8 @@ from etprof._measure.plan import (
 )
 
 
-class Format(str, Enum):
-    table = "table"
-    json = "json"
-    markdown = "markdown"
-    html = "html"
-
-
 @with_setup
+@with_output()
 def command(
     model: Annotated[Path, typer.Argument(readable=False, help="A language model's .pte file.")],
     prompt_tokens: Annotated[
@@ -72,12 +56,23 @@ def command(
     depth: Annotated[
         list[str] | None,
         typer.Option(
-            "-d", "--depth", metavar="N,...", help="Tokens given before the prompt. Default: 0."
+            "-d",
+            "--depth",
+            metavar="N,...",
+            help="Tokens already in the cache, as in a long chat. Default: 0.",
         ),
     ] = None,
     threads: ThreadCounts = None,
     repeats: Annotated[
-        int, typer.Option("-r", "--repeats", min=1, max=1000, metavar="N", help="Of each.")
+        int,
+        typer.Option(
+            "-r",
+            "--repeats",
+            min=1,
+            max=1000,
+            metavar="N",
+            help="How many times to measure each combination. The table shows the median.",
+        ),
     ] = 5,
     prompt_ids: Annotated[
         str | None, typer.Option(metavar="ID,...", help="The prompt, in place of -p.")
@@ -91,14 +86,16 @@ def command(
     data: Data = None,
     etrecord: Record = None,
     device: OneDevice = None,
-    form: Annotated[Format | None, FORMAT_OPTION] = None,
-    output: Output = None,
     profile: Annotated[
         bool, typer.Option(help="Also show where the first combination spends its time.")
     ] = True,
     trace: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", parser=trace_to_write, help="Default: ./MODEL-llm.etdump."),
+        typer.Option(
+            metavar="FILE",
+            parser=trace_to_write,
+            help="Where the trace goes. Default: ./MODEL-llm.etdump.",
+        ),
     ] = None,
     top: Top = DEFAULT_TOP,
     details: Details = False,
@@ -106,6 +103,7 @@ def command(
     clean_up: CleanUp = False,
     *,
     setup: Setup,
+    output: Output,
 ) -> None:
     """Measure a language model's tokens a second and memory, and show where its time goes.
 
@@ -143,15 +141,13 @@ def command(
     requests = [make_request(opened, *each) for each in product(prompts, news, depths, counts)]
     trace = (trace or Path(f"{model.stem}-llm.etdump")) if profile else None
     record = opened.files.record.path if opened.files.record else None
-    for written, other in ((trace, None), (output, trace)):
-        check_output(written, [model, *opened.data, tokenizer, record, other])
-        check_writable(written)
+    for written, other in ((trace, None), (output.path, trace)):
+        check_destination(written, [model, *opened.data, tokenizer, record, other])
     with using(select_device(device, setup), clean_up=clean_up) as chosen:
         run = run_requests(chosen, opened, requests, repeats, timeout, trace)
     ends = opened.llm.eos_ids
     replies = [words.reply(result.tokens, ends) if words else None for result in run.results]
-    form = form or default_format(Format, output)
-    deliver(io.BytesIO(render_run(run, replies, form.value, top, details)), output)
+    output.write(render_run(run, replies, output.form, top, details))
 
 
 def _counts(flag: str, lists: list[str] | None, least: int) -> list[int]:

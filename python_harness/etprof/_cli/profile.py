@@ -1,13 +1,22 @@
 """`etprof profile`."""
 
-import io
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from etprof._base.errors import EtprofError
-from etprof._cli._output import check_output, deliver, file_to_write, trace_to_write
+from etprof._cli._output import (
+    DOCUMENT_FORMATS,
+    REPORT_FORMATS,
+    TRACE,
+    Output,
+    check_destination,
+    file_to_write,
+    trace_to_write,
+    with_output,
+)
 from etprof._cli._running import (
     CleanUp,
     Data,
@@ -16,7 +25,6 @@ from etprof._cli._running import (
     Record,
     ThreadCounts,
     Timeout,
-    check_writable,
     thread_counts,
     with_setup,
 )
@@ -27,6 +35,7 @@ from etprof._measure.plan import DEFAULT_TIMEOUT_S, MAX_COMBINATIONS, MAX_RUNS, 
 
 
 @with_setup
+@with_output(REPORT_FORMATS, TRACE)
 def command(
     model: Annotated[Path, typer.Argument(readable=False, help="A .pte file.")],
     data: Data = None,
@@ -50,19 +59,17 @@ def command(
         ),
     ] = None,
     device: OneDevice = None,
-    output: Annotated[
+    trace: Annotated[
         Path | None,
         typer.Option(
-            "-o",
-            "--output",
-            metavar="TRACE",
+            metavar="FILE",
             parser=trace_to_write,
-            help="Default: ./MODEL.etdump.",
+            help="Where the trace goes. Default: ./MODEL.etdump.",
         ),
     ] = None,
     page: Annotated[
         Path | None,
-        typer.Option(metavar="HTML", parser=file_to_write, help="Also write a sweep as a page."),
+        typer.Option(metavar="HTML", parser=file_to_write, help="Also write the result as a page."),
     ] = None,
     etrecord: Record = None,
     method: MethodName = None,
@@ -73,6 +80,7 @@ def command(
     clean_up: CleanUp = False,
     *,
     setup: Setup,
+    output: Output,
 ) -> None:
     """Warm a model up, time it with profiling off, profile it, and report.
 
@@ -85,18 +93,24 @@ def command(
     Example: etprof profile model.pte --data weights.ptd --inputs inputs.npz --device android
     """
     from etprof._analysis.export_files import record_candidates
+    from etprof._commands.profile.render_sweep import render_sweep
     from etprof._commands.profile.single import profile
     from etprof._commands.profile.sweep import make_points, sweep
     from etprof._devices.select import select_device, using
-    from etprof._document.formats import render
     from etprof._measure.workload import load_workload
 
     sources: list[Path | str] = [*dict.fromkeys(inputs or []), *dict.fromkeys(shape or [])]
     counts = thread_counts(threads)
     if (total := max(len(sources), 1) * len(counts)) > MAX_COMBINATIONS:
         raise EtprofError(f"{total:,} combinations are over {MAX_COMBINATIONS}. Shorten the lists.")
-    if page and total == 1:
-        raise EtprofError("--page is for a sweep. `etprof report TRACE -o FILE` makes this one's.")
+    if trace and output.product:
+        raise EtprofError("-o and --trace both name the trace. Keep one.")
+    if page and page.suffix.lower() not in (".html", ".htm"):
+        raise EtprofError(f"--page {page}: this names a page. End it in .html.")
+    if total > 1 and output.form not in DOCUMENT_FORMATS:
+        raise EtprofError(
+            f"A sweep has no {output.form} format. Choose from: {', '.join(DOCUMENT_FORMATS)}."
+        )
     workload = load_workload(
         model,
         data=data or [],
@@ -106,18 +120,19 @@ def command(
         method=method,
         threads=counts[0],
     )
-    points = make_points(workload, sources, counts, output or Path(f"{model.stem}.etdump"))
+    points = make_points(
+        workload, sources, counts, trace or output.product or Path(f"{model.stem}.etdump")
+    )
     read = [model, *workload.data, *(inputs or []), etrecord, *record_candidates(model)]
-    for written in (page, *(point.trace for point in points)):
-        check_output(written, read)
-        check_writable(written)
+    for written in (page, output.path, *(point.trace for point in points)):
+        check_destination(written, read)
     plan = thorough_plan(runs, timeout)
     with using(select_device(device, setup), clean_up=clean_up) as chosen:
         if total == 1:
-            text = profile(chosen, workload, plan, points[0].trace, top, details).encode()
+            profiled = profile(chosen, workload, plan, points[0].trace)
+            render = partial(profiled.render, top=top, details=details)
         else:
-            swept = sweep(chosen, points, plan)
-            text = render(swept.document(text_bars=True))
-    deliver(io.BytesIO(text), None)
+            render = partial(render_sweep, sweep(chosen, points, plan))
+    output.write(render(output.form))
     if page:
-        deliver(io.BytesIO(render(swept.document(text_bars=False), "html")), page)
+        Output("html", page).write(render("html"))

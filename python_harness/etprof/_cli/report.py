@@ -1,8 +1,5 @@
 """`etprof report`."""
 
-import io
-import sys
-from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
@@ -10,20 +7,12 @@ import typer
 
 from etprof._base.console import note
 from etprof._base.errors import EtprofError
-from etprof._cli._output import FORMAT_OPTION, Output, check_output, default_format, deliver
+from etprof._cli._output import REPORT_FORMATS, Output, with_output
 from etprof._cli._table import Details, Top
 from etprof._document.terminal import DEFAULT_TOP
 
 
-class Format(str, Enum):
-    table = "table"
-    json = "json"
-    csv = "csv"
-    markdown = "markdown"
-    html = "html"
-    perfetto = "perfetto"
-
-
+@with_output(REPORT_FORMATS)
 def command(
     traces: Annotated[
         list[Path],
@@ -39,8 +28,6 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="The model's ETRecord: adds layers and source lines."),
     ] = None,
-    form: Annotated[Format | None, FORMAT_OPTION] = None,
-    output: Output = None,
     top: Top = DEFAULT_TOP,
     details: Details = False,
     run: Annotated[
@@ -50,6 +37,8 @@ def command(
             help="Set one run against the usual run of its group. Runs count from 1.",
         ),
     ] = None,
+    *,
+    output: Output,
 ) -> None:
     """Show where the time went.
 
@@ -63,14 +52,13 @@ def command(
     """
     from etprof._document.report.build import make_report, render
 
-    form = form or default_format(Format, output)
-    if form is Format.perfetto and output is None and sys.stdout.isatty():
-        raise EtprofError("--format perfetto is binary. Add -o FILE, such as -o run.pftrace.")
-    if run is not None and form in (Format.csv, Format.perfetto):
-        raise EtprofError(f"--run: {form.value} has no place for one run. Use table, json or html.")
-    check_output(output, [*traces, model, etrecord])
+    if run is not None and output.form in ("csv", "perfetto"):
+        raise EtprofError(
+            f"--run: {output.form} has no place for one run. Use table, json or html."
+        )
+    output.check([*traces, model, etrecord])
     report = make_report(traces, model, etrecord, run)
-    deliver(io.BytesIO(render(report, form.value, top, details)), output)
+    output.write(render(report, output.form, top, details))
     for message in report.skipped:
         note(f"error: skipped {message}")
     if report.skipped:

@@ -1,52 +1,24 @@
 """`etprof tune`."""
 
-import io
-from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from etprof._base.errors import EtprofError
 from etprof._cli._exports import Samples, pytorch_and_runner, read_samples
-from etprof._cli._output import check_output, deliver, file_to_write
-from etprof._cli._running import CleanUp, OneDevice, Threads, check_writable, finite, with_setup
+from etprof._cli._output import MODEL, Output, check_destination, with_output
+from etprof._cli._running import CleanUp, OneDevice, Threads, finite, with_setup
 from etprof._devices.setup import Setup
 
 
-class Format(str, Enum):
-    table = "table"
-    json = "json"
-    markdown = "markdown"
-
-
-def _model_to_write(text: str) -> Path:
-    path = file_to_write(text)
-    if path.suffix.lower() != ".pte":
-        raise EtprofError(
-            f"-o {text}: this names the tuned model, so end it in .pte. "
-            "The report goes to standard output."
-        )
-    return path
-
-
 @with_setup
+@with_output(product=MODEL)
 def command(
     export: Annotated[
         Path,
         typer.Argument(readable=False, help="A .pt2 or an ETRecord. It must be one you trust."),
     ],
     inputs: Samples,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "-o",
-            "--output",
-            metavar="PTE",
-            parser=_model_to_write,
-            help="Default: ./EXPORT_tuned.pte.",
-        ),
-    ] = None,
     min_sqnr: Annotated[
         float | None,
         typer.Option(
@@ -57,7 +29,6 @@ def command(
             help="Allow quantisation, as long as every output keeps this SQNR.",
         ),
     ] = None,
-    form: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.table,
     device: OneDevice = None,
     threads: Threads = 0,
     time_limit: Annotated[
@@ -72,8 +43,11 @@ def command(
     clean_up: CleanUp = False,
     *,
     setup: Setup,
+    output: Output,
 ) -> None:
     """Rewrite an export, and keep each step that is measured to be faster and still right.
+
+    The model goes to ./EXPORT_tuned.pte, unless -o names a .pte file.
 
     Example: etprof tune model.pt2 --inputs inputs.npz -o fast.pte
 
@@ -86,10 +60,9 @@ def command(
 
     export_kind(export)
     samples = read_samples(inputs)
-    products = Products(output or Path(f"{export.stem}_tuned.pte"))
-    for path in (products.model, products.etrecord, products.script):
-        check_output(path, [export, *samples])
-        check_writable(path)
+    products = Products(output.product or Path(f"{export.stem}_tuned.pte"))
+    for path in (products.model, products.etrecord, products.script, output.path):
+        check_destination(path, [export, *samples])
     with pytorch_and_runner(
         "Tuning a model",
         samples,
@@ -101,6 +74,6 @@ def command(
     ) as (pytorch, runner):
         tuning, tuned = Tuner(pytorch, runner, export, min_sqnr).tune()
         products.write(tuned, export, tuning.recipe)
-    deliver(io.BytesIO(render(tuning, products, form.value)), None)
+    output.write(render(tuning, products, output.form))
     if tuning.misses_bound:
         raise typer.Exit(1)

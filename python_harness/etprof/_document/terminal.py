@@ -1,5 +1,6 @@
-"""Text for a terminal of 100 columns. Whatever is given here stays text: it cannot steer it."""
+"""A document as text for a terminal. Control characters in it cannot steer the terminal."""
 
+import shutil
 import textwrap
 from collections.abc import Sequence
 
@@ -7,6 +8,7 @@ from etprof._base.console import printable
 from etprof._document import blocks
 from etprof._document.blocks import Block, Document
 
+#: Sentences wrap at this many columns. Tables use more, if the terminal or COLUMNS has more.
 WIDTH = 100
 #: How many rows a ranked list shows, unless told otherwise.
 DEFAULT_TOP = 10
@@ -103,9 +105,10 @@ def _aligned(
     ]
     widths = [max(map(_width, cells)) for _, cells in columns]
     flexible = [index for index, (is_text, _) in enumerate(columns) if is_text]
+    room = max(WIDTH, shutil.get_terminal_size().columns)
     for index in flexible:
-        widths[index] = min(widths[index], WIDTH)
-    for _ in range(sum(widths) + len(_GAP) * (len(columns) - 1) - WIDTH):
+        widths[index] = min(widths[index], room)
+    for _ in range(sum(widths) + len(_GAP) * (len(columns) - 1) - room):
         widest = max(flexible, key=widths.__getitem__, default=None)
         if widest is not None and widths[widest] > 8:
             widths[widest] -= 1
@@ -113,7 +116,7 @@ def _aligned(
         [_pad(shorten(cell, width), width, is_text) for cell in cells]
         for (is_text, cells), width in zip(columns, widths, strict=True)
     ]
-    return [shorten(_GAP.join(cells).rstrip()) for cells in zip(*padded, strict=True)]
+    return [shorten(_GAP.join(cells).rstrip(), room) for cells in zip(*padded, strict=True)]
 
 
 def paragraph(text: str, first: str = "", rest: str = "") -> list[str]:
@@ -151,8 +154,8 @@ def _pad(text: str, width: int, left: bool) -> str:
 
 
 def _width(text: str) -> int:
-    if text.isascii() or max(text) < "\u1100":
+    if text.replace("µ", "").isascii():  # Most reports then start without importing rich.
         return len(text)
-    from unicodedata import east_asian_width
+    from rich.cells import cell_len
 
-    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
+    return cell_len(text)

@@ -4,20 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 
 from etprof._base.errors import EtprofError
+from etprof_dev.bench import GROUPS
 from etprof_dev.bench.figures import Figure, Settings
-
-#: The name for --only, and the module that measures it.
-GROUPS = {
-    "off": "counts",
-    "java": "java_calls",
-    "on": "recording",
-    "probe": "probes",
-    "threads": "threads",
-    "runtimes": "runtimes",
-    "report": "reading",
-    "fleet": "fleets",
-    "size": "sizes",
-}
 
 
 def measure_groups(only: Sequence[str], settings: Settings) -> list[Figure]:

@@ -6,19 +6,20 @@ from typing import Annotated
 
 import typer
 
+from etprof_dev.bench import GROUPS
+
 
 def command(
     only: Annotated[
         list[str] | None,
         typer.Option(
             metavar="GROUP",
-            help="Measure these rows alone: off, java, on, probe, threads, runtimes, report, "
-            "fleet or size. Can be repeated.",
+            help=f"Measure these rows alone: {', '.join(GROUPS)}. Can be repeated.",
         ),
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="Where the JSON goes, instead of build/bench.json."),
+        typer.Option("-o", "--output", help="Where the JSON goes, instead of build/bench.json."),
     ] = None,
     chart: Annotated[Path | None, typer.Option(help="Also draw the 'on' rows as an SVG.")] = None,
     real_models: Annotated[
@@ -57,6 +58,9 @@ def command(
     from etprof_dev.bench.recording import check_pretrained
     from etprof_dev.bench.results import print_table, to_json
 
+    for flag, path, suffix in ("-o", output, ".json"), ("--chart", chart, ".svg"):
+        if path and path.suffix.lower() != suffix:
+            raise EtprofError(f"{flag} {path}: this file's name must end in {suffix}. Rename it.")
     if chart and only and "on" not in only:
         raise EtprofError("--chart draws the rows of the group 'on'. Add --only on.")
     if torch_python and not torch_python.exists():

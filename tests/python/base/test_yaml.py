@@ -63,3 +63,18 @@ def test_a_no_break_space_in_a_value_is_kept(tmp_path):
 def test_bad_files_name_the_cause(tmp_path, content, cause):
     with pytest.raises(EtprofError, match=rf"sample\.yaml.*{cause}"):
         load(tmp_path, content)
+
+
+@pytest.mark.parametrize("name", ["1.10", "010", "1_000", "0x1F", "12:30", "1.5e+3", "1.000", "+1"])
+def test_a_name_that_looks_like_a_number_stays_as_typed(tmp_path, name):
+    assert load(tmp_path, f"name: {name}").name == name
+
+
+def test_a_leading_zero_is_not_octal(tmp_path):
+    assert load(tmp_path, "name: a\nsizes: [010, 08, 1_000]").sizes == [10, 8, 1000]
+
+
+@pytest.mark.parametrize(("size", "cause"), [("1.000", "1 or 1000"), ("1:30", "integer")])
+def test_a_whole_number_that_could_mean_two_things_is_refused(tmp_path, size, cause):
+    with pytest.raises(EtprofError, match=rf"sample\.yaml.*sizes.*{cause}"):
+        load(tmp_path, f"name: a\nsizes:\n  - {size}")

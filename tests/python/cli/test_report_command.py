@@ -50,7 +50,7 @@ def test_only_bad_files_get_a_line_each_and_leave_the_output_alone(tmp_path):
 
 
 def test_an_output_cannot_replace_the_trace(tmp_path):
-    trace = shutil.copy(MIXED, tmp_path)
+    trace = shutil.copy(MIXED, tmp_path / "trace.json")
     assert_refused(etprof("report", trace, "-o", trace), "would overwrite")
 
 

@@ -70,7 +70,17 @@ def while_recording(monkeypatch, fake, action):
 
 def test_ctrl_c_keeps_what_was_recorded_and_leaves_profiling_off(fake, tmp_path):
     with subprocess.Popen(
-        [sys.executable, "-m", "etprof", "capture", APP, "-d", fake.address, "--seconds", "600"],
+        [
+            sys.executable,
+            "-m",
+            "etprof",
+            "capture",
+            APP,
+            "--device",
+            fake.address,
+            "--seconds",
+            "600",
+        ],
         env={**os.environ, "PYTHONPATH": str(ROOT / "python_harness")},
         cwd=tmp_path,
         stdout=subprocess.PIPE,
@@ -104,7 +114,7 @@ def test_with_the_phone_gone_profiling_ends_by_itself(fake, link, monkeypatch, t
         capture.record(link, APP, 1)
     wait_until(lambda: not is_enabled(fake))
     again = FakeDevice(fake.phone)
-    result = etprof("capture", APP, "--existing", "-d", again.address, "-o", tmp_path / "t")
+    result = etprof("capture", APP, "--existing", "--device", again.address, "-o", tmp_path / "t")
     again.unplug()
     assert result.returncode == 0 and len(read(tmp_path / "t").runs) == runs_kept(fake) > 0
 
@@ -137,7 +147,7 @@ def test_the_apps_own_capture_is_read_but_never_replaced(fake, link, tmp_path):
     fake.phone.ask_app("enable")
     wait_until(lambda: runs_kept(fake) > 0)
     (tmp_path / "t").write_text("old")
-    refused = etprof("capture", APP, "-d", fake.address, "-o", tmp_path / "t")
+    refused = etprof("capture", APP, "--device", fake.address, "-o", tmp_path / "t")
     assert_refused(refused, APP, "own capture comes first", "--existing")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
     assert capture.read_existing(link, APP).owner == "app" and is_enabled(fake)
@@ -183,7 +193,7 @@ def test_an_app_that_was_not_running_and_runs_no_model(plug_in, jvm):
     fake = plug_in()
     fake.phone.configure(**jvm)
     fake.phone.add_release_app()
-    result = etprof("capture", APP, "-d", fake.address, "--seconds", "0.1", "-o", os.devnull)
+    result = etprof("capture", APP, "--device", fake.address, "--seconds", "0.1", "-o", os.devnull)
     assert_refused(result, "was not running", "ran no model")
 
 

@@ -34,7 +34,7 @@ def test_several_phones_need_a_choice(server):
 
 def test_an_unwritable_path_is_refused_before_recording(fake, tmp_path):
     (tmp_path / "file").touch()
-    result = etprof("capture", APP, "-d", fake.address, "-o", tmp_path / "file" / "trace")
+    result = etprof("capture", APP, "--device", fake.address, "-o", tmp_path / "file" / "trace")
     assert_refused(result, "cannot write")
     assert not fake.phone.commands()
 

@@ -14,7 +14,7 @@ def test_each_phone_is_listed_with_its_state(plug_in, server):
     ready, locked = plug_in(), plug_in()
     locked.knows_key = False
     server.states |= {"R58M": "unauthorized", "emulator-5554": "offline"}
-    result = etprof("devices", "--json", ready.address, locked.address)
+    result = etprof("devices", "--format", "json", ready.address, locked.address)
     listed = {device.pop("name"): device for device in json.loads(result.stdout)}
     assert {name: device["state"] for name, device in listed.items()} == {
         "host": "ready",

@@ -90,7 +90,7 @@ def test_capture_from_a_running_app_directly_and_through_a_real_server(island, p
     phone.add_release_app()
     phone.open_app(MODELS / "mixed_xnnpack.pte")
     server = {"ANDROID_ADB_SERVER_PORT": str(island.start_server(phone.address))}
-    for name, choice, env in [("direct", ["-d", phone.address], {}), ("server", [], server)]:
+    for name, choice, env in [("direct", ["--device", phone.address], {}), ("server", [], server)]:
         trace = tmp_path / name
         result = island.etprof("capture", APP, "--seconds", 1, "-o", trace, *choice, env=env)
         assert result.returncode == 0 and "was not running" not in result.stderr, result.stderr
@@ -109,7 +109,7 @@ def test_capture_from_a_running_app_directly_and_through_a_real_server(island, p
     assert len(copied) >= before
     assert read(phone.ask_app("data")).runs.sequence.tolist()[: len(copied)] == copied
 
-    _, listed = json.loads(island.etprof("devices", "--json", env=server).stdout)
+    _, listed = json.loads(island.etprof("devices", "--format", "json", env=server).stdout)
     assert (listed["name"], listed["link"], listed["state"]) == (
         phone.address,
         "adb server",

@@ -1,5 +1,7 @@
 """Profiling one model on one device."""
 
+import json
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -8,11 +10,15 @@ from etprof._base.console import printable, progress
 from etprof._base.units import duration, plural
 from etprof._devices.interface import Device
 from etprof._devices.setup import Runtime
+from etprof._document.blocks import Paragraph
+from etprof._document.report import as_json
 from etprof._document.report.build import render
-from etprof._document.terminal import paragraph
+from etprof._document.report.content import Report
 from etprof._measure import describe
+from etprof._measure.conditions import Conditions
 from etprof._measure.expected import load_expectation
 from etprof._measure.job import Job
+from etprof._measure.memory import Memory
 from etprof._measure.plan import Plan
 from etprof._measure.report import keep_and_report
 from etprof._measure.timing import Timing
@@ -20,10 +26,34 @@ from etprof._measure.workload import Workload
 from etprof._model.bundled import count_cases
 
 
-def profile(
-    device: Device, workload: Workload, plan: Plan, trace: Path, top: int, details: bool
-) -> str:
-    """Write the trace, and return the report for a terminal."""
+@dataclass(frozen=True)
+class Profiled:
+    report: Report
+    trace: Path
+    #: What was measured with profiling off, and under which conditions.
+    sentences: list[str]
+    timing: Timing
+    conditions: Conditions
+    memory: Memory | None
+
+    def render(self, form: str, top: int, details: bool) -> bytes:
+        if form == "json":
+            measured = {
+                "trace": str(self.trace),
+                "timing": asdict(self.timing),
+                "conditions": asdict(self.conditions),
+                "memory": self.memory and asdict(self.memory),
+                "notes": self.sentences,
+            }
+            content = {**as_json.document(self.report), "measured": measured}
+            return f"{json.dumps(content, indent=2)}\n".encode()
+        footer = f"\nTrace: {printable(str(self.trace))}\n" if form == "table" else ""
+        before = [*map(Paragraph, self.sentences)]
+        return render(self.report, form, top, details, before) + footer.encode()
+
+
+def profile(device: Device, workload: Workload, plan: Plan, trace: Path) -> Profiled:
+    """Also writes the trace."""
     expectation = None
     if workload.inputs_file and count_cases(workload.inputs_file):
         expectation = load_expectation(workload.inputs_file, workload, None, None, Thresholds())
@@ -50,10 +80,7 @@ def profile(
         _verdict(expectation.differences(measured.outputs)) if expectation else None,
         *(f"Note: {caveat}" for caveat in describe.caveats(timing, conditions)),
     ]
-    said = filter(None, sentences)
-    heading = "\n".join(line for text in said for line in paragraph(text, rest="  "))
-    table = render(report, "table", top, details).decode()
-    return f"{heading}\n\n{table}\nTrace: {printable(str(trace))}\n"
+    return Profiled(report, trace, [*filter(None, sentences)], timing, conditions, measured.memory)
 
 
 def _verdict(differences: list[str]) -> str:

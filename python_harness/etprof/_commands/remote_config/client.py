@@ -2,25 +2,32 @@
 
 import json
 import re
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import requests
 from pydantic import BaseModel, ValidationError
+from requests.adapters import HTTPAdapter
+from urllib3.util import Retry
 
-from etprof._base.console import note
 from etprof._base.errors import EtprofError
 from etprof._commands.remote_config.credentials import find_credentials, private_session
 from etprof._commands.remote_config.template import Json
 
 FIREBASE = "https://firebaseremoteconfig.googleapis.com"
-ATTEMPTS = 4
+RETRIES = 3
 TIMEOUT_S = 60
 LONGEST_WAIT_S = 60
 
 _PROJECT = re.compile(r"[a-z0-9][a-z0-9.:-]{0,99}")
-_TRANSIENT = {429, 500, 502, 503, 504}
+# Repeating a PUT is safe, since its ETag fits only once.
+_RETRY = Retry(
+    total=RETRIES,
+    status_forcelist=(429, 500, 502, 503, 504),
+    backoff_factor=1,
+    retry_after_max=LONGEST_WAIT_S,
+    raise_on_status=False,
+)
 _ADVICE = {
     400: "Check the options, and the template's limits in the Firebase console.",
     401: "The token is wrong or has expired. Get a new one.",
@@ -59,6 +66,8 @@ class Client:
         self.project = project
         self._endpoint = FIREBASE if endpoint is None else endpoint.rstrip("/").removesuffix("/v1")
         self._session = private_session(self._endpoint, "--endpoint")
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, HTTPAdapter(max_retries=_RETRY))
         credentials = find_credentials(access_token, key_file)
         self._token = credentials.token
         self._session.auth = self._authorize  # a plain header would lose to ~/.netrc
@@ -98,37 +107,19 @@ class Client:
         body: Json | None = None,
         headers: dict[str, str] | None = None,
     ) -> requests.Response:
-        """Retry what may pass. Repeating a PUT is safe, since its ETag fits only once."""
         url = f"{self._endpoint}/v1/projects/{self.project}/remoteConfig{query}"
-        for attempt in range(1, ATTEMPTS + 1):
-            asked_wait = ""
-            try:
-                reply = self._session.request(
-                    method, url, json=body, headers=headers, timeout=TIMEOUT_S
-                )
-            except requests.TooManyRedirects:
-                raise EtprofError(
-                    f"{self._endpoint}: redirects elsewhere, and the token does not follow. "
-                    "Check --endpoint, and any proxy on the way."
-                ) from None
-            except requests.RequestException as error:
-                problem = f"{self._endpoint}: no reply ({type(error).__name__})."
-                if attempt == ATTEMPTS:
-                    raise EtprofError(
-                        f"{problem} Check the network, then see what is live with "
-                        "`etprof remote-config show`."
-                    ) from None
-            else:
-                if reply.status_code not in _TRANSIENT or attempt == ATTEMPTS:
-                    break
-                problem = f"Firebase answered {reply.status_code}."
-                asked_wait = reply.headers.get("Retry-After", "")
-            wait = min(
-                int(asked_wait) if asked_wait.isdecimal() else 2 ** (attempt - 1), LONGEST_WAIT_S
-            )
-            note(f"{problem} Trying again in {wait} s.")
-            time.sleep(wait)
-        return reply
+        try:
+            return self._session.request(method, url, json=body, headers=headers, timeout=TIMEOUT_S)
+        except requests.TooManyRedirects:
+            raise EtprofError(
+                f"{self._endpoint}: redirects elsewhere, and the token does not follow. "
+                "Check --endpoint, and any proxy on the way."
+            ) from None
+        except requests.RequestException as error:
+            raise EtprofError(
+                f"{self._endpoint}: no reply ({type(error).__name__}). Check the network, then "
+                "see what is live with `etprof remote-config show`."
+            ) from None
 
     def _check(self, reply: requests.Response, action: str) -> None:
         if reply.status_code == 200:

@@ -43,6 +43,8 @@ def option_values(
         ("duration_s", "--duration", duration, _MICROSECONDS, 10**6, "2h"),
     ):
         if text is not None:
+            if name != "sample_rate":  # It is at most 1, so 1.000 is no thousand.
+                _refuse_if_ambiguous(flag, text, units)
             amount = quantity(text, units)
             if amount is None:
                 raise EtprofError(f"{flag} {text!r}: not understood. Write it like {example}.")
@@ -58,6 +60,18 @@ def quantity(text: str, units: Mapping[str, int]) -> Decimal | None:
     if found is None or found[2].lower() not in units:
         return None
     return Decimal(found[1]) * units[found[2].lower()]
+
+
+def _refuse_if_ambiguous(flag: str, text: str, units: Mapping[str, int]) -> None:
+    if units is _MICROSECONDS and re.fullmatch(r"[0-9.]+\s*M", text.strip()):
+        raise EtprofError(
+            f"{flag} {text!r}: M could mean minutes or months. Write it like 30min or 30d."
+        )
+    if found := re.match(r"([1-9][0-9]{0,2})\.([0-9]{2}0)(?![0-9.])", text.strip()):
+        raise EtprofError(
+            f"{flag} {text!r}: could mean {plain(Decimal(found[0]))} or {found[1]}{found[2]}. "
+            "Write the one that you mean."
+        )
 
 
 def plain(number: Decimal) -> str:
@@ -96,6 +110,7 @@ def _models(models: Sequence[str]) -> str:
 
 def _expiry(text: str) -> datetime:
     now = datetime.now(timezone.utc)
+    _refuse_if_ambiguous("--expires", text, _MICROSECONDS)
     if (span := quantity(text, _MICROSECONDS)) is not None:
         seconds = float(span) / 1e6
     else:

@@ -227,7 +227,7 @@ def test_a_method_is_chosen_from_a_trace_of_several(compare):
         ("good good --method decode", ["good", "no run of 'decode'", "forward"]),
         ("good unnamed", ["unnamed", "2 different models or methods"]),
         ("good foreign", ["foreign", "1.etdump and 2.etdump", "different models"]),
-        ("good foreign -o foreign/2.etdump", ["foreign/2.etdump", "overwrite"]),
+        ("good foreign -o link.json", ["link.json", "overwrite"]),
         ("good good --floor 1001", ["--floor"]),
         ("good good --fail-above inf", ["--fail-above"]),
         ("good good -o new/", ["new/", "names no file"]),
@@ -266,6 +266,7 @@ def test_bad_input(arguments, words):
         write_trace(Path(f"foreign/{name}.etdump"), each, trailer=False)
     shutil.copy(TRACES / "damaged" / "truncated.etdump", ".")
     shutil.copy(MODELS / "add.pte", ".")
+    Path("link.json").symlink_to("foreign/2.etdump")
     result = run_etprof("compare", *arguments.split())
     assert_refused(result, *words)
     assert result.stdout == ""

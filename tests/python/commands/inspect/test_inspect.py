@@ -211,6 +211,7 @@ def test_bad_input_is_refused(tmp_path):
     model = shutil.copy(MODELS / "add.pte", tmp_path)
     assert_refused(run_etprof("inspect", TRACES / "runtime" / "add.etdump"), "a trace")
     assert_refused(run_etprof("inspect", model, "--data", model), "not a .ptd")
-    assert_refused(run_etprof("inspect", model, "-o", model), "overwrite")
+    (tmp_path / "link.json").symlink_to(model)
+    assert_refused(run_etprof("inspect", model, "-o", tmp_path / "link.json"), "overwrite")
     record = MODELS / "choice.etrecord"
     assert_refused(run_etprof("inspect", model, "--etrecord", record), "not the ETRecord")

@@ -134,11 +134,14 @@ def test_a_run_that_fails_says_why_and_leaves_the_old_trace(arguments, words):
         ("add.pte -o folder", ["folder", "it is a folder"]),
         ("add.pte -o empty/t.etdump", ["empty/t.etdump", "cannot write"]),
         ("add.pte -o " + "t" * 300, ["too long"]),
-        ("add.pte -o add.pte", ["add.pte", "overwrite"]),
+        ("add.pte -o add.pte", ["-o add.pte", "no such file"]),
+        ("add.pte -o link.etdump", ["link.etdump", "overwrite"]),
         ("add.pte -o traces/", ["traces/", "names no file"]),
-        ("add.pte -o report.HTML", ["report.HTML", "names the trace", "etprof report"]),
-        ("add.pte -o t.etdump.gz", ["t.etdump.gz", "not a .gz file"]),
-        ("add.pte -o -", ["-o -", "Name a file"]),
+        ("add.pte --trace r.HTML", ["r.HTML", "names the trace", "etprof report"]),
+        ("add.pte -o t.etdump.gz", ["t.etdump.gz", ".etdump for the trace"]),
+        ("add.pte --trace -", ["standard output", "Name a file"]),
+        ("add.pte --trace a.etdump -o b.etdump", ["both name the trace"]),
+        ("add.pte --page p.csv", ["p.csv", ".html"]),
         ("add.pte --device android", ["no phone is attached"]),
         ("add.pte --device R58M123ABC", ["R58M123ABC"]),
         ("add.pte --device=", ["--device is empty"]),
@@ -150,6 +153,7 @@ def test_bad_input_is_refused_before_anything_runs(nothing_runs, arguments, word
     Path("cut.pte").write_bytes((MODELS / "add.pte").read_bytes()[:300])
     Path("empty").touch()
     Path("folder").mkdir()
+    Path("link.etdump").symlink_to("add.pte")
     before = set(Path().iterdir())
     assert_refused(run_etprof("profile", *arguments.split()), *words)
     assert set(Path().iterdir()) == before

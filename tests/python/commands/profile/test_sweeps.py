@@ -58,7 +58,7 @@ def test_shapes_alone_compete_and_the_page_has_a_chart(browser):
         ([MODELS / "add.pte", "--shape", "2x2"], ["fixed shapes"]),
         ([SIMILARITY, "--threads", "1,,2"], ["--threads: ''"]),
         ([SIMILARITY, "--threads", list(range(101))], ["101 combinations"]),
-        ([SIMILARITY, "--page", "p.html"], ["--page is for a sweep"]),
+        ([SIMILARITY, "--threads", "1,2", "-o", "s.csv"], ["A sweep has no csv"]),
     ],
 )
 def test_bad_sweeps_are_refused(options, words):

@@ -1,3 +1,4 @@
+import time
 from copy import deepcopy
 from io import StringIO
 from types import SimpleNamespace
@@ -69,7 +70,8 @@ def firebase():
 def waits(monkeypatch):
     """The seconds that the client would have slept."""
     seconds = []
-    monkeypatch.setattr(client, "time", SimpleNamespace(sleep=seconds.append))
+    clock = SimpleNamespace(sleep=seconds.append, time=time.time)
+    monkeypatch.setattr("urllib3.util.retry.time", clock)
     return seconds
 
 

@@ -71,7 +71,8 @@ def test_an_error_names_its_cause_and_changes_nothing(
     firebase.script += [passes] * requests_before + [echo] * 10
     assert_refused(remote_config("enable", "--yes"), status, "Not with Bearer <token>", advice)
     assert firebase.template == app_template
-    assert waits == [1, 2, 4][:retries]
+    assert len(firebase.requests) == requests_before + 1 + retries
+    assert waits == ([2, 4] if retries else [])  # The first retry is at once.
 
 
 def test_waits_as_long_as_it_is_asked_to_within_reason(remote_config, firebase, waits):

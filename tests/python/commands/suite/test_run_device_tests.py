@@ -212,7 +212,7 @@ def test_an_absent_device_does_not_stop_a_present_one(run_suite):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (["-o", "suite.yaml"], "cannot write"),
+        (["-o", "suite.yaml/"], "cannot write"),
         (["--junit-xml", "."], "it is a folder"),
         (["--junit-xml", "suite.yaml"], "overwrite"),
         (["--junit-xml", "add.npz"], "overwrite"),

@@ -59,7 +59,7 @@ def test_bad_samples_and_outputs_are_refused():
     for index in range(501):
         Path("many", f"{index}.npz").touch()
     assert_refused(tune(RECORD, inputs="many"), "501 samples", "limit is 500")
-    assert_refused(tune(RECORD, "-o", "report.json"), "end it in .pte")
+    assert_refused(tune(RECORD, "-o", "fast.pt2"), "in .pte for the model")
     assert_refused(tune(RECORD, "--min-sqnr", "nan"), "--min-sqnr")
     Path("own.etrecord").write_bytes(RECORD.read_bytes())
     assert_refused(tune("own.etrecord", "-o", "own.pte"), "own.etrecord", "overwrite this input")
