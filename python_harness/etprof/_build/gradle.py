@@ -1,12 +1,13 @@
 """Running the Gradle build."""
 
 import os
+import shlex
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from etprof._build.native import native_dir
 from etprof._base.project import IS_CHECKOUT, SOURCES, build_dir, cache_dir
+from etprof._build.native import native_dir
 from etprof._build.toolchain import java
 from etprof._build.toolchain.process import run_tool
 from etprof._build.toolchain.store import fill_once, locked
@@ -18,7 +19,13 @@ def gradle_dir() -> Path:
 
 def gradle_environment() -> dict[str, str]:
     """What to add to the environment to run `java.gradle()`."""
-    environment = {"JAVA_HOME": str(java.jdk_home())}
+    jdk = java.jdk_home()
+    # Gradle reuses a daemon whose JDK has the same path. After an update in place, such a daemon
+    # can start no process, so each build of a JDK gets its own list of daemons.
+    daemons = cache_dir() / "gradle-daemons" / java.jdk_fingerprint(jdk)
+    option = shlex.quote(f"-Dorg.gradle.daemon.registry.base={daemons}")
+    options = f"{os.environ.get('GRADLE_OPTS', '')} {option}".strip()
+    environment = {"JAVA_HOME": str(jdk), "GRADLE_OPTS": options}
     # Someone who already uses Gradle keeps their caches and proxy settings.
     if "GRADLE_USER_HOME" not in os.environ and not (Path.home() / ".gradle").is_dir():
         environment["GRADLE_USER_HOME"] = str(cache_dir() / "gradle-home")

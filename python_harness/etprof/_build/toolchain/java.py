@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from pathlib import Path
+from zlib import crc32
 
 from etprof._build.toolchain.packages import CondaPackage
 
@@ -25,6 +26,13 @@ _JDKS_THAT_RUN_GRADLE = range(17, 26)
 
 def jdk_home() -> Path:
     return installed_jdk() or JDK.fetch() / "lib" / "jvm"
+
+
+def jdk_fingerprint(home: Path) -> str:
+    """A short name that changes when the JDK at `home` is updated."""
+    classes = (home / "lib" / "modules").stat()
+    facts = f"{classes.st_size} {classes.st_mtime_ns}".encode() + (home / "release").read_bytes()
+    return f"{crc32(facts):08x}"
 
 
 def gradle() -> Path:
