@@ -77,14 +77,6 @@ class AndroidDevice(Device):
             thermal_state=thermal_state(self._link),
         )
 
-    def java_obstacle(self) -> str | None:
-        abis = self._abis()
-        if self.setup.libraries:
-            return "an app cannot load a --library"
-        if not set(abis) & set(android_native.buildable_abis()):
-            return f"that needs the NDK and ExecuTorch for {abis[0]} (see `etprof doctor`)"
-        return None
-
     def shell(self, script: str) -> str:
         return self._link.run(["eval", script], check=False).text
 
@@ -98,6 +90,9 @@ class AndroidDevice(Device):
 
     def stage(self, file: Path) -> str:
         return self._staging.stage(file)
+
+    def unstage(self, file: Path) -> None:
+        self._staging.unstage(file)
 
     def run_job(self, job: str, results: Path, timeout_s: float) -> None:
         runner = self._bundle().command(JOB_RUNNER) if self.runtime is Runtime.native else None

@@ -34,9 +34,6 @@ class HostDevice(Device):
         system = f"{platform.system()} {platform.release()}"
         return DeviceInfo(_processor(), system, platform.machine(), thermal_state=None)
 
-    def java_obstacle(self) -> str | None:
-        return None  # a JDK and Gradle are fetched if need be
-
     def shell(self, script: str) -> str:
         return _run(["sh", "-c", script], Path("/"), None).stdout
 
@@ -45,6 +42,9 @@ class HostDevice(Device):
 
     def stage(self, file: Path) -> str:
         return str(file.absolute())
+
+    def unstage(self, file: Path) -> None:
+        """Files are used where they lie, so there is no copy."""
 
     def run_job(self, job: str, results: Path, timeout_s: float) -> None:
         # A JVM that crashes leaves its log in its working folder.

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from etprof._base.console import note
 from etprof._base.errors import EtprofError
 from etprof._devices.setup import Runtime, Setup
 
@@ -66,26 +65,11 @@ class Device(ABC):
     """As the user would give it to --device."""
     setup = Setup()
     """Set before the first call, by `select_devices`."""
-    _runtime: Runtime | None = None
 
     @property
     def runtime(self) -> Runtime:
-        """What runs this device's jobs: as the user asked, else Java if it can, else native."""
-        if self._runtime is None:
-            self._runtime = self._choose_runtime()
-        return self._runtime
-
-    def _choose_runtime(self) -> Runtime:
-        if self.setup.runtime:
-            return self.setup.runtime
-        if obstacle := self.java_obstacle():
-            note(f"{self.name}: using the native runtime, not the AAR: {obstacle}.")
-            return Runtime.native
-        return Runtime.java
-
-    @abstractmethod
-    def java_obstacle(self) -> str | None:
-        """Why the Java runtime cannot serve here, in a few words and with no build; or None."""
+        """What runs this device's jobs."""
+        return self.setup.runtime or Runtime.native
 
     @abstractmethod
     def shell(self, script: str) -> str:
@@ -108,6 +92,10 @@ class Device(ABC):
 
         The path is absolute. It ends in the file's own name, since traces record that.
         """
+
+    @abstractmethod
+    def unstage(self, file: Path) -> None:
+        """Remove the copy of this local file that `stage` has made, if it made one."""
 
     @abstractmethod
     def run_job(self, job: str, results: Path, timeout_s: float) -> None:

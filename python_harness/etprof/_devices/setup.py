@@ -16,7 +16,7 @@ class Runtime(str, Enum):
 
 @dataclass(frozen=True)
 class Setup:
-    runtime: Runtime | None = None  #: None leaves it to the device
+    runtime: Runtime | None = None  #: None if the user named none, which means native
     cores: str | tuple[int, ...] | None = None  #: "fast", "all" or their numbers; None pins nothing
     libraries: tuple[Path, ...] = ()  #: the user's kernels and backends
     python: Path | None = None  #: the environment that exported the models

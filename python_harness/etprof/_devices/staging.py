@@ -20,6 +20,7 @@ class Staging:
     def __init__(self, link: Link) -> None:
         self._link = link
         self._present: set[str] = set()
+        self._pushed: dict[Path, set[str]] = {}
 
     def stage(self, file: Path, mode: int = 0o644) -> str:
         """Return the path of a checked copy on the device, which has the file's own name."""
@@ -31,10 +32,19 @@ class Staging:
             if remote_hash(self._link, remote, size) != digest:
                 self.make_folder(folder)
                 self._link.push(file, remote, mode)
+                self._pushed.setdefault(file, set()).add(remote)
                 if remote_hash(self._link, remote, size) != digest:
                     raise self._damaged(file)
             self._present.add(remote)
         return remote
+
+    def unstage(self, file: Path) -> None:
+        """Remove the copies that we pushed. One that was already there may be another command's."""
+        for remote in self._pushed.pop(file, ()):
+            self._present.discard(remote)
+            folder = str(PurePosixPath(remote).parent)
+            # The folder stays if it holds the same bytes under another name.
+            self._link.run(["rm", "-f", remote], ["rmdir", folder], check=False)
 
     def stage_programs(self, files: Sequence[Path]) -> str:
         """Return a folder on the device that holds checked, executable copies of these files.

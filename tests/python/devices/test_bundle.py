@@ -109,7 +109,6 @@ def test_the_bundled_suite_passes_and_a_second_run_pushes_nothing(island, phone,
     suite = ["run-device-tests", "--device", phone.address, "-o", tmp_path / "out"]
     first = island.etprof(*suite, env=bare)
     assert first.returncode == 0, first.stdout + first.stderr
-    assert first.stderr.count("using the native runtime, not the AAR") == 1
     [summary] = (tmp_path / "out").rglob("summary.json")
     tests = json.loads(summary.read_bytes())["tests"]
     assert [test["outputs_checked"] for test in tests] == [2, 1, 1]

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 
 from etprof import EtprofError
@@ -24,6 +22,12 @@ FAILURES = {
     "INSTALL_PARSE_FAILED_NO_CERTIFICATES": "Delete the build folder",
     "INSTALL_FAILED_OF_A_NEW_KIND": "Check that the phone is unlocked",
 }
+
+
+@pytest.fixture
+def device(device):
+    device.setup = Setup(Runtime.java)
+    return device
 
 
 @pytest.fixture(autouse=True)
@@ -83,31 +87,21 @@ def test_a_test_app_from_elsewhere_is_replaced(device, fake, clash):
     assert fake.phone.packages()[PACKAGE]["instrumentations"]
 
 
-def test_java_is_the_default_only_where_it_can_be_built(link, fake, use_build, capsys):
-    use_build(abis=("x86_64", "arm64-v8a"))
-    assert AndroidDevice(link).runtime is Runtime.java and not capsys.readouterr().err
-    for abis in [(), ("x86_64",)]:
-        use_build(abis)
-        assert AndroidDevice(link).runtime is Runtime.native
-        [line] = capsys.readouterr().err.splitlines()
-        assert "native runtime, not the AAR" in line and "ExecuTorch for arm64-v8a" in line
+def test_native_is_the_default_even_where_java_can_be_built(link):
+    assert AndroidDevice(link).runtime is Runtime.native
 
 
 def test_java_that_cannot_be_built_is_refused_with_what_it_lacks(device, fake, use_build):
     use_build(abis=("x86_64",))
-    device.setup = Setup(Runtime.java)
     with pytest.raises(EtprofError, match=r"(?s)--runtime native.*ETPROF_EXECUTORCH_ARM64_V8A"):
         device.prepare()
     assert not fake.services.pushed
 
 
-def test_an_app_is_given_no_library(link, tmp_path):
-    chooses, forced = AndroidDevice(link), AndroidDevice(link)
-    chooses.setup = Setup(libraries=(tmp_path / "kernels.so",))
-    forced.setup = replace(chooses.setup, runtime=Runtime.java)
-    assert chooses.runtime is Runtime.native
+def test_an_app_is_given_no_library(device, tmp_path):
+    device.setup = Setup(Runtime.java, libraries=(tmp_path / "kernels.so",))
     with pytest.raises(EtprofError, match="an app cannot load a --library"):
-        forced.prepare()
+        device.prepare()
 
 
 @pytest.mark.parametrize("name", AWKWARD_NAMES)
@@ -141,6 +135,19 @@ def test_a_push_that_was_cut_or_damaged_is_not_taken_for_the_file(device, link, 
         device.stage(model)
     fake.services.corrupts_pushes = False
     assert link.run(["cat", device.stage(model)]).stdout == model.read_bytes()
+
+
+def test_unstage_removes_only_the_copy_that_this_command_pushed(device, link, fake, tmp_path):
+    ours, theirs = tmp_path / "ours.pte", tmp_path / "theirs.pte"
+    for file in (ours, theirs):
+        file.write_text(file.name)
+    AndroidDevice(link).stage(theirs)
+    for file in (ours, theirs):
+        device.stage(file)
+        device.unstage(file)
+    [folder] = (fake.phone.tmp / "etprof" / "files").iterdir()
+    assert [file.name for file in folder.iterdir()] == ["theirs.pte"]
+    assert link.run(["cat", device.stage(ours)]).text == "ours.pte"
 
 
 def test_clean_up_removes_ours_and_nothing_else(device, fake, build):

@@ -11,8 +11,15 @@ import etprof
 from etprof._cli.main import make_app
 from etprof._devices.adb.errors import TransferError
 from etprof._devices.interface import JobError
+from etprof._devices.setup import Runtime, Setup
 from etprof._devices.testapp import PACKAGE, inside
 from support.paths import MODELS
+
+
+@pytest.fixture
+def device(device):
+    device.setup = Setup(Runtime.java)
+    return device
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +36,7 @@ def run_suite(tmp_path):
         suite.write_text(f"version: 1\ntests:\n- {{model: '{MODELS}/{model}.pte', runs: 3}}")
         devices = [word for fake in fakes for word in ("--device", fake.address)]
         outputs = ["-o", tmp_path / "out", "--junit-xml", tmp_path / "junit.xml"]
-        words = ["run-device-tests", "--suite", suite, *devices, *outputs]
+        words = ["run-device-tests", "--suite", suite, "--runtime", "java", *devices, *outputs]
         # In this process, so that the made-up build is used.
         return CliRunner().invoke(make_app(words[0]), list(map(str, words)))
 

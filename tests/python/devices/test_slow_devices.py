@@ -8,11 +8,13 @@ from contextlib import closing
 from etprof._devices.adb import tcp
 from etprof._devices.adb.discovery import find
 from etprof._devices.android import AndroidDevice
+from etprof._devices.setup import Runtime, Setup
 
 
 def an_install_that_is_silent_for_30_seconds_succeeds(fake):
     fake.phone.configure(install_seconds=30)
     with closing(AndroidDevice(find(fake.address))) as device:
+        device.setup = Setup(Runtime.java)
         device.prepare()
     assert list(fake.phone.packages()) == ["dev.etprof.testapp"]
 

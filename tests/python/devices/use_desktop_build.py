@@ -1,8 +1,9 @@
-"""`etprof`, with the desktop's native code in place of what an NDK would build.
+"""`etprof --runtime java`, with the desktop's native code in place of what an NDK would build.
 
 The test device runs the APK's classes on a desktop JVM, which finds the JNI library by itself.
 """
 
+import sys
 from dataclasses import replace
 
 from etprof._build import android, android_native
@@ -13,4 +14,5 @@ runners = {"arm64-v8a": build_host().executor_runner}
 build = replace(android.build_android(), abis=tuple(runners), executor_runners=runners)
 android.build_android = lambda: build
 android_native.buildable_abis = lambda: build.abis
+sys.argv += ["--runtime", "java"]
 main()

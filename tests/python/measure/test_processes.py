@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from etprof._build import host as host_build
-from etprof._devices.host import HostDevice
 from support.in_process import run_etprof
 from support.paths import MODELS, ROOT
 
@@ -61,10 +60,6 @@ def test_the_native_runtime_is_built_without_java_and_only_once(monkeypatch, tmp
     assert asked == [{"ETPROF_JNI": "OFF"}]
 
 
-def test_the_default_is_java_unless_something_stands_in_its_way(monkeypatch, capsys):
-    assert (HostDevice().runtime, capsys.readouterr().err) == ("java", "")
-    monkeypatch.setattr(HostDevice, "java_obstacle", lambda self: "there is no NDK")
-    device = HostDevice()
-    assert [device.runtime, device.runtime] == ["native", "native"]
-    said = "host: using the native runtime, not the AAR: there is no NDK.\n"
-    assert capsys.readouterr().err == said
+def test_the_default_runtime_is_native():
+    result = run_etprof("profile", MODELS / "add.pte", "--device", "host", "--runs", 3)
+    assert "native runtime" in " ".join(result.stdout.split())

@@ -1,4 +1,4 @@
-"""`demo` and `profile`, through Java and JNI on the host."""
+"""`demo` and `profile` on the host."""
 
 import json
 import re
