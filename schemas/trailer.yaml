@@ -3,7 +3,8 @@
 # of docs/trace-format.md. Released keys keep their names, meanings and order; add new ones last.
 #
 # A writer may leave out a key whose value is its `default`, which is zero or empty unless given.
-# Types: text, integer, number, boolean, integers, shapes, labels, or the name of a list below.
+# Types: text, integer, number, boolean, integers, shapes, labels, counts, or the name of a list
+# below. What is marked `java_only` is never written by the C++ recorder, and is not in its structs.
 version: 1
 
 # Each doubling of a run's time is cut into 2 ** histogram_bits buckets.
@@ -60,15 +61,39 @@ capture:
     doc: Counts of all inferences that were timed, kept or not. The first release wrote none
   generations:
     type: Generation
+    java_only: true
     doc: Replies of a language model
   dropped_generations:
     type: integer
+    java_only: true
     doc: Generations that were lost to the size limit
   uncounted_runs:
     type: integer
     doc: >-
       Inferences that were timed but are in no context, because memory ran out or the size limit was
       too small even for counts
+  monotonic_ns:
+    type: integer
+    default: -1
+    doc: >-
+      The device's `CLOCK_MONOTONIC` at the timeline's zero, or -1. It is -1 in a trace that a server
+      asked for
+  boottime_ns:
+    type: integer
+    default: -1
+    doc: >-
+      The same for `CLOCK_BOOTTIME`, as it was when recording began. That clock moves on while the
+      device sleeps, and the timeline does not
+  deaths:
+    type: Death
+    java_only: true
+    doc: Runs that were under way when their process ended. They are in no context
+  lost_runs:
+    type: counts
+    java_only: true
+    doc: >-
+      Recorded runs that will never be uploaded, by reason: `app_ended`, `capture_full`, `cleared`,
+      `over_quota`, `spool_full` or `not_written`. Each is in one file only, so files add up
 
 # Arrays in the key `runs`, each with one integer for every run in the FlatBuffer.
 runs:
@@ -124,8 +149,8 @@ lists:
         doc: An index into `methods`; -1 for all that were past the limit of methods
       tag: &tag
         type: text
-        doc: What the app gave to `setTag`
-      shapes:
+        doc: The tag that the app gave to the run, or to its thread
+      shapes: &shapes
         type: shapes
         doc: >-
           For each input its sizes, or null if it is no tensor. Absent if shapes were not recorded
@@ -169,9 +194,14 @@ lists:
       dropped:
         type: integer
         doc: Those of all the above that were lost to the size limit, and so are in `dropped_runs`
+      cancelled:
+        type: integer
+        java_only: true
+        doc: Runs that the app cancelled. They have no time, and are in none of the counts above
 
   Generation:
     doc: One reply of a language model, from the call to its return. It holds no text
+    java_only: true
     keys:
       method: *method
       tag: *tag
@@ -208,3 +238,35 @@ lists:
       failed:
         type: boolean
         doc: It ended with an error
+      cancelled:
+        type: boolean
+        doc: The app or its user stopped it. It has then neither failed nor finished
+
+  Death:
+    doc: One run or reply that began and never ended, because its process did
+    java_only: true
+    keys:
+      method: *method
+      tag: *tag
+      shapes: *shapes
+      thermal_status: *thermal_status
+      battery_saver: *battery_saver
+      generation:
+        type: boolean
+        doc: It was a reply of a language model
+      exit_reason:
+        type: text
+        choices:
+          [unknown, exit_self, signaled, low_memory, crash, crash_native, anr,
+           initialization_failure, permission_change, excessive_resource_usage, user_requested,
+           user_stopped, dependency_died, other, freezer, package_state_change, package_updated,
+           reboot]
+        doc: >-
+          Why the process ended, from Android's `ApplicationExitInfo`, or empty before Android 11.
+          `reboot` means that Android has no record of it and has restarted since
+      exit_status:
+        type: integer
+        doc: The signal that ended the process, or its exit code; 0 if unknown
+      exit_time_ms:
+        type: integer
+        doc: Unix time at which the process ended, or 0 if unknown

@@ -79,39 +79,6 @@ struct Context {
   int64_t dropped{};
 };
 
-struct Generation {
-  template <typename Visit>
-  static void for_each_key(Visit visit) {
-    visit("method", &Generation::method);
-    visit("tag", &Generation::tag);
-    visit("thermal_status", &Generation::thermal_status);
-    visit("battery_saver", &Generation::battery_saver);
-    visit("start_ns", &Generation::start_ns);
-    visit("clock_shift_ms", &Generation::clock_shift_ms);
-    visit("duration_ns", &Generation::duration_ns);
-    visit("first_token_ns", &Generation::first_token_ns);
-    visit("prompt_ns", &Generation::prompt_ns);
-    visit("prompt_tokens", &Generation::prompt_tokens);
-    visit("generated_tokens", &Generation::generated_tokens);
-    visit("pieces", &Generation::pieces);
-    visit("failed", &Generation::failed);
-  }
-
-  int64_t method{-1};
-  std::string tag{};
-  std::string thermal_status{};
-  std::string battery_saver{};
-  int64_t start_ns{};
-  int64_t clock_shift_ms{};
-  int64_t duration_ns{};
-  int64_t first_token_ns{-1};
-  int64_t prompt_ns{-1};
-  int64_t prompt_tokens{-1};
-  int64_t generated_tokens{-1};
-  int64_t pieces{};
-  bool failed{};
-};
-
 struct Capture {
   template <typename Visit>
   static void for_each_key(Visit visit) {
@@ -126,9 +93,9 @@ struct Capture {
     visit("recording_id", &Capture::recording_id);
     visit("process_id", &Capture::process_id);
     visit("contexts", &Capture::contexts);
-    visit("generations", &Capture::generations);
-    visit("dropped_generations", &Capture::dropped_generations);
     visit("uncounted_runs", &Capture::uncounted_runs);
+    visit("monotonic_ns", &Capture::monotonic_ns);
+    visit("boottime_ns", &Capture::boottime_ns);
   }
 
   std::string capture_id{};
@@ -142,9 +109,9 @@ struct Capture {
   std::string recording_id{};
   std::string process_id{};
   std::vector<Context> contexts{};
-  std::vector<Generation> generations{};
-  int64_t dropped_generations{};
   int64_t uncounted_runs{};
+  int64_t monotonic_ns{-1};
+  int64_t boottime_ns{-1};
 };
 
 // One run's entry in each array of `runs`.

@@ -56,7 +56,7 @@ class Context:
 
     #: An index into `methods`; -1 for all that were past the limit of methods.
     method: int = -1
-    #: What the app gave to `setTag`.
+    #: The tag that the app gave to the run, or to its thread.
     tag: str = ""
     #: For each input its sizes, or null if it is no tensor. Absent if shapes were not recorded.
     shapes: Shapes | None = None
@@ -85,6 +85,8 @@ class Context:
     failed: int = 0
     #: Those of all the above that were lost to the size limit, and so are in `dropped_runs`.
     dropped: int = 0
+    #: Runs that the app cancelled. They have no time, and are in none of the counts above.
+    cancelled: int = 0
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ class Generation:
 
     #: An index into `methods`; -1 for all that were past the limit of methods.
     method: int = -1
-    #: What the app gave to `setTag`.
+    #: The tag that the app gave to the run, or to its thread.
     tag: str = ""
     #: Android's thermal status, or empty if unknown.
     thermal_status: str = ""
@@ -118,6 +120,33 @@ class Generation:
     pieces: int = 0
     #: It ended with an error.
     failed: bool = False
+    #: The app or its user stopped it. It has then neither failed nor finished.
+    cancelled: bool = False
+
+
+@dataclass(frozen=True)
+class Death:
+    """One run or reply that began and never ended, because its process did."""
+
+    #: An index into `methods`; -1 for all that were past the limit of methods.
+    method: int = -1
+    #: The tag that the app gave to the run, or to its thread.
+    tag: str = ""
+    #: For each input its sizes, or null if it is no tensor. Absent if shapes were not recorded.
+    shapes: Shapes | None = None
+    #: Android's thermal status, or empty if unknown.
+    thermal_status: str = ""
+    #: Android's battery saver, or empty if unknown.
+    battery_saver: str = ""
+    #: It was a reply of a language model.
+    generation: bool = False
+    #: Why the process ended, from Android's `ApplicationExitInfo`, or empty before Android 11.
+    #: `reboot` means that Android has no record of it and has restarted since.
+    exit_reason: str = ""
+    #: The signal that ended the process, or its exit code; 0 if unknown.
+    exit_status: int = 0
+    #: Unix time at which the process ended, or 0 if unknown.
+    exit_time_ms: int = 0
 
 
 @dataclass(frozen=True)
@@ -156,6 +185,17 @@ class Capture:
     #: Inferences that were timed but are in no context, because memory ran out or the size limit
     #: was too small even for counts.
     uncounted_runs: int = 0
+    #: The device's `CLOCK_MONOTONIC` at the timeline's zero, or -1. It is -1 in a trace that a
+    #: server asked for.
+    monotonic_ns: int = -1
+    #: The same for `CLOCK_BOOTTIME`, as it was when recording began. That clock moves on while the
+    #: device sleeps, and the timeline does not.
+    boottime_ns: int = -1
+    #: Runs that were under way when their process ended. They are in no context.
+    deaths: tuple[Death, ...] = ()
+    #: Recorded runs that will never be uploaded, by reason: `app_ended`, `capture_full`, `cleared`,
+    #: `over_quota`, `spool_full` or `not_written`. Each is in one file only, so files add up.
+    lost_runs: Mapping[str, int] = field(default_factory=dict)
 
 
 def _absent() -> NDArray[np.int64]:

@@ -12,7 +12,17 @@ import numpy as np
 from etprof._trace import histogram, limits
 from etprof._trace.arrays import Array
 from etprof._trace.container import TRAILER_MAGIC, refuse_another_trace
-from etprof._trace.facts import UNKNOWN, VERSION, Capture, Context, Generation, Method, Runs, Shapes
+from etprof._trace.facts import (
+    UNKNOWN,
+    VERSION,
+    Capture,
+    Context,
+    Death,
+    Generation,
+    Method,
+    Runs,
+    Shapes,
+)
 from etprof._trace.limits import Refused
 
 _HEADER = struct.Struct("<4sII")
@@ -108,7 +118,10 @@ def _readers(kind: Any) -> dict[str, _Read]:
         "tuple[int, ...]": _integers,
         "Shapes | None": _shapes,
         "Mapping[str, str]": _labels,
-        **{f"tuple[{k.__name__}, ...]": _list_of(k) for k in (Method, Context, Generation)},
+        **{f"tuple[{k.__name__}, ...]": _list_of(k) for k in (Method, Context, Generation, Death)},
+        "Mapping[str, int]": lambda key, value: {
+            name: _integer(name, runs) for name, runs in _typed(dict, key, value).items()
+        },
     }
     return {field.name: by_annotation[field.type] for field in fields(kind)}
 

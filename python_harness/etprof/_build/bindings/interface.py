@@ -8,9 +8,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from etprof._base.yaml import load_yaml
 from etprof._build.bindings import names
 from etprof._build.bindings.types import TYPES
-from etprof._base.yaml import load_yaml
 
 
 def _check_type(name: str) -> str:

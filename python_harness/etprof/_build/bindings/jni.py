@@ -4,10 +4,10 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from etprof._base.project import VERSION
 from etprof._build.bindings.interface import ConstantGroup, Interface, NativeMethod, read_interface
 from etprof._build.bindings.names import cpp_constant, snake_case
 from etprof._build.bindings.types import TYPES, VOID, Type
-from etprof._base.project import VERSION
 
 
 @dataclass(frozen=True)

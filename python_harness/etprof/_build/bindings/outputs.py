@@ -7,10 +7,10 @@ from pathlib import Path
 
 import jinja2
 
-from etprof._build.bindings import remote_keys, trailer
-from etprof._build.bindings.jni import jni_context
 from etprof._base.files import read_bytes, write_atomically
 from etprof._base.project import IS_CHECKOUT
+from etprof._build.bindings import remote_keys, trailer
+from etprof._build.bindings.jni import jni_context
 
 _WIDTH = 100
 _LARGEST_OUTPUT = 16 << 20

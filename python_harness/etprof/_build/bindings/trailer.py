@@ -27,6 +27,7 @@ _TYPES = {
     "integers": _Type("tuple[int, ...]", "std::vector<int64_t>", ()),
     "shapes": _Type("Shapes | None", "Shapes", None),
     "labels": _Type("Mapping[str, str]", "Labels", {}),
+    "counts": _Type("Mapping[str, int]", "std::map<std::string, int64_t>", {}),
 }
 
 
@@ -38,6 +39,7 @@ class _Key(_Strict):
     type: str = "integer"
     default: int | float | str | None = None
     choices: tuple[str, ...] = ()
+    java_only: bool = False
     doc: str
 
     @property
@@ -59,6 +61,7 @@ class _Key(_Strict):
 
 class _List(_Strict):
     doc: str
+    java_only: bool = False
     keys: dict[_Name, _Key]
 
 
@@ -85,13 +88,20 @@ def trailer_context(path: Path) -> dict[str, object]:
     schema = load_yaml(path, "trailer's definition", _Schema)
     capture = _List(doc="What etprof's trailer says about the whole file", keys=schema.capture)
     objects = {**schema.lists, "Capture": capture}
+    cpp_objects = {
+        name: _List(doc=each.doc, keys={k: v for k, v in each.keys.items() if not v.java_only})
+        for name, each in objects.items()
+        if not each.java_only
+    }
     return {
         **dict(schema),
         "objects": objects,
-        "choices": {
-            name: key.choices
-            for each in objects.values()
-            for name, key in each.keys.items()
-            if key.choices
-        },
+        "choices": _choices(objects),
+        "cpp_objects": cpp_objects,
+        "cpp_choices": _choices(cpp_objects),
     }
+
+
+def _choices(objects: dict[str, _List]) -> dict[str, tuple[str, ...]]:
+    keys = {name: key for each in objects.values() for name, key in each.keys.items()}
+    return {name: key.choices for name, key in keys.items() if key.choices}

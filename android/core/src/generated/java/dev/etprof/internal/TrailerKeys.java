@@ -13,11 +13,20 @@ public final class TrailerKeys {
 
   /** The values of {@code thermal_status}, between commas, in the order of their numbers. */
   public static final String THERMAL_STATUS_VALUES =
-      "none,light,moderate,severe,critical,emergency,shutdown";
+      "none,light,moderate,severe,"
+          + "critical,emergency,shutdown";
 
   /** The values of {@code battery_saver}, between commas, in the order of their numbers. */
   public static final String BATTERY_SAVER_VALUES =
       "off,on";
+
+  /** The values of {@code exit_reason}, between commas, in the order of their numbers. */
+  public static final String EXIT_REASON_VALUES =
+      "unknown,exit_self,signaled,low_memory,"
+          + "crash,crash_native,anr,initialization_failure,"
+          + "permission_change,excessive_resource_usage,user_requested,user_stopped,"
+          + "dependency_died,other,freezer,package_state_change,"
+          + "package_updated,reboot";
 
   public static final String RUNS = "runs";
   public static final String CAPTURE_ID = "capture_id";
@@ -34,6 +43,10 @@ public final class TrailerKeys {
   public static final String GENERATIONS = "generations";
   public static final String DROPPED_GENERATIONS = "dropped_generations";
   public static final String UNCOUNTED_RUNS = "uncounted_runs";
+  public static final String MONOTONIC_NS = "monotonic_ns";
+  public static final String BOOTTIME_NS = "boottime_ns";
+  public static final String DEATHS = "deaths";
+  public static final String LOST_RUNS = "lost_runs";
 
   public static final String RUN_METHOD = "method";
   public static final String RUN_THREAD = "thread";
@@ -64,6 +77,7 @@ public final class TrailerKeys {
   public static final String CONTEXT_FIRST_TOTAL_NS = "first_total_ns";
   public static final String CONTEXT_FAILED = "failed";
   public static final String CONTEXT_DROPPED = "dropped";
+  public static final String CONTEXT_CANCELLED = "cancelled";
 
   public static final String GENERATION_METHOD = "method";
   public static final String GENERATION_TAG = "tag";
@@ -78,6 +92,17 @@ public final class TrailerKeys {
   public static final String GENERATION_GENERATED_TOKENS = "generated_tokens";
   public static final String GENERATION_PIECES = "pieces";
   public static final String GENERATION_FAILED = "failed";
+  public static final String GENERATION_CANCELLED = "cancelled";
+
+  public static final String DEATH_METHOD = "method";
+  public static final String DEATH_TAG = "tag";
+  public static final String DEATH_SHAPES = "shapes";
+  public static final String DEATH_THERMAL_STATUS = "thermal_status";
+  public static final String DEATH_BATTERY_SAVER = "battery_saver";
+  public static final String DEATH_GENERATION = "generation";
+  public static final String DEATH_EXIT_REASON = "exit_reason";
+  public static final String DEATH_EXIT_STATUS = "exit_status";
+  public static final String DEATH_EXIT_TIME_MS = "exit_time_ms";
 
   private TrailerKeys() {}
 }
