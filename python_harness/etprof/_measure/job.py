@@ -1,7 +1,7 @@
 """Measuring workloads: which steps a process takes, and what their replies come to."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -83,6 +83,7 @@ class Job:
         share_loads: bool = False,
     ) -> None:
         self.workloads = workloads
+        self.scratch = scratch
         calls = {w.model: calls_of(w.files.program, [w.method.name]) for w in workloads}
         self._launcher = Launcher(device, calls, scratch)
         self._staged = []
@@ -136,10 +137,13 @@ class Job:
         self,
         samples: Sequence[Sequence[Sequence[Input]]],
         timeout_s: float = DEFAULT_TIMEOUT_S,
+        *,
+        continuing: Container[int] = (),
     ) -> list[list[Outputs]]:
         """Untimed: `samples[workload][sample]` are inputs, and the result is indexed alike.
 
-        Each sample finds the model's state as a load leaves it.
+        Each sample finds the model's state as a load leaves it. Those whose indexes are in
+        `continuing` find the state that the sample before left.
         """
         process = self._launcher.begin(self._staged[0].load.threads, timeout_s)
         asked: list[list[Reply]] = []
@@ -147,8 +151,8 @@ class Job:
             model = staged.load.model
             asked.append([])
             process.add(staged.load)
-            for inputs in own:
-                if asked[-1]:
+            for index, inputs in enumerate(own):
+                if index and index not in continuing:
                     process.add(steps.Unload(model))
                     process.add(staged.load)
                 process.add(

@@ -1,11 +1,10 @@
 """Which interval two sides' numbers of processes can support."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from etprof._analysis.verdicts import intervals
-from etprof._analysis.verdicts.intervals import Change
-from etprof._analysis.verdicts.results import Evidence
+from etprof._analysis.verdicts.intervals import Change, Values
+from etprof._analysis.verdicts.judgement import Evidence
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Estimator:
         enough = intervals.least_independent_risk(before, after) <= self.risk
         return "independent" if enough else "floor"
 
-    def change(self, before: Sequence[float], after: Sequence[float]) -> Change:
+    def change(self, before: Values, after: Values) -> Change:
         match self.evidence(len(before), len(after)):
             case "paired":
                 return intervals.paired_change(before, after, self.risk)

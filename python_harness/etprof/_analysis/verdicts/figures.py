@@ -21,6 +21,7 @@ FIGURES = {
     "decode_tokens_per_s": Figure("Decode", "rate"),
     "prefill_tokens_per_s": Figure("Prefill", "rate"),
     "ttft_ns": Figure("First token", "ns"),
+    "p50_ns": Figure("Usual run", "ns"),
     "p90_ns": Figure("90th percentile", "ns"),
     "load_ns": Figure("Load", "ns"),
     "loaded_bytes": Figure("Memory after the load", "bytes"),

@@ -12,11 +12,15 @@ from statistics import NormalDist
 
 import numpy as np
 
-from etprof._analysis.stats import median
 from etprof._trace.arrays import Array
 
 #: With more pairs of samples than this, the rank sum's distribution is as good as normal.
-_MAX_EXACT_PAIRS = 2500
+_MAX_EXACT_PAIRS = 900
+
+#: A side with more processes is represented by this many evenly spaced quantiles.
+_MAX_QUANTILES = 400
+
+Values = Sequence[float] | Array
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Change:
         return self.including(low / (1 + share), high * (1 + share))
 
 
-def paired_change(before: Sequence[float], after: Sequence[float], risk: float) -> Change:
+def paired_change(before: Values, after: Values, risk: float) -> Change:
     """For processes that ran in pairs, in random order. The interval misses at most `risk` of
     the time, or is the widest there is if `least_paired_risk` is higher."""
     ratios = np.log(after) - np.log(before)
@@ -54,34 +58,63 @@ def least_paired_risk(pairs: int) -> float:
     return 2 * 0.5**pairs
 
 
-def independent_change(before: Sequence[float], after: Sequence[float], risk: float) -> Change:
+def independent_change(before: Values, after: Values, risk: float) -> Change:
     """As `paired_change`, for two unrelated sets of processes."""
-    ratios = np.subtract.outer(np.log(after), np.log(before)).ravel()
-    if len(ratios) <= _MAX_EXACT_PAIRS:
-        return _from_ranks(ratios, _depth(_rank_sum_odds(len(before), len(after)), risk))
-    deviation = math.sqrt(len(ratios) * (len(before) + len(after) + 1) / 12)
-    depth = NormalDist(len(ratios) / 2, deviation).inv_cdf(risk / 2) - 0.5
-    return _from_ranks(ratios, max(0, math.floor(depth)))
+    ratios, pairs = _log_ratios(before, after), len(before) * len(after)
+    if pairs <= _MAX_EXACT_PAIRS:
+        depth: float = _depth(_rank_sum_odds(len(before), len(after)), risk)
+    else:
+        deviation = math.sqrt(pairs * (len(before) + len(after) + 1) / 12)
+        depth = NormalDist(pairs / 2, deviation).inv_cdf(risk / 2) - 0.5
+    return _from_ranks(ratios, max(0, math.floor(depth * len(ratios) / pairs)))
 
 
 def least_independent_risk(before: int, after: int) -> float:
-    return 2 / math.comb(before + after, before)
+    # The cap keeps the number of orderings small enough to compute, and far below any risk.
+    fewer, more = sorted((before, after))
+    return 2 / math.comb(min(fewer, 40) + more, min(fewer, 40))
 
 
-def floor_change(before: Sequence[float], after: Sequence[float], floor_percent: float) -> Change:
+def floor_change(before: Values, after: Values, floor_percent: float) -> Change:
     """For too few processes to show their own noise: assume the floor, or more if they show it."""
-    ratios = np.subtract.outer(np.log(after), np.log(before))
-    centre, floor = median(ratios.ravel()), math.log1p(floor_percent / 100)
-    return _in_percent(centre, min(centre - floor, ratios.min()), max(centre + floor, ratios.max()))
+    centre, floor = _middle(np.sort(_log_ratios(before, after))), math.log1p(floor_percent / 100)
+    low, high = np.min(after) / np.max(before), np.max(after) / np.min(before)
+    return in_percent(centre, centre - floor, centre + floor).including(float(low), float(high))
+
+
+def student_quantile(risk: float, freedom: Array) -> Array:
+    """How many standard errors a two-sided interval reaches. Hill's approximation (1970)."""
+    normal = NormalDist().inv_cdf(1 - risk / 2)
+    deviate = np.full(np.shape(freedom), normal)
+    for _ in range(2):
+        deviate = normal - (deviate**3 + 3 * deviate) / (48 * (freedom - 0.5) ** 2)
+    quantile: Array = np.sqrt(freedom * np.expm1(deviate**2 / (freedom - 0.5)))
+    return quantile
+
+
+def _log_ratios(before: Values, after: Values) -> Array:
+    ratios: Array = np.subtract.outer(*(np.log(_quantiles(side)) for side in (after, before)))
+    return ratios.ravel()
+
+
+def _quantiles(values: Values) -> Values:
+    if len(values) <= _MAX_QUANTILES:
+        return values
+    places = (np.arange(_MAX_QUANTILES) + 0.5) * (len(values) / _MAX_QUANTILES)
+    return np.sort(values)[places.astype(np.int64)]
+
+
+def _middle(ordered: Array) -> float:
+    return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
 
 
 def _from_ranks(values: Array, depth: int) -> Change:
     ordered = np.sort(values)
-    return _in_percent(median(ordered), ordered[depth], ordered[-1 - depth])
+    return in_percent(_middle(ordered), ordered[depth], ordered[-1 - depth])
 
 
-def _in_percent(*logarithms: float) -> Change:
-    return Change(*(100 * math.expm1(logarithm) for logarithm in logarithms))
+def in_percent(*logarithms: float) -> Change:
+    return Change(*(100 * math.expm1(min(logarithm, 50)) for logarithm in logarithms))
 
 
 def _depth(odds: Array, risk: float) -> int:

@@ -5,12 +5,11 @@ from typing import Literal
 
 from etprof._analysis.accuracy.agreement import Accuracy
 from etprof._analysis.verdicts.intervals import Change
+from etprof._analysis.verdicts.judgement import Evidence
 from etprof._analysis.verdicts.rules import Rules, Verdict
 from etprof._analysis.verdicts.samples import Kind
 from etprof._base.kinds import readable_name
 
-#: paired: the models took turns. independent: two sets of processes. floor: too few of them.
-Evidence = Literal["paired", "independent", "floor"]
 Ending = Literal["clear", "time limit", "process limit"]
 
 #: With this much more of its runs failing, a side's times no longer stand for it.

@@ -9,7 +9,8 @@ from etprof._analysis.times.contexts import GroupKey
 from etprof._analysis.verdicts.breakdowns import Inputs, Key, RowTime, pool
 from etprof._analysis.verdicts.estimator import Estimator
 from etprof._analysis.verdicts.inputs import Matcher
-from etprof._analysis.verdicts.results import Evidence, RowChange
+from etprof._analysis.verdicts.judgement import Evidence
+from etprof._analysis.verdicts.results import RowChange
 from etprof._analysis.verdicts.rules import Rules, row_risk
 from etprof._analysis.verdicts.samples import Sample
 

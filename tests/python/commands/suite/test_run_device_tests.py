@@ -164,7 +164,7 @@ def test_a_process_that_is_killed_is_an_error_with_its_last_words(run_suite, mon
     java.chmod(0o755)
     build = replace(build_host(), java=java)
     monkeypatch.setattr("etprof._devices.host.build_host", lambda: build)
-    result = run_suite(ADD)
+    result = run_suite(ADD, options=["--runtime", "java"])
     assert (result.returncode, statuses(result)) == (1, ["error"])
     assert "died with signal 9 (Killed). a kernel gave up" in unwrapped(result.stdout)
 
