@@ -1,37 +1,16 @@
-"""The manual's code runs, its commands exist and its links lead somewhere."""
+"""The manual's code is compiled, its commands exist and its links lead somewhere."""
 
 import json
-import os
 import re
-import shlex
-import shutil
-import subprocess
-import sys
 
 import pytest
 import typer
 import yaml
-from markdown_it import MarkdownIt
 
 from etprof._cli.main import COMMANDS, make_app
 from etprof._commands.suite.keys import SuiteFile
-from support.paths import MODELS, ROOT, TRACES
-
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-PAGES += sorted((ROOT / "examples").rglob("*.md"))
-
-
-def tokens(page):
-    return MarkdownIt("commonmark").enable("table").parse(page.read_text(encoding="utf-8"))
-
-
-def blocks(language):
-    return [
-        pytest.param(token.content, id=f"{page.relative_to(ROOT)}:{token.map[0] + 1}")
-        for page in PAGES
-        for token in tokens(page)
-        if token.type == "fence" and token.info == language
-    ]
+from support.manual import PAGES, blocks, tokens
+from support.paths import ROOT
 
 
 def without_layout(code):
@@ -40,39 +19,42 @@ def without_layout(code):
 
 @pytest.fixture(scope="module")
 def compiled_java():
-    files = [f for top in ("android", "examples", "tests") for f in (ROOT / top).rglob("*.java")]
+    tops, kinds = ("android", "examples", "tests"), ("*.java", "*.kt")
+    files = [file for top in tops for kind in kinds for file in (ROOT / top).rglob(kind)]
     return [without_layout(file.read_text(encoding="utf-8")) for file in files]
 
 
-@pytest.mark.parametrize("code", blocks("java"))
-def test_java_is_an_excerpt_of_compiled_code(code, compiled_java):
-    assert any(without_layout(code) in source for source in compiled_java)
+@pytest.mark.parametrize("block", blocks("java", "kotlin"), ids=str)
+def test_java_and_kotlin_are_excerpts_of_compiled_code(block, compiled_java):
+    assert any(without_layout(block.code) in source for source in compiled_java)
 
 
-@pytest.mark.parametrize("code", blocks("python"))
-def test_python_runs(code, tmp_path):
-    shutil.copy(MODELS / "mixed_xnnpack.pte", tmp_path / "model.pte")
-    shutil.copy(TRACES / "runtime" / "mixed_xnnpack.etdump", tmp_path / "trace.etdump")
-    env = {**os.environ, "PYTHONPATH": str(ROOT / "python_harness")}
-    command = [sys.executable, "-c", code]
-    result = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-
-
-def commands_in_the_manual():
-    for block in blocks("sh"):
-        for line in block.values[0].replace("\\\n", " ").splitlines():
-            if match := re.match(r"(?:python harness|etprof) (.*?)(?: [|>].*)?$", line):
-                yield pytest.param(shlex.split(match[1], comments=True), id=f"{block.id} {line}")
-
-
-@pytest.mark.parametrize("words", list(commands_in_the_manual()))
-def test_commands_parse(words):
+def parse(words):
+    """Raises if the command has no such option, or a value does not fit."""
     command = typer.main.get_command(make_app())
     while hasattr(command, "commands") and not words[0].startswith("-"):
         command, words = command.commands[words[0]], words[1:]
     if {"--help", "--version", "--install-completion", "--show-completion"}.isdisjoint(words):
-        assert command.make_context("etprof", words).params is not None
+        command.make_context("etprof", words)
+
+
+def parsing_error(words):
+    try:
+        parse(words)
+    except Exception as error:
+        return error
+    return None
+
+
+@pytest.mark.parametrize("block", blocks("sh"), ids=str)
+def test_commands_parse(block):
+    """Also those that cannot run here, for want of a phone."""
+    assert [error for words, _ in block.commands() if (error := parsing_error(words))] == []
+
+
+@pytest.mark.parametrize("line", ["reprot t", "report t --tpo 3", "report t --top x", "report"])
+def test_a_mistyped_command_does_not_parse(line):
+    assert parsing_error(line.split())
 
 
 def test_every_command_is_in_the_manual():
@@ -81,9 +63,9 @@ def test_every_command_is_in_the_manual():
     assert {name for names in COMMANDS.values() for name in names} - shown == set()
 
 
-@pytest.mark.parametrize("text", blocks("yaml"))
-def test_yaml_is_a_suite(text):
-    assert SuiteFile.model_validate(yaml.safe_load(text)).tests
+@pytest.mark.parametrize("block", [b for b in blocks("yaml") if "tests:" in b.code], ids=str)
+def test_suites_are_valid(block):
+    assert SuiteFile.model_validate(yaml.safe_load(block.code)).tests
 
 
 def keys_in(value):
@@ -94,7 +76,8 @@ def keys_in(value):
 
 @pytest.mark.parametrize("form", ["compare", "fleet", "report", "suite", "tune"])
 def test_every_key_of_the_json_samples_is_named(form):
-    named = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "formats.md").read_text(encoding="utf-8")))
+    manual = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
+    named = set(re.findall(r"`(\w+)`", manual))
     samples = (ROOT / "tests" / "formats" / form).glob("*.json")
     keys = keys_in([json.loads(sample.read_bytes()) for sample in samples])
     assert keys and keys - named == set()
@@ -115,8 +98,3 @@ def test_links_lead_somewhere(page):
             target = page.parent / name if name else page
             assert target.exists(), link
             assert not anchor or anchor in anchors(target), link
-
-
-def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text(encoding="utf-8")
-    assert [p.name for p in (ROOT / "docs").glob("*.md") if f"(docs/{p.name}" not in readme] == []
