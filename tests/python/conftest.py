@@ -1,4 +1,5 @@
 import socket
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -30,7 +31,19 @@ def no_real_phones(tmp_path_factory):
         patch.setenv("ANDROID_ADB_SERVER_PORT", str(holder.getsockname()[1]))
         patch.setenv("ADB_USB", "0")
         patch.setenv("ANDROID_USER_HOME", str(tmp_path_factory.mktemp("android")))
-        patch.delenv("ADB_VENDOR_KEYS", raising=False)
+        for name in [
+            "ADB_VENDOR_KEYS",
+            "ADB_SERVER_SOCKET",
+            "ANDROID_SERIAL",
+            "ANDROID_ADB_SERVER_ADDRESS",
+        ]:
+            patch.delenv(name, raising=False)
+        # adb's key is in ~/.android, so the tests get a home that links to everything else.
+        home = tmp_path_factory.mktemp("home")
+        for entry in Path.home().iterdir():
+            if entry.name != ".android":
+                (home / entry.name).symlink_to(entry)
+        patch.setenv("HOME", str(home))
         yield
 
 

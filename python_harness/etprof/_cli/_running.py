@@ -69,7 +69,7 @@ RuntimeChoice = Annotated[
     Runtime | None,
     typer.Option(
         case_sensitive=False,
-        help="The AAR, or the same C++ with nothing to install. Default: java, if it builds.",
+        help="The AAR, or the same C++ with nothing to install. Default: native.",
         rich_help_panel=_SETUP_PANEL,
     ),
 ]

@@ -12,7 +12,7 @@ from etprof._cli._output import (
     with_output,
 )
 from etprof._cli._table import Details, Top
-from etprof._devices.setup import Setup
+from etprof._devices.setup import Runtime, Setup
 from etprof._document.terminal import DEFAULT_TOP
 
 
@@ -37,6 +37,6 @@ def command(
         trace=None if output.product else Path("demo.etdump"),
         top=top,
         details=details,
-        setup=Setup(),
+        setup=Setup(Runtime.java),
         output=output,
     )
