@@ -1,5 +1,7 @@
 #include "base/log.h"
 
+#include <executorch/runtime/backend/interface.h>
+#include <executorch/runtime/backend/options.h>
 #include <executorch/runtime/platform/platform.h>
 #include <executorch/runtime/platform/runtime.h>
 
@@ -52,6 +54,12 @@ void start_executorch() {
   [[maybe_unused]] static const bool started = [] {
     using executorch::runtime::PalImpl;
     executorch::runtime::runtime_init();
+#if !defined(__ANDROID__)
+    // ExecuTorch's Android builds share packed weights between methods, and its wheel does not.
+    executorch::runtime::BackendOptions<1> options;
+    options.set_option("weight_cache_enabled", true);
+    static_cast<void>(executorch::runtime::set_option("XnnpackBackend", options.view()));
+#endif
     return executorch::runtime::register_pal(PalImpl::create(on_executorch_log, "etprof"));
   }();
 }
