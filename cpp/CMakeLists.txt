@@ -9,7 +9,7 @@ set(running
   src/profiling/profiler.cpp
   src/profiling/recorder.cpp
   src/profiling/run.cpp
-  src/profiling/shelves.cpp
+  src/profiling/run_queues.cpp
   src/profiling/trace_file.cpp
   src/profiling/tracer_swap.cpp
   src/profiling/trailer.cpp

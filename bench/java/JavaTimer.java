@@ -12,7 +12,7 @@ import org.pytorch.executorch.Tensor;
 import org.pytorch.executorch.ValueMetadata;
 
 /**
- * The Java twin of bench/cpp/timer.cpp, with profiling off. Usage: JavaTimer MODEL INPUT...
+ * The Java counterpart of bench/cpp/timer.cpp, with profiling off. Usage: JavaTimer MODEL INPUT...
  *
  * <p>Reads "forward" or "forwardInto", then N on the next line. Answers with the nanoseconds of CPU
  * time, and the bytes allocated on the Java heap, for each of N such calls.

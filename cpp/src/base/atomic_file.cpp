@@ -35,7 +35,7 @@ std::string file_to_replace(const std::string& path) {
   return exists && ::realpath(path.c_str(), resolved) ? resolved : path;
 }
 
-// From the inside out, since an app may be denied even a look at the folders above its own.
+// Starts at the innermost folder, since an app may not be allowed to read those above its own.
 bool create_parent(const std::string& path) {
   const size_t slash = path.rfind('/');
   if (slash == 0 || slash == std::string::npos) return false;

@@ -87,14 +87,14 @@ bool Capture::admit(RunKind kind, int64_t bytes) {
 }
 
 void Capture::count(RunSource& source, const Outcome& outcome) noexcept {
-  Unwanted unwanted;
+  DroppedRuns to_free;
   {
     const std::lock_guard lock(mutex_);
     if (full_) return;
     contents_->count(source, outcome);
-    unwanted = contents_->trim();
+    to_free = contents_->trim();
   }
-  unwanted.free();
+  to_free.free();
 }
 
 void Capture::add(RunSource& source, RunKind kind, const Outcome& outcome, Run::Ptr run,
@@ -103,11 +103,11 @@ void Capture::add(RunSource& source, RunKind kind, const Outcome& outcome, Run::
     run.reset();
     loss = kRunTooLarge;
   }
-  Unwanted unwanted;
+  DroppedRuns to_free;
   {
     const std::lock_guard lock(mutex_);
     const bool costs = run && options_.max_total_bytes > 0;
-    if (!admit(kind, costs ? contents_->shelves().cost(*run->layout) : 0)) return;
+    if (!admit(kind, costs ? contents_->queues().cost(*run->layout) : 0)) return;
     if (run) run->facts.clock_shift_ms = clock_shift_.ms_at(run->facts.end.ns);
     if (kind == RunKind::kInference) {
       ContextEntry* context = contents_->count(source, outcome);
@@ -117,9 +117,9 @@ void Capture::add(RunSource& source, RunKind kind, const Outcome& outcome, Run::
       loss = contents_->keep_load(source, run);
     }
     if (loss) loss_ = loss;
-    unwanted = contents_->trim();
+    to_free = contents_->trim();
   }
-  unwanted.free();
+  to_free.free();
 }
 
 void Capture::close() {
@@ -156,14 +156,14 @@ std::vector<uint8_t> Capture::serialize() {
   if (contents_->bytes() == 0) return {};
   Snapshot snapshot = contents_->snapshot();
   const std::shared_ptr<Contents> contents = contents_;
-  contents->shelves().pin();
+  contents->queues().pin();
   lock.unlock();
 
   const ScopeExit unpin([&] {
     lock.lock();
-    Unwanted unwanted = contents->shelves().unpin();
+    DroppedRuns to_free = contents->queues().unpin();
     lock.unlock();
-    unwanted.free();
+    to_free.free();
   });
   return encode_trace(settings_, std::move(snapshot));
 }

@@ -22,7 +22,7 @@ int64_t bytes_of(const Circumstances& circumstances) {
 }
 
 // With a histogram of times that lie up to sixteen times apart.
-constexpr int64_t kBytesOfGrownContext = 512 + 128 * Tally::kBytesPerBucket;
+constexpr int64_t kBytesOfGrownContext = 512 + 128 * RunCounts::kBytesPerBucket;
 
 int64_t next_number() {
   static std::atomic<int64_t> last;
@@ -48,7 +48,7 @@ ContextEntry* Contents::count(RunSource& source, const Outcome& outcome) noexcep
   try {
     MethodEntry& method = method_of(source);
     if (!source.context) source.context = find_or_add_context(method, source.circumstances);
-    if (source.context && source.context->tally.count(outcome, free_)) return source.context;
+    if (source.context && source.context->counts.count(outcome, free_)) return source.context;
   } catch (const std::bad_alloc&) {
   }
   ++uncounted_;
@@ -57,7 +57,7 @@ ContextEntry* Contents::count(RunSource& source, const Outcome& outcome) noexcep
 
 void Contents::count_dropped(ContextEntry* context) {
   ++never_held_;
-  if (context) ++context->tally.dropped;
+  if (context) ++context->counts.dropped;
 }
 
 const char* Contents::keep_inference(ContextEntry* context, const Outcome& outcome,
@@ -66,7 +66,7 @@ const char* Contents::keep_inference(ContextEntry* context, const Outcome& outco
   if (context->method < 0) return kNoRoomForMethod;
   run->method = context->method;
   run->context = context->index;
-  return shelve(outcome.first || outcome.failed ? context->unusual : context->usual, run);
+  return enqueue(outcome.first || outcome.failed ? context->unusual : context->usual, run);
 }
 
 const char* Contents::keep_load(RunSource& source, Run::Ptr& run) noexcept {
@@ -75,12 +75,12 @@ const char* Contents::keep_load(RunSource& source, Run::Ptr& run) noexcept {
   } catch (const std::bad_alloc&) {
     return kNoMemoryForRun;
   }
-  return run->method < 0 ? kNoRoomForMethod : shelve(loads_, run);
+  return run->method < 0 ? kNoRoomForMethod : enqueue(loads_, run);
 }
 
-const char* Contents::shelve(Shelf& shelf, Run::Ptr& run) noexcept {
+const char* Contents::enqueue(RunQueue& queue, Run::Ptr& run) noexcept {
   if (run->layout->shared_bytes + run->layout->run_bytes > free_) return kRunTooLarge;
-  return shelves_.push(shelf, run) ? nullptr : kNoMemoryForRun;
+  return queues_.push(queue, run) ? nullptr : kNoMemoryForRun;
 }
 
 MethodEntry& Contents::method_of(RunSource& source) {
@@ -95,7 +95,7 @@ MethodEntry& Contents::method_of(RunSource& source) {
 // Methods get half of the room. An app may load one model from ever new temporary names: when half
 // of that, or of their number, is used, a further name shares the entry of the model's first.
 MethodEntry& Contents::find_or_add_method(const Origin& origin) {
-  MethodEntry* namesake = nullptr;
+  MethodEntry* same_model = nullptr;
   for (const auto& entry : methods_) {
     const Origin& known = entry->origin;
     if (known.fingerprint != origin.fingerprint || known.method != origin.method ||
@@ -103,11 +103,11 @@ MethodEntry& Contents::find_or_add_method(const Origin& origin) {
       continue;
     }
     if (known.model == origin.model) return *entry;
-    if (!namesake) namesake = entry.get();
+    if (!same_model) same_model = entry.get();
   }
   const int64_t bytes = bytes_of(origin), used = room_ - free_ + bytes;
-  if (namesake && (methods_.size() >= trailer::kMaxMethods / 2 || used > room_ / 4)) {
-    return *namesake;
+  if (same_model && (methods_.size() >= trailer::kMaxMethods / 2 || used > room_ / 4)) {
+    return *same_model;
   }
   if (methods_.size() == trailer::kMaxMethods || used > room_ / 2) return unlisted_;
   const auto index = static_cast<int32_t>(methods_.size());
@@ -140,7 +140,7 @@ ContextEntry* Contents::context_if(bool may_add, MethodEntry& method,
   context.index = static_cast<int32_t>(contexts_.size());
   context.method = method.index;
   context.circumstances = &key;
-  context.usual.dropped = context.unusual.dropped = &context.tally.dropped;
+  context.usual.dropped = context.unusual.dropped = &context.counts.dropped;
   contexts_.push_back(&context);
   free_ -= bytes;
   return &context;
@@ -153,7 +153,7 @@ Snapshot Contents::snapshot() const {
   snapshot.contexts.reserve(contexts_.size());
   for (const ContextEntry* context : contexts_) {
     snapshot.contexts.push_back(
-        {context, context->tally, context->usual.runs, context->unusual.runs});
+        {context, context->counts, context->usual.runs, context->unusual.runs});
   }
   return snapshot;
 }

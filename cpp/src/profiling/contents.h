@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "profiling/context.h"
-#include "profiling/shelves.h"
+#include "profiling/run_queues.h"
 
 namespace etprof::internal {
 
@@ -21,10 +21,10 @@ struct ContextEntry {
   int32_t index = 0;
   int32_t method = 0;
   const Circumstances* circumstances = nullptr;
-  Tally tally;
-  Shelf usual;
+  RunCounts counts;
+  RunQueue usual;
   // First runs and failed runs.
-  Shelf unusual;
+  RunQueue unusual;
 };
 
 struct MethodEntry {
@@ -34,7 +34,7 @@ struct MethodEntry {
   std::map<Circumstances, ContextEntry> contexts;
 };
 
-// A loaded method as its runs present it, and where the last one was filed.
+// Describes a loaded method's next run, and caches the entries that its last run was counted in.
 struct RunSource {
   Origin origin;
   // Whoever changes these resets `context`.
@@ -49,7 +49,7 @@ struct RunSource {
 struct Snapshot {
   struct Context {
     const ContextEntry* entry;
-    Tally tally;
+    RunCounts counts;
     RunSpan usual;
     RunSpan unusual;
   };
@@ -67,11 +67,11 @@ class Contents {
   // `room` bounds the counts and the runs together.
   explicit Contents(int64_t room);
 
-  Shelves& shelves() { return shelves_; }
-  int64_t bytes() const { return shelves_.bytes(); }
-  int64_t inferences() const { return shelves_.inferences(); }
+  RunQueues& queues() { return queues_; }
+  int64_t bytes() const { return queues_.bytes(); }
+  int64_t inferences() const { return queues_.inferences(); }
   int64_t loads() const { return static_cast<int64_t>(loads_.runs.size); }
-  int64_t dropped() const { return shelves_.dropped() + never_held_; }
+  int64_t dropped() const { return queues_.dropped() + never_held_; }
   bool has_timed() const { return !contexts_.empty() || uncounted_ > 0; }
 
   // Counts an inference. Gives null if there was no room or no memory for that.
@@ -81,7 +81,7 @@ class Contents {
   // These take `run` and give null, or give why they could not.
   const char* keep_inference(ContextEntry* context, const Outcome& outcome, Run::Ptr& run) noexcept;
   const char* keep_load(RunSource& source, Run::Ptr& run) noexcept;
-  Unwanted trim() { return shelves_.trim(free_); }
+  DroppedRuns trim() { return queues_.trim(free_); }
 
   // Takes time in proportion to the contexts, not to the runs.
   Snapshot snapshot() const;
@@ -91,7 +91,7 @@ class Contents {
   MethodEntry& find_or_add_method(const Origin& origin);
   ContextEntry* find_or_add_context(MethodEntry& method, const Circumstances& circumstances);
   ContextEntry* context_if(bool may_add, MethodEntry& method, const Circumstances& circumstances);
-  const char* shelve(Shelf& shelf, Run::Ptr& run) noexcept;
+  const char* enqueue(RunQueue& queue, Run::Ptr& run) noexcept;
 
   const int64_t number_;
   // The trailer's capture_id.
@@ -105,9 +105,9 @@ class Contents {
   std::vector<std::unique_ptr<MethodEntry>> methods_;
   MethodEntry unlisted_;
   std::vector<const ContextEntry*> contexts_;
-  Shelf loads_;
-  // Last, so that it is destroyed before the shelves.
-  Shelves shelves_;
+  RunQueue loads_;
+  // Last, so that it is destroyed before the queues.
+  RunQueues queues_;
 };
 
 // 32 hex digits.

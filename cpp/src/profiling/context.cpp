@@ -17,7 +17,7 @@ constexpr int kCountBits = 48;
 std::atomic<int8_t> current_thermal_status = -1;
 std::atomic<int8_t> current_battery_saver = -1;
 
-// docs/trace-format.md gives the rule.
+// docs/trace-format.md defines the buckets.
 uint64_t bucket_of(uint64_t ns) {
   const int shift = std::max(0, 63 - __builtin_clzll(ns | 1) - trailer::kHistogramBits);
   return (static_cast<uint64_t>(shift) << trailer::kHistogramBits) + (ns >> shift);
@@ -53,7 +53,7 @@ CallerMarks& caller_marks() {
   return marks;
 }
 
-bool Tally::count(const Outcome& outcome, int64_t& room) noexcept {
+bool RunCounts::count(const Outcome& outcome, int64_t& room) noexcept {
   if (outcome.failed) {
     ++failed_;
     return true;
@@ -87,7 +87,7 @@ bool Tally::count(const Outcome& outcome, int64_t& room) noexcept {
   return true;
 }
 
-void Tally::describe(trailer::Context& context) const {
+void RunCounts::describe(trailer::Context& context) const {
   for (const uint64_t cell : cells_) {
     context.buckets.push_back(static_cast<int64_t>(cell >> kCountBits));
     context.counts.push_back(static_cast<int64_t>(cell & ((uint64_t{1} << kCountBits) - 1)));
@@ -102,7 +102,7 @@ void Tally::describe(trailer::Context& context) const {
 }
 
 trailer::Context describe_context(int32_t method, const Circumstances& circumstances,
-                                  const Tally& tally) {
+                                  const RunCounts& counts) {
   trailer::Context context;
   context.method = method;
   context.tag = circumstances.tag;
@@ -111,7 +111,7 @@ trailer::Context describe_context(int32_t method, const Circumstances& circumsta
   if (thermal >= 0) context.thermal_status = trailer::kThermalStatus[thermal];
   if (saver >= 0) context.battery_saver = trailer::kBatterySaver[saver];
   context.overflow = circumstances.overflow;
-  tally.describe(context);
+  counts.describe(context);
   return context;
 }
 

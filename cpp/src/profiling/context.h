@@ -54,7 +54,7 @@ struct Outcome {
   bool failed;
 };
 
-class Tally {
+class RunCounts {
  public:
   // In memory, where a vector may have twice the room it needs, and in a file.
   static constexpr int64_t kBytesPerBucket = 16;
@@ -79,6 +79,6 @@ class Tally {
 };
 
 trailer::Context describe_context(int32_t method, const Circumstances& circumstances,
-                                  const Tally& tally);
+                                  const RunCounts& counts);
 
 }  // namespace etprof::internal

@@ -109,7 +109,7 @@ et::Error MethodProfile::sample(RunKind kind, int64_t sequence, bool with_events
     if (options.shapes) facts.position = marks.position;
   }
 
-  // A hunt for slow runs needs the CPU time of just those that the last run did not foretell.
+  // When only slow runs are kept, any run may be the slow one, so all need their CPU time.
   const bool reads_cpu = with_events && (last_duration_ns_ >= kShortestRunWithCpuTime ||
                                          (traced && options.slower_than_ns > 0));
   const int64_t cpu_before = reads_cpu ? thread_cpu_ns() : 0;

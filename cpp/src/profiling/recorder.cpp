@@ -12,15 +12,15 @@ namespace {
 
 constexpr size_t kUsualNameBytes = 32;
 
-// By field: a wide load of a key that was just stored in parts would stall on every event.
+// Compares field by field. One wide load of a key that was just stored in parts would stall.
 inline bool same_key(const EventKey& a, const EventKey& b) {
   return a.chain == b.chain && a.instruction == b.instruction && a.delegate_id == b.delegate_id &&
          a.depth == b.depth && a.naming == b.naming && a.given_times == b.given_times;
 }
 
-// Only its tracer reads an entry. Ours holds the event's index plus one, so that a blank entry
-// names no event, and as its chain the depth to return to. The caller copies it with wide loads,
-// which would stall on narrower stores.
+// ExecuTorch hands an entry back to the tracer that made it, so we choose its contents: the event's
+// index plus one, so that a blank entry names no event, and the depth to return to. It is written
+// with wide stores, because the caller copies it with wide loads that would otherwise stall.
 inline et::EventTracerEntry make_entry(size_t index, uint32_t depth) {
   using TwoWords [[gnu::vector_size(16)]] = uint64_t;
   const TwoWords words[2] = {{index + 1, depth}, {0, 0}};

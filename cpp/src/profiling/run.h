@@ -95,14 +95,14 @@ struct Run {
   RunFacts facts;
   // The capture sets the rest. This counts the runs that came before.
   int64_t arrival = 0;
-  // What it adds to its shelf: its own bytes, and its layout's if it brought that.
+  // What it adds to its queue: its own bytes, and its layout's if it brought that.
   int64_t weight = 0;
   // Places in the trailer's lists.
   int32_t method = -1;
   int32_t context = -1;
   Run* next = nullptr;
   // A link of its own, since a reader may still follow `next`.
-  Run* next_unwanted = nullptr;
+  Run* next_dropped = nullptr;
 };
 
 // Runs that are linked by `next`. The last one's link must not be read: it may be changing.

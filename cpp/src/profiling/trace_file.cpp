@@ -8,32 +8,32 @@
 namespace etprof::internal {
 namespace {
 
-// Each shelf gives its newest run, then each its next, and so on: what is rare stays here too.
+// Keeps at most `max_runs` by taking the newest run of each queue in turn, so rare runs stay.
 void thin_out(Snapshot& snapshot, size_t max_runs) {
   struct Share {
     RunSpan* runs;
-    Tally* tally;
+    RunCounts* counts;
     size_t kept;
   };
   std::vector<Share> shares;
   for (Snapshot::Context& context : snapshot.contexts) {
-    shares.push_back({&context.usual, &context.tally, 0});
-    shares.push_back({&context.unusual, &context.tally, 0});
+    shares.push_back({&context.usual, &context.counts, 0});
+    shares.push_back({&context.unusual, &context.counts, 0});
   }
   size_t left = max_runs;
-  for (size_t hungry = shares.size(); left > 0 && hungry > 0;) {
-    const size_t portion = std::max<size_t>(1, left / hungry);
-    hungry = 0;
+  for (size_t with_more = shares.size(); left > 0 && with_more > 0;) {
+    const size_t portion = std::max<size_t>(1, left / with_more);
+    with_more = 0;
     for (Share& share : shares) {
       const size_t given = std::min({portion, left, share.runs->size - share.kept});
       share.kept += given;
       left -= given;
-      hungry += share.kept < share.runs->size;
+      with_more += share.kept < share.runs->size;
     }
   }
   for (const Share& share : shares) {
     const auto dropped = static_cast<int64_t>(share.runs->size - share.kept);
-    share.tally->dropped += dropped;
+    share.counts->dropped += dropped;
     snapshot.dropped += dropped;
     *share.runs = share.runs->newest(share.kept);
   }
@@ -63,8 +63,8 @@ std::vector<uint8_t> encode_trace(const trailer::Capture& settings, Snapshot sna
   capture.dropped_runs = snapshot.dropped;
   capture.uncounted_runs = snapshot.uncounted;
   for (const Origin* origin : snapshot.methods) capture.methods.push_back(*origin);
-  for (const auto& [entry, tally, usual, unusual] : snapshot.contexts) {
-    capture.contexts.push_back(describe_context(entry->method, *entry->circumstances, tally));
+  for (const auto& [entry, counts, usual, unusual] : snapshot.contexts) {
+    capture.contexts.push_back(describe_context(entry->method, *entry->circumstances, counts));
   }
   const std::vector<const Run*> runs = in_order_of_arrival(snapshot);
   return write_etdump(runs, write_trailer(capture, runs));

@@ -6,7 +6,7 @@ import android.util.Log;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** What differs between a desktop and Android. This is Android's twin. */
+/** What differs between a desktop and Android. This version is for Android. */
 public final class Platform {
   private Platform() {}
 

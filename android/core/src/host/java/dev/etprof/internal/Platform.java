@@ -3,7 +3,7 @@ package dev.etprof.internal;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** What differs between a desktop and Android. This is the desktop's twin. */
+/** What differs between a desktop and Android. This version is for a desktop. */
 public final class Platform {
   private Platform() {}
 

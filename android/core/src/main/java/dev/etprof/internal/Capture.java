@@ -4,9 +4,9 @@ import java.io.IOException;
 import java.util.Map;
 
 /**
- * A process's one capture: who owns it, its labels, and the place where the recorder's failures
- * become reasons. Nothing here throws. Its monitor guards each change of the switch, and is never
- * held while a trace is built.
+ * A process's one capture, with its owner and labels. Nothing here throws: a failure of the
+ * recorder becomes the last error in the status. This object's lock guards each start and stop, and
+ * is never held while a trace is built.
  */
 public final class Capture {
   final Recorder recorder;

@@ -11,7 +11,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.UUID;
 import java.util.concurrent.ScheduledExecutorService;
 
-/** The clocks, threads and disk under the production path. Its simulation overrides them. */
+/** The clocks, threads and disk that remote profiling uses. Tests override them. */
 public class Machine {
   private String bootId;
 

@@ -6,8 +6,8 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
 /**
- * One party that may start the capture. Each method is atomic with the app's calls, touches no
- * capture but the owner's own, and never throws.
+ * One party that may start the capture: the app, adb or a server. Each method is atomic, acts only
+ * on a capture that this owner started, and never throws.
  *
  * <p>A remote owner must account for every run, so when it loses the capture its runs are set aside
  * for it, not freed.

@@ -3,7 +3,7 @@ package dev.etprof.internal;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The phone's state, and its way to the recorder. -1 is unknown. */
+/** Holds the phone's state, and passes each change to the recorder. -1 is unknown. */
 public final class Phone {
   private static int thermalStatus = -1;
   private static int batterySaver = -1;

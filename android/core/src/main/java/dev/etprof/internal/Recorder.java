@@ -4,8 +4,8 @@ import java.io.IOException;
 import java.util.Map;
 
 /**
- * All that the core knows of what times the runs. It holds one capture at a time. Any thread may
- * call any method, and {@link Capture} turns what they throw into reasons.
+ * What times the runs: the C++ recorder, or the monitor's. It holds one capture at a time. Any
+ * thread may call any method, and {@link Capture} catches what they throw.
  */
 public interface Recorder {
   /** Replaces the capture with a new, empty one that records. */

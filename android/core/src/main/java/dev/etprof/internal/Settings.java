@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
-/** What a capture records and when it ends. A limit of 0 is none. Each front's options hold one. */
+/** What a capture records and when it ends. A limit of 0 is none. */
 public final class Settings implements Cloneable {
   public static final long DEFAULT_CAPTURE_BYTES = 16 << 20;
   public static final long MAX_CAPTURE_BYTES = 1 << 30;

@@ -103,7 +103,7 @@ public final class Spool implements Closeable {
     outbox.countLoss("a trace was not stored: " + reason);
   }
 
-  private static final class NoQuotas implements Outbox.Books {
+  private static final class NoQuotas implements Outbox.Accounting {
     private final Machine machine;
 
     NoQuotas(Machine machine) {

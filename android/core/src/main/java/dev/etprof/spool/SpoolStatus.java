@@ -1,6 +1,6 @@
 package dev.etprof.spool;
 
-import dev.etprof.internal.spool.Tally;
+import dev.etprof.internal.spool.SpoolCounts;
 
 /** A spool at one moment. The counts start when the {@link Spool} is created. */
 public final class SpoolStatus {
@@ -16,13 +16,13 @@ public final class SpoolStatus {
    *
    * @hidden
    */
-  public SpoolStatus(Tally tally, int waiting) {
+  public SpoolStatus(SpoolCounts counts, int waiting) {
     this.waiting = waiting;
-    uploaded = tally.uploaded;
-    evicted = tally.evicted;
-    lost = tally.lost;
-    failedUploads = tally.failedUploads;
-    lastError = tally.lastError;
+    uploaded = counts.uploaded;
+    evicted = counts.evicted;
+    lost = counts.lost;
+    failedUploads = counts.failedUploads;
+    lastError = counts.lastError;
   }
 
   /** Traces in the folder, those of earlier launches included. */

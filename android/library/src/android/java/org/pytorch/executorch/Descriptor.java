@@ -5,7 +5,7 @@ import java.io.Closeable;
 import java.io.FileDescriptor;
 import java.io.IOException;
 
-/** The system's number for an open file, valid until closed. This is Android's twin. */
+/** The system's number for an open file, valid until closed. This version is for Android. */
 final class Descriptor implements Closeable {
   /** Android's public API tells only a duplicate's number. */
   private final ParcelFileDescriptor duplicate;

@@ -1,6 +1,6 @@
 package org.pytorch.executorch;
 
-/** Finds libetprof.so. This is Android's twin. */
+/** Finds libetprof.so. This version is for Android. */
 final class Linker {
   private Linker() {}
 

@@ -3,7 +3,7 @@ package org.pytorch.executorch;
 import java.io.Closeable;
 import java.io.FileDescriptor;
 
-/** The system's number for an open file, valid until closed. This is the desktop's twin. */
+/** The system's number for an open file, valid until closed. This version is for a desktop. */
 final class Descriptor implements Closeable {
   private final int number;
 

@@ -1,6 +1,6 @@
 package org.pytorch.executorch;
 
-/** Finds libetprof.so. This is the desktop's twin. */
+/** Finds libetprof.so. This version is for a desktop. */
 final class Linker {
   private Linker() {}
 

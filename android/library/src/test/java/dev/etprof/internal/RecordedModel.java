@@ -8,7 +8,7 @@ import org.pytorch.executorch.Module;
 import org.pytorch.executorch.NativeRecorder;
 import org.pytorch.executorch.Tensor;
 
-/** What the contract suite records: a model on the real ExecuTorch. The monitor has a twin. */
+/** What the contract suite records: a model on the real ExecuTorch. The monitor has its own. */
 public final class RecordedModel implements AutoCloseable {
   public static final Capture CAPTURE = NativeRecorder.CAPTURE;
 

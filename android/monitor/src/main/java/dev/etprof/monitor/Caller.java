@@ -6,7 +6,7 @@ import java.nio.CharBuffer;
 import java.nio.charset.CodingErrorAction;
 import java.nio.charset.StandardCharsets;
 
-/** What a run takes from the thread that ends it. */
+/** A thread's id, and the tag that the app set on it. */
 final class Caller {
   private static final int LONGEST_CHAR_BYTES = 3;
   private static final ThreadLocal<Caller> CURRENT =

@@ -35,7 +35,7 @@ final class Contents {
   /** Rows for histograms, so that an unusual time allocates nothing. */
   final Queue<long[]> spareRows = new ArrayDeque<>();
 
-  private final Map<Kind, Context> byKind = new HashMap<>();
+  private final Map<ContextKey, Context> byKey = new HashMap<>();
   private final long mostContexts;
   private final long mostReplies;
 
@@ -61,11 +61,11 @@ final class Contents {
     while (spareRows.size() < SPARE_ROWS) {
       spareRows.add(new long[Context.ROW_BUCKETS]);
     }
-    Context unplaced = new Context(new Kind(), 0);
-    id = Heading.randomId();
+    Context unplaced = new Context(new ContextKey(), 0);
+    id = TraceHeader.randomId();
     store.empty();
     methods.clear();
-    byKind.clear();
+    byKey.clear();
     replies.clear();
     contexts.clear();
     pastLimits = unplaced;
@@ -99,33 +99,33 @@ final class Contents {
     status.bytes = Math.max(store.used() * 2L * RUN_BYTES, replies.size() * 4L * REPLY_BYTES);
   }
 
-  /** Finds or adds the context. With no room for it, widens {@code kind} until there is. */
-  Context contextOf(Kind kind) {
-    Context context = byKind.get(kind);
+  /** Finds or adds the context. With no room for it, widens {@code key} until there is. */
+  Context contextOf(ContextKey key) {
+    Context context = byKey.get(key);
     if (context != null) {
       return context;
     }
-    if (!knows(kind.origin)) {
+    if (!knows(key.origin)) {
       return pastLimits;
     }
     // The pools of tags have room of their own, which shapes cannot use up.
-    long room = kind.overflow ? mostContexts + mostContexts / 4 : mostContexts;
-    boolean isWidest = kind.overflow && kind.tag.isEmpty() && kind.phoneState == 0;
-    if (contexts.size() > room && !isWidest && !kind.loads) {
-      kind.widen();
-      return contextOf(kind);
+    long room = key.overflow ? mostContexts + mostContexts / 4 : mostContexts;
+    boolean isWidest = key.overflow && key.tag.isEmpty() && key.phoneState == 0;
+    if (contexts.size() > room && !isWidest && !key.loads) {
+      key.widen();
+      return contextOf(key);
     }
-    context = new Context(kind.copy(), contexts.size());
+    context = new Context(key.copy(), contexts.size());
     contexts.add(context);
-    byKind.put(context.kind, context);
+    byKey.put(context.key, context);
     return context;
   }
 
   Context loadsOf(Origin origin) {
-    Kind kind = new Kind();
-    kind.origin = origin;
-    kind.loads = true;
-    return contextOf(kind);
+    ContextKey key = new ContextKey();
+    key.origin = origin;
+    key.loads = true;
+    return contextOf(key);
   }
 
   /** A load has the sequence -1. */
@@ -138,10 +138,10 @@ final class Contents {
     Context loser = store.loserTo(context);
     int at = store.add(context);
     if (loser != null) {
-      countDrop(loser, !loser.kind.loads);
-      loads -= loser.kind.loads ? 1 : 0;
+      countDrop(loser, !loser.key.loads);
+      loads -= loser.key.loads ? 1 : 0;
     }
-    loads += context.kind.loads ? 1 : 0;
+    loads += context.key.loads ? 1 : 0;
     long[] fields = store.fields;
     fields[at + RunStore.START] = start;
     fields[at + RunStore.END] = end;

@@ -8,7 +8,7 @@ import java.util.Queue;
 final class Context implements Cloneable {
   static final int ROW_BUCKETS = 1 << HISTOGRAM_BITS;
 
-  final Kind kind;
+  final ContextKey key;
   final int index;
 
   /** The histogram, with a row for each doubling of time that has occurred. */
@@ -28,8 +28,8 @@ final class Context implements Cloneable {
   int newest;
   int rank = -1;
 
-  Context(Kind kind, int index) {
-    this.kind = kind;
+  Context(ContextKey key, int index) {
+    this.key = key;
     this.index = index;
   }
 

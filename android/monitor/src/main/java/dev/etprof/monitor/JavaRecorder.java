@@ -13,7 +13,7 @@ final class JavaRecorder implements Recorder {
   /** The switch that every run reads: the recording, or null while off. */
   volatile Recording active;
 
-  /** See {@link Kind#phoneState}. */
+  /** See {@link ContextKey#phoneState}. */
   volatile int phoneState;
 
   private volatile Recording last;
@@ -21,7 +21,7 @@ final class JavaRecorder implements Recorder {
 
   @Override
   public void start(Settings settings, Map<String, String> labels) {
-    Recording recording = new Recording(this, new Heading(settings, labels));
+    Recording recording = new Recording(this, new TraceHeader(settings, labels));
     synchronized (this) {
       starts++;
       active = last = recording;
@@ -81,7 +81,7 @@ final class JavaRecorder implements Recorder {
     }
     Machine machine = new Machine();
     File target = new File(path);
-    File partial = new File(target.getParentFile(), "." + Heading.randomId() + ".partial");
+    File partial = new File(target.getParentFile(), "." + TraceHeader.randomId() + ".partial");
     try {
       machine.write(partial, trace);
       machine.rename(partial, target);
@@ -100,7 +100,7 @@ final class JavaRecorder implements Recorder {
 
   @Override
   public void setPhoneState(int thermalStatus, int batterySaver) {
-    phoneState = Kind.phoneState(thermalStatus, batterySaver);
+    phoneState = ContextKey.phoneState(thermalStatus, batterySaver);
   }
 
   /** Returns whether it has counted the run in {@code probe.runs}. */

@@ -11,15 +11,15 @@ import java.util.concurrent.ThreadLocalRandom;
  */
 final class Recording {
   /** The timeline stands still in sleep, so the other clocks are read too, but only this often. */
-  private static final long LOOK_NANOS = 10_000_000;
+  private static final long CLOCK_CHECK_NANOS = 10_000_000;
 
   private final JavaRecorder recorder;
-  private final Heading heading;
+  private final TraceHeader header;
   private final Settings settings;
   private final long startUptimeMillis = Platform.uptimeMillis();
-  private final Kind wanted = Kind.reusable();
+  private final ContextKey wanted = ContextKey.reusable();
 
-  private volatile long nextLook;
+  private volatile long nextClockCheck;
   private long clockShiftMillis;
   private long runsRecorded;
   private String limitReached;
@@ -28,10 +28,10 @@ final class Recording {
   /** Null once it is both off and cleared. */
   private Contents contents;
 
-  Recording(JavaRecorder recorder, Heading heading) {
+  Recording(JavaRecorder recorder, TraceHeader header) {
     this.recorder = recorder;
-    this.heading = heading;
-    settings = heading.settings;
+    this.header = header;
+    settings = header.settings;
     contents = new Contents(settings);
   }
 
@@ -41,10 +41,10 @@ final class Recording {
       return 0;
     }
     long now = Timeline.now();
-    if (now < nextLook) {
+    if (now < nextClockCheck) {
       return now;
     }
-    return look() ? Timeline.now() : 0;
+    return checkClocks() ? Timeline.now() : 0;
   }
 
   /** Returns whether it has counted the run in {@code probe.runs}. */
@@ -105,7 +105,7 @@ final class Recording {
   }
 
   synchronized void describe(Status status) {
-    status.enabled = look();
+    status.enabled = checkClocks();
     status.limitReached = limitReached;
     status.runsRecorded = runsRecorded;
     status.lastError = loss;
@@ -116,14 +116,14 @@ final class Recording {
 
   /** Returns null if there is nothing to tell. */
   synchronized Snapshot snapshot() {
-    return contents == null || contents.isEmpty() ? null : new Snapshot(heading, contents);
+    return contents == null || contents.isEmpty() ? null : new Snapshot(header, contents);
   }
 
   synchronized Snapshot detach() {
     if (contents == null || !contents.hasRuns()) {
       return null;
     }
-    Snapshot all = new Snapshot(heading, contents);
+    Snapshot all = new Snapshot(header, contents);
     contents.empty();
     return all;
   }
@@ -137,26 +137,26 @@ final class Recording {
   }
 
   /** Reads the other clocks, and returns whether it still records. */
-  private synchronized boolean look() {
+  private synchronized boolean checkClocks() {
     long now = Timeline.now();
     long wall = System.currentTimeMillis() * 1_000_000;
-    clockShiftMillis = (wall - heading.wallClockNanos - now) / 1_000_000;
+    clockShiftMillis = (wall - header.wallClockNanos - now) / 1_000_000;
     long left = Long.MAX_VALUE;
     if (settings.durationNanos > 0) {
       long withSleep = (Platform.uptimeMillis() - startUptimeMillis - 1) * 1_000_000;
-      left = settings.durationNanos - Math.max(now - heading.start, withSleep);
+      left = settings.durationNanos - Math.max(now - header.start, withSleep);
     }
     if (left <= 0) {
       end("duration");
     }
-    nextLook = now + Math.min(LOOK_NANOS, left);
+    nextClockCheck = now + Math.min(CLOCK_CHECK_NANOS, left);
     return recorder.active == this;
   }
 
   /** Runs on other threads may have used up the limit since this one began. */
   private boolean admits(long start) {
     return contents != null
-        && start >= heading.start
+        && start >= header.start
         && (settings.maxRuns == 0 || runsRecorded < settings.maxRuns);
   }
 

@@ -45,7 +45,7 @@ final class RunStore {
     return used;
   }
 
-  /** Returns the context that would lose a run if this one gained one, or null. */
+  /** Returns the context whose oldest run would be dropped for a new one of this, or null. */
   Context loserTo(Context context) {
     if (used < next.length) {
       return null;

@@ -9,7 +9,7 @@ import java.util.Map;
 
 /** A copy of a capture's contents, from which traces are built while recording goes on. */
 final class Snapshot implements Recorder.Batch {
-  final Heading heading;
+  final TraceHeader header;
   final String id;
   final Map<Origin, Integer> methods;
   final List<Context> contexts = new ArrayList<>();
@@ -37,7 +37,7 @@ final class Snapshot implements Recorder.Batch {
     }
 
     boolean isLoad() {
-      return context().kind.loads;
+      return context().key.loads;
     }
 
     boolean failed() {
@@ -50,8 +50,8 @@ final class Snapshot implements Recorder.Batch {
     }
   }
 
-  Snapshot(Heading heading, Contents contents) {
-    this.heading = heading;
+  Snapshot(TraceHeader header, Contents contents) {
+    this.header = header;
     id = contents.id;
     methods = new LinkedHashMap<>(contents.methods);
     for (Context context : contents.contexts) {
@@ -99,7 +99,7 @@ final class Snapshot implements Recorder.Batch {
   @Override
   public void free() {}
 
-  /** Deals the runs out in turns to each context, and last in each turn to the generations. */
+  /** Divides that many runs evenly among the contexts and the generations, which come last. */
   private long[] share(long runs) {
     long[] shares = new long[contexts.size() + 1];
     for (long left = runs; left > 0; ) {
@@ -118,6 +118,6 @@ final class Snapshot implements Recorder.Batch {
       return replies.size();
     }
     Context context = contexts.get(index);
-    return context.kind.loads ? 0 : context.held;
+    return context.key.loads ? 0 : context.held;
   }
 }

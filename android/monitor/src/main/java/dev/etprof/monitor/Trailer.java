@@ -30,7 +30,7 @@ final class Trailer {
   static byte[] json(Snapshot all, List<Run> runs, long[] cut, int replies) {
     Trailer trailer = new Trailer(all);
     trailer.out.open('{');
-    trailer.writeHeading(all.heading);
+    trailer.writeHeader(all.header);
     trailer.writeMethods();
     trailer.writeContexts(cut);
     trailer.writeReplies(replies);
@@ -38,17 +38,17 @@ final class Trailer {
     return trailer.out.close('}').bytes();
   }
 
-  private void writeHeading(Heading heading) {
+  private void writeHeader(TraceHeader header) {
     out.put("time_unit", "ns")
         .put(TrailerKeys.CAPTURE_ID, all.id)
-        .put(TrailerKeys.RECORDING_ID, heading.recordingId)
-        .put(TrailerKeys.PROCESS_ID, Heading.PROCESS_ID)
-        .put(TrailerKeys.WALL_CLOCK_NS, heading.wallClockNanos)
+        .put(TrailerKeys.RECORDING_ID, header.recordingId)
+        .put(TrailerKeys.PROCESS_ID, TraceHeader.PROCESS_ID)
+        .put(TrailerKeys.WALL_CLOCK_NS, header.wallClockNanos)
         .put(TrailerKeys.LEVEL, "runs")
-        .put(TrailerKeys.SLOWER_THAN_NS, heading.settings.slowerThanNanos);
-    out.key(TrailerKeys.SAMPLE_RATE).literal(heading.settings.sampleRate);
+        .put(TrailerKeys.SLOWER_THAN_NS, header.settings.slowerThanNanos);
+    out.key(TrailerKeys.SAMPLE_RATE).literal(header.settings.sampleRate);
     out.key(TrailerKeys.LABELS).open('{');
-    for (Map.Entry<String, String> label : heading.labels.entrySet()) {
+    for (Map.Entry<String, String> label : header.labels.entrySet()) {
       out.put(label.getKey(), label.getValue());
     }
     out.close('}');
@@ -74,7 +74,7 @@ final class Trailer {
       places[context.index] = context.isUnused() ? -1 : written++;
       if (!context.isUnused()) {
         out.open('{');
-        writeKind(context.kind);
+        writeKey(context.key);
         writeCounts(context);
         out.put(TrailerKeys.CONTEXT_DROPPED, context.dropped + cut[context.index]).close('}');
         dropped += context.dropped + cut[context.index];
@@ -83,21 +83,21 @@ final class Trailer {
     out.close(']').put(TrailerKeys.DROPPED_RUNS, dropped);
   }
 
-  private void writeKind(Kind kind) {
-    writeCircumstances(kind.origin, kind.tag, kind.phoneState);
-    out.put(TrailerKeys.CONTEXT_OVERFLOW, kind.overflow);
-    if (kind.length == Kind.NO_SHAPES) {
+  private void writeKey(ContextKey key) {
+    writeCircumstances(key.origin, key.tag, key.phoneState);
+    out.put(TrailerKeys.CONTEXT_OVERFLOW, key.overflow);
+    if (key.length == ContextKey.NO_SHAPES) {
       return;
     }
     out.key(TrailerKeys.CONTEXT_SHAPES).open('[');
-    for (int at = 0; at < kind.length; ) {
-      long rank = kind.numbers[at++];
-      if (rank == Kind.NO_TENSOR) {
+    for (int at = 0; at < key.length; ) {
+      long rank = key.numbers[at++];
+      if (rank == ContextKey.NO_TENSOR) {
         out.literal(null);
       } else {
         out.open('[');
         for (int i = 0; i < rank; i++) {
-          out.number(kind.numbers[at++]);
+          out.number(key.numbers[at++]);
         }
         out.close(']');
       }
@@ -107,8 +107,9 @@ final class Trailer {
 
   /** Contexts and generations share these keys. */
   private void writeCircumstances(Origin origin, String tag, int phoneState) {
-    String thermal = choice(TrailerKeys.THERMAL_STATUS_VALUES, Kind.thermalStatus(phoneState));
-    String saver = choice(TrailerKeys.BATTERY_SAVER_VALUES, Kind.batterySaver(phoneState));
+    String thermal =
+        choice(TrailerKeys.THERMAL_STATUS_VALUES, ContextKey.thermalStatus(phoneState));
+    String saver = choice(TrailerKeys.BATTERY_SAVER_VALUES, ContextKey.batterySaver(phoneState));
     out.put(TrailerKeys.CONTEXT_METHOD, method(origin))
         .put(TrailerKeys.CONTEXT_TAG, tag)
         .put(TrailerKeys.CONTEXT_THERMAL_STATUS, thermal)
@@ -178,7 +179,7 @@ final class Trailer {
   private long value(Run run, String key) {
     switch (key) {
       case TrailerKeys.RUN_METHOD:
-        return method(run.context().kind.origin);
+        return method(run.context().key.origin);
       case TrailerKeys.RUN_THREAD:
         return run.get(RunStore.THREAD);
       case TrailerKeys.RUN_ERROR:

@@ -57,7 +57,7 @@ class LossTest extends WithPolicy {
     assertTrue(new File(folder, "traces").createNewFile());
     assertEquals(Policy.STEP_MILLIS, runAndStep(5));
     assertStatus(false, "runs wait in memory");
-    clocks.pass(Spooler.PATIENCE_MILLIS);
+    clocks.pass(Spooler.GIVE_UP_MILLIS);
     policy.tick();
     assertAccount(0, Map.of("not_written", 5L));
     assertStatus(true, "is true");

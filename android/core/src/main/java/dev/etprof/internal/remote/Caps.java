@@ -4,7 +4,7 @@ import dev.etprof.internal.Settings;
 import dev.etprof.internal.spool.TraceFolder;
 import java.util.concurrent.TimeUnit;
 
-/** The most that the app allows: the values of each front's {@code Limits}. Immutable. */
+/** The most that the app allows: the values of each library's {@code Limits}. Immutable. */
 public final class Caps implements Cloneable {
   boolean operators = true;
   boolean shapes;

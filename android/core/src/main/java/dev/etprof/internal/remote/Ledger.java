@@ -19,7 +19,7 @@ import java.util.concurrent.TimeUnit;
  * gone before it is deleted. So at the next launch, the runs that are neither counted as gone nor
  * in the spool are those that died in memory.
  */
-final class Ledger implements Outbox.Books {
+final class Ledger implements Outbox.Accounting {
   private static final long DAY_MILLIS = TimeUnit.DAYS.toMillis(1);
   private static final int LARGEST_FILE = 4096;
 

@@ -135,7 +135,7 @@ final class Policy {
     if (capture == null || capture.limitReached != null || millisLeft(recording) <= 0) {
       return true;
     }
-    // At half, so that there is room for the runs until the next look.
+    // At half, so that there is room for the runs until the next check.
     long full = Math.min(Settings.DEFAULT_CAPTURE_BYTES / 2, caps.spoolBytes);
     return now - steppedAt >= STEP_MILLIS || (capture.bytes >= full && owner.batches.isEmpty());
   }

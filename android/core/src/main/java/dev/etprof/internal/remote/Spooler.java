@@ -9,7 +9,7 @@ import java.util.concurrent.TimeUnit;
 /** Moves the runs that were set aside into the spool, within the quotas, and counts each loss. */
 final class Spooler {
   /** How long runs wait in memory for a disk that fails. */
-  static final long PATIENCE_MILLIS = TimeUnit.MINUTES.toMillis(30);
+  static final long GIVE_UP_MILLIS = TimeUnit.MINUTES.toMillis(30);
 
   private final Owner owner;
   private final Ledger ledger;
@@ -56,7 +56,7 @@ final class Spooler {
         failingSince = failure == null ? now : failingSince;
         failure = e;
         outbox.report("a trace was not stored: " + e);
-        if (!lastTry && now - failingSince < PATIENCE_MILLIS) {
+        if (!lastTry && now - failingSince < GIVE_UP_MILLIS) {
           return e;
         }
         lose(Loss.NOT_WRITTEN, batch.runsKept());

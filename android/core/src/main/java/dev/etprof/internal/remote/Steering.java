@@ -16,7 +16,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
-/** Runs the policy in the background, for each front's {@code RemoteProfiling}. */
+/** Runs the policy in the background, for each library's {@code RemoteProfiling}. */
 public final class Steering {
   // One thread for all, so that a closed one has left its folder before the next one asks for it.
   private static final ScheduledExecutorService WORKER = Background.executor("etprof-remote");

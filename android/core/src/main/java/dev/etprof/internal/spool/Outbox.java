@@ -20,8 +20,8 @@ public final class Outbox {
   private static final long LONGEST_RETRY_MILLIS = TimeUnit.MINUTES.toMillis(30);
   private static final long LONGEST_ASKED_MILLIS = TimeUnit.DAYS.toMillis(1);
 
-  /** Whoever accounts for the traces takes part in each change to the folder. */
-  public interface Books {
+  /** Is told of each change to the folder, so that its counts stay right after a kill. */
+  public interface Accounting {
     /** A trace is about to appear. */
     void charge(long runs, long bytes) throws IOException;
 
@@ -35,9 +35,9 @@ public final class Outbox {
   private final TraceFolder folder;
   private final long maxBytes;
   private final Uploader uploader;
-  private final Books books;
+  private final Accounting accounting;
   private final ScheduledExecutorService uploads;
-  private final Tally tally = new Tally();
+  private final SpoolCounts counts = new SpoolCounts();
   private volatile boolean closed;
 
   // Held while the folder changes, and so never by status() or close().
@@ -51,11 +51,15 @@ public final class Outbox {
 
   /** Touches no file. */
   public Outbox(
-      Machine machine, TraceFolder folder, long maxBytes, Uploader uploader, Books books) {
+      Machine machine,
+      TraceFolder folder,
+      long maxBytes,
+      Uploader uploader,
+      Accounting accounting) {
     this.folder = folder;
     this.maxBytes = maxBytes;
     this.uploader = Objects.requireNonNull(uploader, "uploader");
-    this.books = books;
+    this.accounting = accounting;
     uploads = machine.executor("etprof-upload");
   }
 
@@ -89,28 +93,28 @@ public final class Outbox {
   public void store(byte[] gzipped, long runs) throws IOException {
     synchronized (disk) {
       makeRoom(TraceFolder.diskBytes(gzipped.length));
-      folder.write(gzipped, runs, books);
+      folder.write(gzipped, runs, accounting);
       start();
     }
   }
 
   public void countLoss(String reason) {
-    synchronized (tally) {
-      tally.lost++;
-      tally.lastError = reason;
+    synchronized (counts) {
+      counts.lost++;
+      counts.lastError = reason;
     }
   }
 
   public void report(String error) {
-    synchronized (tally) {
-      tally.lastError = error;
+    synchronized (counts) {
+      counts.lastError = error;
     }
   }
 
   public SpoolStatus status() {
     int waiting = folder.oldestFirst().size();
-    synchronized (tally) {
-      return new SpoolStatus(tally, waiting);
+    synchronized (counts) {
+      return new SpoolStatus(counts, waiting);
     }
   }
 
@@ -129,9 +133,9 @@ public final class Outbox {
     for (int i = 0; free < needed && i < evictable.size(); i++) {
       File oldest = evictable.get(i);
       free += TraceFolder.diskBytes(oldest.length());
-      books.remove(oldest, false);
-      synchronized (tally) {
-        tally.evicted++;
+      accounting.remove(oldest, false);
+      synchronized (counts) {
+        counts.evicted++;
       }
     }
   }
@@ -167,9 +171,9 @@ public final class Outbox {
       delivered = false;
     } catch (Throwable e) { // the app's code: whatever it throws, the trace is kept
       failure = e;
-      synchronized (tally) {
-        tally.failedUploads++;
-        tally.lastError = "upload failed: " + e;
+      synchronized (counts) {
+        counts.failedUploads++;
+        counts.lastError = "upload failed: " + e;
       }
     }
     failuresRunning = failure == null ? 0 : failuresRunning + 1;
@@ -196,7 +200,7 @@ public final class Outbox {
   private void remove(File trace) throws IOException {
     countUploaded(1);
     try {
-      books.remove(trace, true);
+      accounting.remove(trace, true);
     } catch (Throwable e) {
       countUploaded(-1);
       throw e;
@@ -204,8 +208,8 @@ public final class Outbox {
   }
 
   private void countUploaded(int traces) {
-    synchronized (tally) {
-      tally.uploaded += traces;
+    synchronized (counts) {
+      counts.uploaded += traces;
     }
   }
 

@@ -61,7 +61,7 @@ public final class TraceFolder {
   }
 
   /** Nothing stays charged unless the trace is in the folder. */
-  void write(byte[] gzipped, long runs, Outbox.Books books) throws IOException {
+  void write(byte[] gzipped, long runs, Outbox.Accounting accounting) throws IOException {
     deleteAbandoned();
     String name = nextName(runs);
     File partial = named(name + ".partial");
@@ -72,12 +72,12 @@ public final class TraceFolder {
       machine.write(partial, gzipped);
       boolean placed = false;
       try {
-        books.charge(runs, gzipped.length);
+        accounting.charge(runs, gzipped.length);
         machine.rename(partial, named(name + ".etdump.gz"));
         placed = true;
       } finally {
         if (!placed) {
-          books.refund(runs, gzipped.length);
+          accounting.refund(runs, gzipped.length);
         }
       }
     } finally {

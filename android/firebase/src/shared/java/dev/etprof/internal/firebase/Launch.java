@@ -12,7 +12,7 @@ import dev.etprof.internal.Platform;
 import dev.etprof.internal.remote.Steering;
 import java.io.File;
 
-/** Ties remote profiling to an app and its Firebase, for each front's FirebaseProfiling. */
+/** Ties remote profiling to an app and its Firebase, for each library's FirebaseProfiling. */
 public final class Launch {
   private Launch() {}
 

@@ -40,7 +40,7 @@ class SimulationTest {
         throw new AssertionError("seed " + seed + ": " + e.getMessage(), e);
       }
     }
-    // Only a native capture can fill up between two looks.
+    // Only a native capture can fill up between two checks.
     Set<String> fates =
         Set.of("uploaded", "app_ended", "cleared", "not_written", "over_quota", "spool_full");
     assertEquals(fates, totals.keySet(), "the simulation no longer reaches every fate");

@@ -5,8 +5,8 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
 
-/** What all the traces of one recording say alike. */
-final class Heading {
+/** The settings, labels and ids that all the traces of one recording share. */
+final class TraceHeader {
   static final String PROCESS_ID = randomId();
 
   final Settings settings;
@@ -17,7 +17,7 @@ final class Heading {
   /** Unix time of the timeline's zero. */
   final long wallClockNanos = System.currentTimeMillis() * 1_000_000 - start;
 
-  Heading(Settings settings, Map<String, String> labels) {
+  TraceHeader(Settings settings, Map<String, String> labels) {
     this.settings = settings.copy();
     this.labels.put("library_version", Version.NAME);
     this.labels.putAll(labels);

@@ -7,7 +7,7 @@ import java.util.Arrays;
  * The circumstances of a run. A reusable one is filled in for each run and looked up, so that a
  * run of a known kind allocates nothing.
  */
-final class Kind implements Cloneable {
+final class ContextKey implements Cloneable {
   static final int NO_SHAPES = -1;
   static final long NO_TENSOR = -1;
 
@@ -25,10 +25,10 @@ final class Kind implements Cloneable {
   /** How many of the numbers are used, or NO_SHAPES. */
   int length = NO_SHAPES;
 
-  static Kind reusable() {
-    Kind kind = new Kind();
-    kind.numbers = new long[TrailerKeys.MAX_SHAPE_NUMBERS];
-    return kind;
+  static ContextKey reusable() {
+    ContextKey key = new ContextKey();
+    key.numbers = new long[TrailerKeys.MAX_SHAPE_NUMBERS];
+    return key;
   }
 
   /** Packs both into a number that is 0 when both are unknown. */
@@ -75,9 +75,9 @@ final class Kind implements Cloneable {
     length = NO_SHAPES;
   }
 
-  Kind copy() {
+  ContextKey copy() {
     try {
-      Kind copy = (Kind) clone();
+      ContextKey copy = (ContextKey) clone();
       copy.numbers = Arrays.copyOf(numbers, Math.max(0, length));
       return copy;
     } catch (CloneNotSupportedException e) {
@@ -99,10 +99,10 @@ final class Kind implements Cloneable {
 
   @Override
   public boolean equals(Object other) {
-    if (!(other instanceof Kind)) {
+    if (!(other instanceof ContextKey)) {
       return false;
     }
-    Kind that = (Kind) other;
+    ContextKey that = (ContextKey) other;
     boolean same =
         length == that.length
             && phoneState == that.phoneState
