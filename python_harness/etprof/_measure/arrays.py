@@ -1,5 +1,6 @@
 """Users' .npz files, and tensors as NumPy arrays. float32 stands for floats that NumPy lacks."""
 
+import os
 import re
 import tokenize
 import zipfile
@@ -66,8 +67,9 @@ def read_arrays(path: Path, role: str) -> dict[int, Array]:
     """The arrays of one `role`, "input" or "output", by position.
 
     They are named input0, input1, ..., or unnamed as `numpy.savez(path, a, b)` leaves them. A
-    .npy file is the first alone.
+    .npy file is the first alone. A sequence gives those of its first run.
     """
+    path = runs_of(path)[0]
     fix = _HOW_TO_SAVE.format(role=role)
     try:
         with path.open("rb") as file:
@@ -142,20 +144,49 @@ def _point_out(folder: Path, names: str) -> None:
 
 
 def list_samples(path: Path) -> list[Path]:
-    """A folder's files of arrays, in order of name; or else the path itself."""
-    try:
-        entries = sorted(path.iterdir())
-    except OSError:
+    """A folder's files of arrays, in order of name; or else the path itself.
+
+    In a folder that has no such file, each subfolder that has some is a sample: a sequence of runs.
+    """
+    if not _is_folder(path):
         return [path]  # if it is no file either, reading it says why
-    samples = [
-        entry
-        for entry in entries
-        if entry.suffix.lower() in (".npz", ".npy") and not entry.name.startswith(".")
-    ]
+    samples = _array_files(path)
+    if not samples:
+        samples = [entry for entry in _entries(path) if _is_folder(entry) and _array_files(entry)]
     if not samples:
         raise EtprofError(
-            f"{path}: holds no .npz or .npy file. Give the folder that the samples are directly in."
+            f"{path}: holds no .npz or .npy file. Give the folder that the samples are directly "
+            "in, or one with a subfolder for each sequence of runs."
         )
-    if len(samples) > MAX_SAMPLES:
+    if sum(len(runs_of(sample)) for sample in samples) > MAX_SAMPLES:
         raise EtprofError(f"{path}: holds more than {MAX_SAMPLES:,} samples. Give fewer.")
     return samples
+
+
+def runs_of(sample: Path) -> list[Path]:
+    """The file of each run. In a sequence, numbers count by value, so 2.npz precedes 10.npz."""
+    files = _array_files(sample) if _is_folder(sample) else []
+    return sorted(files, key=_natural_order) or [sample]
+
+
+def _natural_order(path: Path) -> list[tuple[str, int]]:
+    pieces = re.findall(r"([^0-9]*)([0-9]*)", path.stem.casefold())
+    return [(text, int(digits or -1)) for text, digits in pieces]
+
+
+def _array_files(folder: Path) -> list[Path]:
+    return [entry for entry in _entries(folder) if entry.suffix.lower() in (".npz", ".npy")]
+
+
+def _entries(folder: Path) -> list[Path]:
+    try:
+        return sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
+    except OSError as error:
+        raise EtprofError(
+            f"{folder}: cannot list the samples: {error.strerror}. Check the path."
+        ) from None
+
+
+def _is_folder(path: Path) -> bool:
+    # Path.is_dir raises on some bad paths, and reading the path gives a better message.
+    return os.path.isdir(path)  # noqa: PTH112

@@ -1,14 +1,16 @@
 """Checking a model's outputs against the expected ones."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from etprof._analysis.accuracy.agreement import Accuracy, Agreement, agreement
-from etprof._analysis.accuracy.thresholds import Thresholds, describe, describe_worst
+from etprof._analysis.accuracy.agreement import Accuracy, accuracy, agreement
+from etprof._analysis.accuracy.metric import Run
+from etprof._analysis.accuracy.thresholds import Thresholds
+from etprof._analysis.accuracy.wording import describe, describe_worst, details, why_no_verdict
 from etprof._base.errors import EtprofError
 from etprof._measure.arrays import (
     Array,
@@ -16,6 +18,7 @@ from etprof._measure.arrays import (
     list_samples,
     read_arrays,
     read_values,
+    runs_of,
     storage_type,
 )
 from etprof._measure.values import Outputs
@@ -41,37 +44,45 @@ class Checked:
 
 @dataclass(frozen=True)
 class Expectation:
-    arrays: dict[int, Array]  #: of the first sample, by position; other outputs are not checked
+    arrays: dict[int, Array]  #: of the first run, by position; other outputs are not checked
     rtol: float | None
     atol: float | None
     thresholds: Thresholds = field(default_factory=Thresholds)
-    later_samples: tuple[Path, ...] = ()
+    later_runs: tuple[Path, ...] = ()
 
     @property
     def has_default_tolerances(self) -> bool:
         return self.rtol is None and self.atol is None and not self.thresholds
 
-    def check(self, samples: Iterable[tuple[str, Outputs]]) -> Checked:
-        """Takes each sample's name and outputs. Thresholds replace the default tolerances."""
+    def check(self, runs: Iterable[tuple[str, Outputs]]) -> Checked:
+        """Takes each run's sample name and outputs. Thresholds replace the default tolerances."""
         by_element = self.has_default_tolerances or (self.rtol, self.atol) != (None, None)
-        expected = chain([self.arrays], (read_arrays(p, "output") for p in self.later_samples))
-        agreements: list[Agreement] = []
+        expected = chain([self.arrays], (read_arrays(p, "output") for p in self.later_runs))
         wrong: list[tuple[float, str, list[str]]] = []
-        for (name, outputs), arrays in zip(samples, expected, strict=True):
-            own = [_agreement(outputs[i], array, i, name) for i, array in arrays.items()]
-            agreements += own
-            if by_element and (found := replace(self, arrays=arrays).differences(outputs)):
-                wrong.append((min(each.score_db for each in own), name, found))
-        accuracy = Accuracy(tuple(agreements))
-        problems = self.thresholds.misses(accuracy)
+        checked: set[int] = set()
+
+        def paired() -> Iterator[Run]:
+            for (name, outputs), arrays in zip(runs, expected, strict=True):
+                checked.update(arrays)
+                pairs = [_pair(output, arrays.get(i)) for i, output in enumerate(outputs)]
+                if by_element and (found := replace(self, arrays=arrays).differences(outputs)):
+                    wrong.append((min(agreement(*pair).score_db for pair in pairs), name, found))
+                yield name, [wanted for wanted, _ in pairs], [got for _, got in pairs]
+
+        found = accuracy(paired(), self.thresholds.metric)
+        found = replace(found, each=tuple(each for each in found.each if each.output in checked))
+        problems = self.thresholds.misses(found)
+        if found.never_finite and not problems:
+            problems = [why_no_verdict(found)]
         if wrong:
-            _, name, found = min(wrong)
-            if self.later_samples:
-                count = f"{len(wrong):,} of {accuracy.samples:,} samples are wrong"
-                found = [f"{count}, and the worst is {name}: {sentence}" for sentence in found]
-            problems += found
-        notes = [f"Against the expected: {describe_worst(accuracy)}."] if self.thresholds else []
-        return Checked(accuracy, problems, notes)
+            _, name, sentences = min(wrong)
+            if self.later_runs:
+                noun = "samples" if found.runs == found.samples else "runs"
+                count = f"{len(wrong):,} of {found.runs:,} {noun} are wrong"
+                sentences = [f"{count}, and the worst is {name}: {each}" for each in sentences]
+            problems += sentences
+        notes = [f"Against the expected: {describe_worst(found)}.", *details(found)]
+        return Checked(found, problems, notes if self.thresholds else [])
 
     def differences(self, outputs: Sequence[TensorData | None]) -> list[str]:
         """One sentence for each output that is wrong."""
@@ -98,7 +109,7 @@ class Expectation:
             errors = np.where(wrong, np.nan_to_num(np.abs(got - wanted), nan=np.inf), -1)
         if not wrong.any():
             return None
-        likeness = _agreement(output, expected, 0, "")
+        likeness = agreement(*_pair(output, expected))
         how_wrong = "" if likeness.max_error is None else f". It {describe(likeness)}"
         worst = np.unravel_index(errors.argmax(), actual.shape)
         return (
@@ -108,11 +119,13 @@ class Expectation:
         )
 
 
-def _agreement(output: TensorData | None, expected: Array, index: int, sample: str) -> Agreement:
-    actual = None if output is None else output.values
-    if actual is not None and (actual.dtype.kind in "fc" or actual.dtype.itemsize <= 2):
+def _pair(output: TensorData | None, expected: Array | None) -> tuple[Array | None, Array | None]:
+    """The reference and the actual values, or neither if the output is not to be checked."""
+    if expected is None or output is None:
+        return expected, None
+    if output.values.dtype.kind in "fc" or output.values.dtype.itemsize <= 2:
         expected = _widened(expected)  # whole numbers are no ids if the model's are not
-    return agreement(expected, actual, index, sample)
+    return expected, output.values
 
 
 def _widened(array: Array) -> Array:
@@ -130,10 +143,10 @@ def load_expectation(
 
 
 def _pair_with_inputs(path: Path, workload: Workload) -> list[Path]:
-    """The file of expected outputs for each sample: the one of the same name."""
+    """The file of expected outputs for each run: the one of the same name."""
     files = list_samples(path)
     if len(files) == 1 and len(workload.samples) <= 1:
-        return files
+        return _runs_like(files[0], workload.samples[0] if workload.samples else None)
     if not workload.samples or files == [path]:
         raise EtprofError(f"{path}: `inputs` and `expected` must both be folders, or both files.")
     by_name = {file.stem: file for file in files}
@@ -142,7 +155,17 @@ def _pair_with_inputs(path: Path, workload: Workload) -> list[Path]:
             f"{path}: the sample {min(odd)!r} has inputs or expected outputs, but not both. "
             "Give its two files the same name."
         )
-    return [by_name[sample.stem] for sample in workload.samples]
+    return [run for sample in workload.samples for run in _runs_like(by_name[sample.stem], sample)]
+
+
+def _runs_like(expected: Path, inputs: Path | None) -> list[Path]:
+    runs, wanted = runs_of(expected), len(runs_of(inputs)) if inputs else 1
+    if len(runs) != wanted:
+        raise EtprofError(
+            f"{expected}: holds the outputs of {len(runs):,} run(s), and the inputs are of "
+            f"{wanted:,}. Give a file of each for every run."
+        )
+    return runs
 
 
 def _read_expected(path: Path, method: CompiledMethod, case: int) -> dict[int, Array]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import Literal
 
 from etprof._model.program import CompiledMethod
@@ -37,6 +37,20 @@ def state_of(method: CompiledMethod) -> list[Value]:
         for value in method.values[:end]
         if value.index not in made and (value.allocation or (value.name and not value.weight))
     ]
+
+
+def written_inputs(method: CompiledMethod) -> tuple[int, ...]:
+    """The places of the inputs that it writes to. It returns those before its real outputs."""
+    places = {value.index: place for place, value in enumerate(method.inputs)}
+    written: dict[int, int] = {}
+    for step in method.instructions:
+        # An operator that works in place has a name such as aten::copy_, and returns its argument.
+        if step.name.partition(".")[0].endswith("_") and step.reads[:1]:
+            target = step.reads[0].index
+            if (place := written.get(target, places.get(target))) is not None:
+                written |= {value.index: place for value in (step.reads[0], *step.writes)}
+    outputs = takewhile(lambda value: value.index in written, method.outputs)
+    return tuple(dict.fromkeys(written[value.index] for value in outputs))
 
 
 def tenants_of(method: CompiledMethod) -> list[Tenant]:

@@ -1,101 +1,215 @@
-"""How well outputs agree, in words and against thresholds."""
+"""The bounds that users set on accuracy, and whether outputs meet them."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
 
-from etprof._analysis.accuracy.agreement import MAX_SQNR_DB, Accuracy, Agreement
+from etprof._analysis.accuracy.agreement import (
+    CLOSE_DB,
+    CLOSE_IDS,
+    MAX_SQNR_DB,
+    Accuracy,
+    Agreement,
+)
+from etprof._analysis.accuracy.metric import Metric
+from etprof._analysis.accuracy.scores import Answers
+from etprof._analysis.accuracy.wording import decibels as decibels
+from etprof._analysis.accuracy.wording import describe as describe
+from etprof._analysis.accuracy.wording import describe_worst as describe_worst
+from etprof._analysis.accuracy.wording import divergence, place, why_no_verdict
+
+#: The margin of a miss that has no size, such as an id that differs: try half the noise.
+_HALF_THE_NOISE_DB = -3.0
+
+
+class _Check(NamedTuple):
+    #: How much the noise may grow before the bound is missed. It is negative for a miss.
+    margin_db: float
+    miss: str
 
 
 @dataclass(frozen=True)
 class Thresholds:
-    """The first three hold for each sample; top-1 and top-5 are percentages of all."""
+    """The first three hold for each run. The others are over all runs, the shares in percent."""
 
     min_sqnr: float | None = None
     min_cosine: float | None = None
     max_error: float | None = None
     min_top1: float | None = None
     min_top5: float | None = None
+    max_kl: float | None = None
+    metric: Metric | None = None
+    min_metric: float | None = None
 
     def __bool__(self) -> bool:
-        return any(value is not None for value in vars(self).values())
+        return self._on_values or self._on_answers or self.min_metric is not None
 
     def misses(self, accuracy: Accuracy) -> list[str]:
-        """One sentence for each threshold that an output misses."""
-        if not self:
-            return []
-        if accuracy.is_empty:
-            return ["no output holds numbers, so its accuracy cannot be checked"]
-        outputs = accuracy.by_output()
-        found = [
-            f"output {each.output} {miss}" for each in outputs for miss in self._of(each, accuracy)
+        """A sentence for each bound that is missed, or that cannot be checked."""
+        return [check.miss for check in self._checks(accuracy) if check.margin_db < 0]
+
+    def failures(self, accuracy: Accuracy) -> list[str]:
+        """The misses. With no bound at all, outputs must have been compared, and be close."""
+        if self:
+            return self.misses(accuracy)
+        if accuracy.verdict is None:
+            return [why_no_verdict(accuracy)]
+        if accuracy.verdict == "disagree":
+            return [f"the outputs disagree: {describe_worst(accuracy)}"]
+        return []
+
+    def margin_db(self, accuracy: Accuracy) -> float:
+        """Roughly how much the noise may grow. It is negative exactly if there is a miss."""
+        return min((check.margin_db for check in self._checks(accuracy)), default=MAX_SQNR_DB)
+
+    def misses_of_answers(self, answers: Answers) -> list[str]:
+        """Each sentence lacks its subject, such as "the model"."""
+        return [check.miss for check in self._answer_checks(answers) if check.margin_db < 0]
+
+    def describe(self) -> str:
+        name = self.metric.function if self.metric else "metric"
+        bounds = [
+            words.format(value)
+            for value, words in (
+                (self.min_metric, f"{name} of at least {{:g}}"),
+                (self.min_top1, "top-1 of at least {:g}%"),
+                (self.min_top5, "top-5 of at least {:g}%"),
+                (self.max_kl, "KL of at most {:g}"),
+                (self.min_sqnr, "an SQNR of at least {:g} dB"),
+                (self.min_cosine, "a cosine of at least {:g}"),
+                (self.max_error, "an error of at most {:g}"),
+            )
+            if value is not None
         ]
-        for places, least in (1, self.min_top1), (5, self.min_top5):
-            if least is not None and all(getattr(o, f"top{places}") is None for o in outputs):
-                found.append(f"no output holds scores, so top-{places} cannot be checked")
-        return found
+        return " and ".join(filter(None, [", ".join(bounds[:-1]), *bounds[-1:]]))
 
-    def _of(self, output: Agreement, accuracy: Accuracy) -> list[str]:
-        def on(sample: str) -> str:
-            return f" on {sample}" if accuracy.samples > 1 else ""
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
 
-        if output.max_error is None:
-            wrong = output.score_db < MAX_SQNR_DB
-            return [f"{describe(output)}{on(output.sample)}"] if wrong else []
-        samples = [each for each in accuracy.each if each.output == output.output]
-        found = []
-        if self.min_sqnr is not None and output.score_db < self.min_sqnr:
-            sqnr = f"{output.score_db:.1f} dB{on(output.sample)}"
-            found.append(f"has an SQNR of {sqnr}, under {self.min_sqnr:g} dB")
-        worst = min(samples, key=_cosine)
-        if self.min_cosine is not None and _cosine(worst) < self.min_cosine:
-            cosine = f"{_cosine(worst):.6g}{on(worst.sample)}"
-            found.append(f"has a cosine of {cosine}, under {self.min_cosine:g}")
-        if self.max_error is not None and output.max_error > self.max_error:
-            worst = max(samples, key=lambda each: each.max_error or 0)
-            error = f"{output.max_error:.3g}{on(worst.sample)}"
-            found.append(f"has an error of {error}, over {self.max_error:g}")
-        for places, share, least in (
-            (1, output.top1, self.min_top1),
-            (5, output.top5, self.min_top5),
+    @classmethod
+    def from_json(cls, content: Mapping[str, Any]) -> "Thresholds":
+        return cls(**{**content, "metric": content["metric"] and Metric(**content["metric"])})
+
+    @property
+    def _on_values(self) -> bool:
+        return (self.min_sqnr, self.min_cosine, self.max_error) != (None, None, None)
+
+    @property
+    def _on_answers(self) -> bool:
+        return (self.min_top1, self.min_top5, self.max_kl) != (None, None, None)
+
+    def _checks(self, accuracy: Accuracy) -> Iterator[_Check]:
+        if not self:
+            return
+        if accuracy.is_empty or accuracy.never_finite:
+            yield _Check(-MAX_SQNR_DB, why_no_verdict(accuracy))
+            return
+        if self.min_metric is not None:
+            yield _metric_check(accuracy, self.min_metric)
+        # A bound on answers says that there are scores, even if none were recognised.
+        scores = (accuracy.answers or accuracy.ranked) if self._on_answers else {}
+        outputs = [each for each in accuracy.by_output() if each.is_compared]
+        for output in outputs:
+            for margin_db, miss in self._output_checks(accuracy, output, scores.get(output.output)):
+                yield _Check(margin_db, f"{output.name} {miss}")
+        for bound, name, can_check in (
+            (self.min_top1, "top-1", scores or any(each.holds_ids for each in outputs)),
+            (
+                self.min_top5,
+                "top-5",
+                any(e.top5 is not None for e in outputs if e.output in scores),
+            ),
+            (self.max_kl, "KL", scores),
         ):
-            if least is not None and share is not None and round(100 * share, 9) < least:
-                found.append(f"agrees in top-{places} for {share:.1%}, under {least:g}%")
-        return found
+            if bound is not None and not can_check:
+                yield _Check(-MAX_SQNR_DB, f"no output holds scores, so {name} cannot be checked")
+
+    def _output_checks(
+        self, accuracy: Accuracy, output: Agreement, answers: Answers | None
+    ) -> Iterator[_Check]:
+        has_metric = self.min_metric is not None and output.written_input is None
+        if has_metric and not (self._on_values or answers):
+            return
+        described = f"{describe(output)}{_on(accuracy, output)}"
+        if output.holds_ids:
+            if self.min_top1 is not None:
+                yield _share_check(output.differing, output.elements, self.min_top1, "top-1")
+            elif output.differing > (0 if self._on_values else CLOSE_IDS * output.elements):
+                yield _Check(_HALF_THE_NOISE_DB, described)
+        elif output.mismatch or (output.max_error is None and output.differing):
+            yield _Check(-MAX_SQNR_DB, described)
+        elif answers or self._on_values:
+            yield from self._answer_checks(answers) if answers else ()
+            yield from self._value_checks(accuracy, output)
+        else:
+            reason = f"no bound covers it, so it must keep {CLOSE_DB:g} dB"
+            yield _Check(output.score_db - CLOSE_DB, f"{described}; {reason}")
+
+    def _value_checks(self, accuracy: Accuracy, output: Agreement) -> Iterator[_Check]:
+        runs = [each for each in accuracy.of_output(output.output) if each.is_compared]
+        if self.min_sqnr is not None:
+            part = f" in {output.part}" if output.part else ""
+            sqnr = f"{output.score_db:.1f} dB{part}{_on(accuracy, output)}"
+            miss = f"has an SQNR of {sqnr}, under {self.min_sqnr:g} dB"
+            yield _Check(output.score_db - self.min_sqnr, miss)
+        if self.min_cosine is not None:
+            worst = min(runs, key=_cosine)
+            cosine = f"{_cosine(worst):.6g}{_on(accuracy, worst)}"
+            miss = f"has a cosine of {cosine}, under {self.min_cosine:g}"
+            yield _Check(_ratio_db(1 - self.min_cosine, 1 - _cosine(worst)), miss)
+        if self.max_error is not None and output.max_error is not None:
+            worst = max(runs, key=lambda each: each.max_error or 0)
+            error = f"{output.max_error:.3g}{_on(accuracy, worst)}"
+            miss = f"has an error of {error}, over {self.max_error:g}"
+            yield _Check(2 * _ratio_db(self.max_error, output.max_error), miss)
+
+    def _answer_checks(self, answers: Answers) -> Iterator[_Check]:
+        for name, share, least in (
+            ("top-1", answers.top1, self.min_top1),
+            ("top-5", answers.top5, self.min_top5),
+        ):
+            if least is not None:
+                yield _share_check(round((1 - share) * answers.count), answers.count, least, name)
+        if self.max_kl is not None:
+            miss = f"has a KL divergence of {divergence(answers.kl)}, over {self.max_kl:g}"
+            yield _Check(_ratio_db(self.max_kl, answers.kl), miss)
 
 
-def describe(agreement: Agreement) -> str:
-    """What follows "output 0"."""
-    if agreement.mismatch:
-        return agreement.mismatch
-    if not agreement.differing:
-        return "is identical"
-    if agreement.sqnr_db is None:
-        return f"differs in {agreement.differing:,} of {agreement.elements:,} elements"
-    if agreement.max_error is None:
-        return "has NaN or infinity on one side only"
-    figures = [f"an SQNR of {agreement.sqnr_db:.1f} dB"]
-    if agreement.cosine is not None:
-        figures.append(f"cosine {agreement.cosine:.6g}")
-    figures.append(f"largest error {agreement.max_error:.3g}")
-    shares = {"top-1": agreement.top1, "top-5": agreement.top5}
-    figures += [f"{name} {share:.1%}" for name, share in shares.items() if share is not None]
-    return f"has {', '.join(figures)}"
+def _share_check(changed: int, count: int, least_percent: float, name: str) -> _Check:
+    """Changed answers grow about as the noise's amplitude does."""
+    allowed = round(count * (100 - least_percent) / 100, 9)
+    share = f"{1 - changed / count:.1%}, under {least_percent:g}%"
+    miss = f"agrees in {name} for {share} ({changed:,} of {count:,} changed)"
+    return _Check(2 * _ratio_db(allowed + 0.5, changed + 0.5), miss)
 
 
-def describe_worst(accuracy: Accuracy) -> str:
-    """The worst output over all samples, naming the worst of them."""
-    worst = min(accuracy.by_output(), key=lambda output: output.score_db)
-    samples = ""
-    if accuracy.samples > 1 and worst.score_db < MAX_SQNR_DB:
-        samples = f"; the worst of {accuracy.samples:,} samples is {worst.sample}"
-    return f"output {worst.output} {describe(worst)}{samples}"
+def _metric_check(accuracy: Accuracy, least: float) -> _Check:
+    score = accuracy.metric
+    if score is None:
+        return _Check(-MAX_SQNR_DB, "the metric was not computed, so it cannot be checked")
+    miss = f"the metric {score.metric.function} is {score.value:.4g}, under {least:g}"
+    if not math.isfinite(score.value):
+        return _Check(-MAX_SQNR_DB, f"the metric {score.metric.function} is {score.value}")
+    if not score.reference > least:
+        # The reference leaves no room, so the figures cannot tell how much noise is too much.
+        margin_db = 0.0 if score.value >= least else _HALF_THE_NOISE_DB
+        return _Check(margin_db, f"{miss}, and the reference's is {score.reference:.4g}")
+    return _Check(2 * _ratio_db(score.reference - least, score.reference - score.value), miss)
+
+
+def _ratio_db(allowed: float, found: float) -> float:
+    if found <= 0:
+        return MAX_SQNR_DB
+    return 10 * math.log10(allowed / found) if allowed > 0 else -MAX_SQNR_DB
+
+
+def _on(accuracy: Accuracy, run: Agreement) -> str:
+    return f" on {place(run)}" if accuracy.runs > 1 else ""
 
 
 def _cosine(agreement: Agreement) -> float:
     """Zeros have no direction: they are like other zeros and unlike all else."""
-    return float(not agreement.differing) if agreement.cosine is None else agreement.cosine
-
-
-def decibels(value: float) -> str:
-    if abs(value) >= MAX_SQNR_DB:
-        return "identical" if value > 0 else "wrong"
-    return f"{value:.1f} dB"
+    if not agreement.differing:
+        return 1.0
+    return agreement.cosine or 0.0
