@@ -2,22 +2,63 @@
 
 import dataclasses
 import enum
+import functools
 import inspect
 import os
+import re
 
 from support.paths import ROOT
 
 
-def assert_as_recorded(name, facts):
-    """Compare with tests/api/NAME.txt. Facts are independent, so an addition removes none."""
+def assert_as_recorded(name, facts, shown=None):
+    """Compare with tests/api/NAME.txt, which records the facts that users were shown.
+
+    Facts are independent, so an addition removes none. `shown` picks those that are promised.
+    """
     record = ROOT / "tests" / "api" / f"{name}.txt"
     recorded = set(record.read_text().splitlines()) if record.exists() else set()
     offered = set(facts)
-    assert sorted(recorded - offered) == [], "users rely on these, so they must stay"
+    changelog = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
+    assert unannounced(recorded - offered, changelog) == [], (
+        "Users rely on these. Keep them, or name them under the changelog's 'When you upgrade'."
+    )
+    promised = (recorded & offered) | set(filter(shown, offered))
     if os.environ.get("ETPROF_RECORD_API"):
-        record.write_text("".join(f"{fact}\n" for fact in sorted(offered)))
+        record.write_text("".join(f"{fact}\n" for fact in sorted(promised)))
     else:
-        assert sorted(offered - recorded) == [], "to promise these, run with ETPROF_RECORD_API=1"
+        assert sorted(promised ^ recorded) == [], "To record these, run with ETPROF_RECORD_API=1."
+
+
+def unannounced(removed, changelog):
+    """The removed facts whose subject the newest release's upgrade steps do not name as code."""
+    newest = changelog.split("\n## ")[1]
+    named = _names_in_code(newest.partition("### When you upgrade")[2])
+    return sorted(fact for fact in removed if subject(fact) not in named)
+
+
+def subject(fact):
+    """The flag, command, member or class that a fact is about."""
+    if fact.startswith("etprof "):
+        path = re.split(r" (?:takes|requires) ", fact)[0]
+        return (re.findall(r" (-[\w-]+)", path) or path.split())[-1]
+    if ": " in fact:  # It is a member of a Java class.
+        return re.findall(r"\w+", re.split(r"\(| =", fact)[0])[-1]
+    return re.findall(r"\w+", fact.split()[0])[-1]
+
+
+def is_in_the_manual(fact):
+    return subject(fact) in _names_in_the_manual()
+
+
+@functools.cache
+def _names_in_the_manual():
+    pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
+    return set().union(*(_names_in_code(page.read_text(encoding="utf-8")) for page in pages))
+
+
+def _names_in_code(markdown):
+    code = " ".join(text for _, text in re.findall(r"(`+)(.+?)\1", markdown, re.DOTALL))
+    return set(re.findall(r"[\w-]+", code))
 
 
 def signature_facts(name, function):
