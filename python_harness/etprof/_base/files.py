@@ -9,7 +9,7 @@ from etprof._base.errors import EtprofError
 
 
 def read_bytes(path: Path, what: str, limit: int) -> bytes:
-    """Return the content of a `what` (such as "suite") of at most `limit` bytes."""
+    """Read a file of at most `limit` bytes. `what` names its kind in errors, such as "suite"."""
     try:
         with path.open("rb") as file:
             too_large = os.fstat(file.fileno()).st_size > limit
@@ -18,7 +18,7 @@ def read_bytes(path: Path, what: str, limit: int) -> bytes:
     except OSError as error:
         advice = f"{error.strerror}. Check the path."
         with suppress(OSError):
-            if path.is_dir():  # for which Windows says "Permission denied"
+            if path.is_dir():  # Windows reports a folder as "Permission denied".
                 advice = "it is a folder. Name a file in it."
         raise EtprofError(f"{path}: cannot read the {what}: {advice}") from None
     if too_large or len(data) > limit:
@@ -34,7 +34,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a temporary path to write, which replaces `path` only if the block succeeds."""
     try:
         if path.is_char_device() or path.is_fifo():
-            yield path  # /dev/null and pipes must not be replaced by a file
+            yield path  # /dev/null and pipes must not be replaced by a file.
             return
         target = Path(os.path.realpath(path))
         target.parent.mkdir(parents=True, exist_ok=True)

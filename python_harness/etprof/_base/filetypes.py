@@ -4,14 +4,14 @@ import re
 from enum import Enum
 from pathlib import Path
 
-#: Enough to tell every type.
+#: This many bytes from a file's start are enough to tell its type.
 HEAD_BYTES = 12
-#: How traces are found in a folder.
+#: In a folder, the files with these suffixes are taken for traces.
 TRACE_SUFFIXES = (".etdump", ".etdp", ".etdump.gz", ".etdp.gz")
 
 
 class FileType(Enum):
-    """Each value completes "this is ..."."""
+    """Each value is worded to follow "this is" in an error message."""
 
     MODEL = "a model (.pte)"
     BUNDLE = "a bundled program (.bpte)"
@@ -23,7 +23,7 @@ class FileType(Enum):
     UNKNOWN = "no file of ExecuTorch's"
 
 
-# The digits are the format's version, which the reader of each type judges.
+# The digits are the format's version, which the reader of each type checks.
 _IDENTIFIER = re.compile(rb"(ET|BP|FT)\d\d")
 _BY_LETTERS = {b"ET": FileType.MODEL, b"BP": FileType.BUNDLE, b"FT": FileType.WEIGHTS}
 
@@ -43,6 +43,6 @@ def sniff(head: bytes) -> FileType:
 
 
 def sniff_file(path: Path) -> FileType:
-    """Raises OSError. It uses up the start of a pipe."""
+    """The file's type. It raises OSError, and it consumes the first bytes of a pipe."""
     with path.open("rb") as file:
         return sniff(file.read(HEAD_BYTES))

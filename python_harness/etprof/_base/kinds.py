@@ -10,7 +10,7 @@ UNNAMED = "unnamed"
 #: The kinds that do a model's arithmetic.
 HEAVY = frozenset({"convolution", "matmul"})
 
-#: XNNPACK folds it into the layer before it, or else runs it as a convolution.
+#: XNNPACK folds a batch normalisation into the layer before it, or runs it as a convolution.
 BATCH_NORM = "batch_norm"
 
 #: What ExecuTorch puts before the names of its own kernels.
@@ -70,7 +70,7 @@ class XnnpackEvent(NamedTuple):
 
 
 def xnnpack_event(name: str) -> XnnpackEvent | None:
-    """None unless the name ends in a number, as XNNPACK's do."""
+    """Split an XNNPACK event's name. Other names do not end in a number, and give None."""
     text, mark, number = name.rpartition(" #")
     if not (mark and number.isascii() and number.isdigit()):
         return None
@@ -80,7 +80,7 @@ def xnnpack_event(name: str) -> XnnpackEvent | None:
 
 
 def operator_kind(operator: str) -> str:
-    """Of a name such as "aten::addmm.out", "addmm.out" or "Fully Connected"."""
+    """The kind for a name such as "aten::addmm.out", "addmm.out" or "Fully Connected"."""
     base = operator.rpartition("::")[2].partition(".")[0]
     base = base.strip("_").removesuffix("_copy").lower().replace(" ", "_")
     return _KINDS.get(base, base)
@@ -95,7 +95,7 @@ def readable_name(name: str) -> str:
     if name.startswith("{"):
         with suppress(ValueError, LookupError, TypeError, RecursionError):
             return _vulkan_shader(name)
-    if name.isascii() and name.isdigit():  # a backend that numbers its events
+    if name.isascii() and name.isdigit():  # Some backends only number their events.
         return f"event {name}"
     return _CONTROL_FLOW.get(name, name)
 

@@ -26,7 +26,7 @@ def size(count: float) -> str:
 
 
 def plural(count: int, noun: str, several: str = "") -> str:
-    """`several` is for a noun that takes more than an s."""
+    """Such as "2 runs". `several` gives the plural, if adding an s does not form it."""
     return f"{count:,} {noun if count == 1 else several or noun + 's'}"
 
 

@@ -79,7 +79,7 @@ def main() -> None:
     first = sys.argv[1] if len(sys.argv) > 1 else None
     known = any(first in names for names in COMMANDS.values())
     standard_output.prepare()
-    # Imports make many objects and no garbage, so searching them would only delay start and exit.
+    # Imports make many objects and no garbage, so collecting would only delay the start and exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:

@@ -70,8 +70,8 @@ class Client:
             self._session.mount(scheme, HTTPAdapter(max_retries=_RETRY))
         credentials = find_credentials(access_token, key_file)
         self._token = credentials.token
-        self._session.auth = self._authorize  # a plain header would lose to ~/.netrc
-        self._session.headers["Accept-Encoding"] = "gzip"  # without it there may be no ETag
+        self._session.auth = self._authorize  # ~/.netrc would override a plain header.
+        self._session.headers["Accept-Encoding"] = "gzip"  # Without it there may be no ETag.
         if billed := quota_project or credentials.quota_project:
             self._session.headers["X-Goog-User-Project"] = billed
 

@@ -41,7 +41,7 @@ def find_credentials(access_token: str | None, key_file: Path | None) -> Credent
 def private_session(url: str, origin: str) -> requests.Session:
     """Return a session for sending secrets to `url`, which came from `origin`, or refuse."""
     try:
-        address = parse_url(url)  # the parser that will also make the connection
+        address = parse_url(url)  # The connection uses this parser too.
     except ValueError:
         address = parse_url("")
     local = _is_loopback(address.host or "")
@@ -52,7 +52,7 @@ def private_session(url: str, origin: str) -> requests.Session:
             "machine, with no user name in them. Change the address."
         )
     session = requests.Session()
-    session.trust_env = not local  # a proxy would see a local request in the clear
+    session.trust_env = not local  # A proxy would see a local request unencrypted.
     session.max_redirects = 0
     return session
 

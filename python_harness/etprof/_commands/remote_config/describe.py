@@ -76,7 +76,7 @@ def overrides(template: Json) -> list[str]:
 def _may_be_on(value: Json) -> bool:
     if "value" in value:
         return str(value["value"]).strip().lower() in _TRUE
-    return bool(value) and "useInAppDefault" not in value  # a rollout or an experiment
+    return bool(value) and "useInAppDefault" not in value  # It is a rollout or an experiment.
 
 
 def _shown(value: Json) -> str:

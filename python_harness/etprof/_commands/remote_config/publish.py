@@ -28,7 +28,7 @@ def publish(
                 "Firebase's reply has no ETag, so publishing could erase someone else's change. "
                 "Nothing was published. Check for a proxy that removes ETag or Accept-Encoding."
             )
-        if difference != shown:  # consent covers what was shown, and nothing else
+        if difference != shown:  # The user agreed only to what was shown.
             shown = difference
             print(*difference, sep="\n", flush=True)
             for warning in describe.overrides(wanted):

@@ -42,7 +42,7 @@ def disabled(live: Json) -> Json:
 
 
 def our_parameters(template: Json) -> dict[str, Json]:
-    """Return those that the template has, in the schema's order."""
+    """Return the parameters of ours that the template has, in the schema's order."""
     present = dict(_parameters(template))
     return {key: present[key] for key in _OUR_KEYS if key in present}
 
