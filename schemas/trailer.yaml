@@ -94,6 +94,11 @@ capture:
     doc: >-
       Recorded runs that will never be uploaded, by reason: `app_ended`, `capture_full`, `cleared`,
       `over_quota`, `spool_full` or `not_written`. Each is in one file only, so files add up
+  reports_deaths:
+    type: boolean
+    doc: >-
+      This process's runs were watched, so one that killed it is in the `deaths` of another file.
+      Without this key, a lack of deaths says nothing
 
 # Arrays in the key `runs`, each with one integer for every run in the FlatBuffer.
 runs:

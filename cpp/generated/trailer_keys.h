@@ -96,6 +96,7 @@ struct Capture {
     visit("uncounted_runs", &Capture::uncounted_runs);
     visit("monotonic_ns", &Capture::monotonic_ns);
     visit("boottime_ns", &Capture::boottime_ns);
+    visit("reports_deaths", &Capture::reports_deaths);
   }
 
   std::string capture_id{};
@@ -112,6 +113,7 @@ struct Capture {
   int64_t uncounted_runs{};
   int64_t monotonic_ns{-1};
   int64_t boottime_ns{-1};
+  bool reports_deaths{};
 };
 
 // One run's entry in each array of `runs`.

@@ -196,6 +196,9 @@ class Capture:
     #: Recorded runs that will never be uploaded, by reason: `app_ended`, `capture_full`, `cleared`,
     #: `over_quota`, `spool_full` or `not_written`. Each is in one file only, so files add up.
     lost_runs: Mapping[str, int] = field(default_factory=dict)
+    #: This process's runs were watched, so one that killed it is in the `deaths` of another file.
+    #: Without this key, a lack of deaths says nothing.
+    reports_deaths: bool = False
 
 
 def _absent() -> NDArray[np.int64]:

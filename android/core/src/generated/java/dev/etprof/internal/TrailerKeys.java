@@ -47,6 +47,7 @@ public final class TrailerKeys {
   public static final String BOOTTIME_NS = "boottime_ns";
   public static final String DEATHS = "deaths";
   public static final String LOST_RUNS = "lost_runs";
+  public static final String REPORTS_DEATHS = "reports_deaths";
 
   public static final String RUN_METHOD = "method";
   public static final String RUN_THREAD = "thread";
