@@ -93,6 +93,20 @@ std::string shape_text(const TensorView& tensor) {
   return text + "]";
 }
 
+// The part of an output that a slot with kFlagRows asks for.
+TensorView rows_of(const TensorView& output, const Slot& slot) {
+  const jlong count = slot[kSlotShape], length = slot[kSlotShape + 1], first = slot[kSlotShape + 2];
+  const size_t row_bytes = length * element_size(output.dtype);
+  if (output.dim_order != nullptr || length == 0 || length != output.shape[output.rank - 1] ||
+      first < 0 || first > static_cast<jlong>(output.nbytes / row_bytes) - count) {
+    throw Error(ErrorCode::kInvalidArgument,
+                "The run gave output 0 the shape " + shape_text(output) + ", which lacks " +
+                    std::to_string(count) + " contiguous row(s) of " + std::to_string(length) +
+                    " from row " + std::to_string(first) + ".");
+  }
+  return tensor_in(slot, static_cast<const char*>(output.data) + first * row_bytes);
+}
+
 }  // namespace
 
 Slot describe(const ValueInfo& value) {
@@ -143,7 +157,8 @@ void Frame::receive_output(const Call& call, size_t index, jsize place) const {
   if (has(slot, kFlagRequested)) {
     hand_over(call.output(index), slot, place);
   } else if (slot[kSlotKind] == kKindTensor) {
-    fill(std::get<TensorView>(call.output(index)), index, slot, place);
+    const auto output = std::get<TensorView>(call.output(index));
+    fill(has(slot, kFlagRows) ? rows_of(output, slot) : output, index, slot, place);
   }
 }
 

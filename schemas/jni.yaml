@@ -136,12 +136,14 @@ constants:
 
   - doc: >-
       Bits of SLOT_FLAGS. A DIRECT tensor's object is a buffer, not an array. A REQUESTED output
-      comes back in the slot, and in a new array of SLOT_PRIMITIVE.
+      comes back in the slot, and in a new array of SLOT_PRIMITIVE. A ROWS tensor has rank 2, and
+      takes only some rows of an output; the first row's number follows its shape.
     values:
       FLAG_CHANNELS_LAST: 1
       FLAG_DYNAMIC: 2
       FLAG_DIRECT: 4
       FLAG_REQUESTED: 8
+      FLAG_ROWS: 16
 
   - doc: What a Java array is made of.
     values:

@@ -8,7 +8,7 @@
 
 namespace etprof::jni {
 
-inline constexpr char kBuild[] = "0.1.0+dde70bece6a2";
+inline constexpr char kBuild[] = "0.1.0+240adff06c23";
 inline constexpr char kClassName[] = "org/pytorch/executorch/NativeBindings";
 
 // Element types.
@@ -120,11 +120,13 @@ inline constexpr jint kSlotShape = 6;
 inline constexpr jint kSlotSize = 22;
 
 // Bits of SLOT_FLAGS. A DIRECT tensor's object is a buffer, not an array. A REQUESTED output comes
-// back in the slot, and in a new array of SLOT_PRIMITIVE.
+// back in the slot, and in a new array of SLOT_PRIMITIVE. A ROWS tensor has rank 2, and takes only
+// some rows of an output; the first row's number follows its shape.
 inline constexpr jint kFlagChannelsLast = 1;
 inline constexpr jint kFlagDynamic = 2;
 inline constexpr jint kFlagDirect = 4;
 inline constexpr jint kFlagRequested = 8;
+inline constexpr jint kFlagRows = 16;
 
 // What a Java array is made of.
 inline constexpr jint kPrimitiveByte = 0;

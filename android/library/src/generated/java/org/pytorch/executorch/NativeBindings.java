@@ -4,7 +4,7 @@ package org.pytorch.executorch;
 /** The native methods, and the constants that Java shares with C++. */
 final class NativeBindings {
   /** The version and a digest of this interface. The native library must have the same. */
-  static final String BUILD = "0.1.0+dde70bece6a2";
+  static final String BUILD = "0.1.0+240adff06c23";
 
   // Element types.
   static final int DTYPE_UINT8 = 0;
@@ -115,11 +115,13 @@ final class NativeBindings {
   static final int SLOT_SIZE = 22;
 
   // Bits of SLOT_FLAGS. A DIRECT tensor's object is a buffer, not an array. A REQUESTED output
-  // comes back in the slot, and in a new array of SLOT_PRIMITIVE.
+  // comes back in the slot, and in a new array of SLOT_PRIMITIVE. A ROWS tensor has rank 2, and
+  // takes only some rows of an output; the first row's number follows its shape.
   static final int FLAG_CHANNELS_LAST = 1;
   static final int FLAG_DYNAMIC = 2;
   static final int FLAG_DIRECT = 4;
   static final int FLAG_REQUESTED = 8;
+  static final int FLAG_ROWS = 16;
 
   // What a Java array is made of.
   static final int PRIMITIVE_BYTE = 0;

@@ -4,6 +4,7 @@ import static org.pytorch.executorch.NativeBindings.FLAG_CHANNELS_LAST;
 import static org.pytorch.executorch.NativeBindings.FLAG_DIRECT;
 import static org.pytorch.executorch.NativeBindings.FLAG_DYNAMIC;
 import static org.pytorch.executorch.NativeBindings.FLAG_REQUESTED;
+import static org.pytorch.executorch.NativeBindings.FLAG_ROWS;
 import static org.pytorch.executorch.NativeBindings.KIND_BOOL;
 import static org.pytorch.executorch.NativeBindings.KIND_DOUBLE;
 import static org.pytorch.executorch.NativeBindings.KIND_INT;
@@ -69,6 +70,13 @@ final class Frame {
     slots[at + SLOT_BITS] = bytes;
     slots[at + SLOT_RANK] = tensor.shape.length;
     objects[index] = tensor.data;
+  }
+
+  /** Lends a tensor of rank 2, to be filled with an output's rows from {@code firstRow} on. */
+  void offerRows(int index, long firstRow, Tensor rows) {
+    offer(index, rows);
+    slots[index * SLOT_SIZE + SLOT_FLAGS] |= FLAG_ROWS;
+    slots[index * SLOT_SIZE + SLOT_SHAPE + 2] = firstRow;
   }
 
   /** Asks for an output as a new value, for {@link #take}. */

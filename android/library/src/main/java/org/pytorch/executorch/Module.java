@@ -150,6 +150,17 @@ public class Module implements Closeable {
     model.runInto(Objects.requireNonNull(methodName, "methodName"), inputs, outputs);
   }
 
+  /**
+   * Runs a method and copies only some rows of its first output, such as the last token's logits. A
+   * row is the output's last dimension. The other outputs are skipped.
+   *
+   * @param rows a tensor of the output's type, whose shape is the number of rows and their length
+   * @throws ExecutorchRuntimeException as {@link #execute} does, or if the output has no such rows
+   */
+  public void executeRowsInto(String methodName, EValue[] inputs, long firstRow, Tensor rows) {
+    model.runRowsInto(Objects.requireNonNull(methodName, "methodName"), inputs, firstRow, rows);
+  }
+
   /** Does now the loading that a method's first run would do. Repeating it does nothing. */
   public void loadMethod(String methodName) {
     model.loadMethod(Objects.requireNonNull(methodName, "methodName"));

@@ -65,6 +65,26 @@ final class NativeMethod {
     }
   }
 
+  void runRowsInto(EValue[] values, long firstRow, Tensor rows) {
+    long[] shape = outputs.length > 0 ? outputs[0].shape : new long[0];
+    if (shape.length == 0 || rows.shape.length != 2 || rows.dtype != outputs[0].getDType()) {
+      throw refusal("output 0: " + rows + " cannot hold its rows");
+    }
+    if (rows.isReadOnly()) {
+      throw refusal("output 0: the tensor's buffer is read-only");
+    }
+    try {
+      putInputs(values);
+      frame.offerRows(inputs.length, firstRow, rows);
+      for (int i = 1; i < outputs.length; i++) {
+        frame.skip(inputs.length + i);
+      }
+      NativeBindings.run(model, index, values.length, frame.slots, frame.objects);
+    } finally {
+      frame.clear();
+    }
+  }
+
   private void putInputs(EValue[] values) {
     if (values.length != inputs.length) {
       return; // native code refuses the count, and says which input is missing

@@ -39,6 +39,10 @@ final class NativeModel {
     find(name).runInto(inputs, outputs);
   }
 
+  synchronized void runRowsInto(String name, EValue[] inputs, long firstRow, Tensor rows) {
+    find(name).runRowsInto(inputs, firstRow, rows);
+  }
+
   synchronized void loadMethod(String name) {
     NativeBindings.loadMethod(address, find(name).index);
   }
