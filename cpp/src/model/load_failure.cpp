@@ -64,7 +64,7 @@ std::string missing_operator(const std::string& reason) {
   // An export without these runs several times slower, so that is no advice to give.
   if (reason.find("llama::") != std::string::npos) {
     return "it needs the llama:: kernels, which this build lacks. Build ExecuTorch with "
-           "-DEXECUTORCH_BUILD_KERNELS_LLM=ON, or on a desktop give etprof --python";
+           "-DEXECUTORCH_BUILD_KERNELS_LLM=ON, or run it through etprof, which loads them";
   }
   return "it needs an operator that this build lacks. Build against an ExecuTorch that has the "
          "kernel, give etprof a --library with it, or export the model without that operator";

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from etprof._build.elf import copy_needed
 from etprof._build.host import describe_sources
+from etprof._build.llm_kernels import write_stand_ins
 from etprof._build.native import build_native
 from etprof._base.errors import EtprofError
 from etprof._base.files import atomic_path, write_atomically
@@ -79,5 +80,6 @@ def _assemble(abi: str, bundle: Bundle) -> None:
         copy_needed(Path(shutil.copy(built / program, bundle.folder)), find)
     # The wheel's files stay as they were published.
     compiler.strip([file for file in bundle.files() if not (sdk / "lib" / file.name).exists()])
+    write_stand_ins(bundle.folder, sdk, compiler.program("g++"))
     for file in bundle.files():
         file.chmod(0o755)

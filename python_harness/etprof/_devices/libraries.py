@@ -5,17 +5,15 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from etprof._base.errors import EtprofError
-from etprof._build.toolchain.executorch import VERSION
-from etprof._build.toolchain.torch_python import VARIABLE, find_torch_python
 from etprof._devices import cuda
 from etprof._devices.host import HostDevice
 from etprof._devices.interface import Device
 from etprof._devices.setup import Runtime
+from etprof._model.llm import LLM_KERNELS
 from etprof._model.program import Program
 
 #: By ELF's number for the processor, the names that a device may have for it.
 _PROCESSORS = {62: ("x86_64",), 183: ("arm64-v8a", "aarch64")}
-_LLM_PREFIX = "llama::"
 
 
 def calls_of(program: Program | None, methods: Iterable[str]) -> set[str]:
@@ -31,11 +29,12 @@ def libraries_for(device: Device, calls: Mapping[Path, Collection[str]]) -> list
     for library in libraries:
         _check(library, device)
     for model, names in calls.items():
-        needed = sorted({name for name in names if name.startswith(_LLM_PREFIX)})
-        if needed and not any(map(_has_llm_kernels, libraries)):
-            libraries += _llm_kernels(device, f"{model} calls {' and '.join(needed[:2])}")
         if cuda.BACKEND in names:
             libraries += cuda.cuda_libraries(device, model)
+    # Registering a kernel twice aborts, so the user's own build of them replaces ours.
+    is_needed = any(LLM_KERNELS.intersection(names) for names in calls.values())
+    if is_needed and not any(map(_has_llm_kernels, device.setup.libraries)):
+        libraries += _llm_kernels(device)
     return libraries
 
 
@@ -59,25 +58,15 @@ def _check(library: Path, device: Device) -> None:
 
 def _has_llm_kernels(library: Path) -> bool:
     with library.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        return data.find(_LLM_PREFIX.encode()) >= 0
+        return any(data.find(name.encode()) >= 0 for name in LLM_KERNELS)
 
 
-def _llm_kernels(device: Device, need: str) -> list[Path]:
-    if not isinstance(device, HostDevice):
-        if device.runtime is Runtime.java:
-            return []  # the AAR links them, if its ExecuTorch was built with them
-        raise EtprofError(
-            f"{need}, which the native runtime lacks on a phone. Use --runtime java, with an "
-            "ExecuTorch built as docs/android-build.md says; or give --library your own build of "
-            "those kernels; or use --device host with --python."
-        )
-    python = find_torch_python(device.setup.python)
-    if python is None:
-        raise EtprofError(
-            f"{need}, which only a Python with PyTorch and ExecuTorch {VERSION} has. Name that "
-            f"environment with --python PATH or in {VARIABLE}; or give --library your own build "
-            "of those kernels."
-        )
+def _llm_kernels(device: Device) -> list[Path]:
     from etprof._build import llm_kernels
+    from etprof._build.bundle import build_bundle
 
-    return llm_kernels.libraries(python)
+    if isinstance(device, HostDevice):
+        return [llm_kernels.host_kernels()]
+    if device.runtime is Runtime.java:
+        return []  # The AAR links them, if its ExecuTorch was built with them.
+    return [build_bundle(device.describe().abi).folder / llm_kernels.ENTRY]

@@ -103,15 +103,8 @@ def _language_model(llm: Llm) -> str:
 def _notes(inspection: Inspection) -> Iterator[str]:
     if inspection.too_old:
         yield "The model is too old for etprof's runtime to load. Export it again."
-    llama = [name for name in inspection.missing_operators if name.startswith("llama::")]
-    others = [name for name in inspection.missing_operators if name not in llama]
-    if llama:
-        yield (
-            f"etprof's default runtime lacks {_listed(llama)}. On this computer, --python takes "
-            "them from the environment that exported the model; an Android build has them."
-        )
-    if others:
-        yield f"etprof's default runtime lacks {_listed(others)}. Load the kernels with --library."
+    if kernels := inspection.missing_operators:
+        yield f"etprof's default runtime lacks {_listed(kernels)}. Load the kernels with --library."
     if backends := inspection.missing_backends:
         yield (
             f"etprof's default runtime has only XNNPACK whole, and the model needs "

@@ -27,7 +27,7 @@ from etprof._commands.inspect.results import (
     WeightShare,
 )
 from etprof._model.arenas import Tenant, live_bytes, state_of, tenants_of
-from etprof._model.llm import find_llm
+from etprof._model.llm import LLM_KERNELS, find_llm
 from etprof._model.program import CompiledMethod, read_program
 from etprof._model.record import ExportedMethod
 from etprof._model.storage import Weight, read_data_index
@@ -53,7 +53,7 @@ def inspect_model(
         weight_bytes=sum(weight.size for weight in weights),
         weights=_by_user(weights),
         weights_not_given=sum(isinstance(w.place, str) and w.place not in given for w in weights),
-        missing_operators=tuple(sorted(called["kernel"] - runtime.operators())),
+        missing_operators=tuple(sorted(called["kernel"] - runtime.operators() - LLM_KERNELS)),
         missing_backends=tuple(sorted(called["delegate"] - runtime.BACKENDS)),
         too_old=program.too_old,
         llm=find_llm(program),

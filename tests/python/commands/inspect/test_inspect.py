@@ -13,7 +13,7 @@ from etprof._model.arenas import tenants_of
 from etprof._model.program import read_program
 from support.browser import opened
 from support.formats import assert_contains, stored_json
-from support.in_process import run_etprof, unwrapped
+from support.in_process import run_etprof
 from support.paths import MODELS, TRACES
 from support.tools import assert_refused
 
@@ -148,10 +148,9 @@ def test_partitions_and_what_lies_outside_them():
 
 def test_what_the_runtime_lacks(tmp_path):
     custom = inspected("llama_custom")
-    assert custom["missing_operators"] == ["llama::custom_sdpa.out", "llama::update_cache.out"]
+    assert custom["missing_operators"] == []
     assert (custom["llm"]["context"], custom["llm"]["tokens_per_call"]) == (512, 31)
     assert inspected("llama_plain")["missing_operators"] == []
-    assert "--python" in unwrapped(run_etprof("inspect", MODELS / "llama_custom.pte").stdout)
 
     data = (MODELS / "mixed_xnnpack.pte").read_bytes()
     (tmp_path / "npu.pte").write_bytes(data.replace(b"XnnpackBackend", b"SomeNpuBackend"))
