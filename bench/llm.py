@@ -74,8 +74,9 @@ def profiling_cost(model: LanguageModel, name: str, generator: Generator, rounds
     request = make_request(model, 1, 3, DEPTH, threads=1)
     step = generator.generate_step(request)
     process = generator.launcher.begin(request.threads, 3600)
-    for each in (generator.load_step(request), *generator.fill_steps(DEPTH), step):
-        process.add(each)
+    generator.add_load(process, request)
+    generator.add_fill(process, DEPTH)
+    process.add(step)
 
     def profiled() -> Reply:
         process.add(steps.Record())

@@ -73,6 +73,13 @@ int64_t Invocation::time_one_run() {
   return last_run_ns_;
 }
 
+TensorView Invocation::first_output() const {
+  const Held& output = outputs_.at(0);
+  const DType dtype = std::get<TensorView>(output.value).dtype;
+  return {dtype,   output.shape.size(), output.shape.data(),
+          nullptr, output.bytes.data(), output.bytes.size()};
+}
+
 void Invocation::put_outputs(Reply& reply) const {
   std::string bytes;
   for (const Held& output : outputs_) {

@@ -20,6 +20,8 @@ class Invocation final : public Timed {
 
   int64_t time_one_run() override;
   int64_t last_run_ns() const override { return last_run_ns_; }
+  // The first output of the last run, which must be a tensor.
+  TensorView first_output() const;
   void put_outputs(Reply& reply) const;
 
  private:

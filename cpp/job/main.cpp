@@ -14,6 +14,7 @@
 #include "generation.h"
 #include "invocation.h"
 #include "library.h"
+#include "scoring.h"
 
 namespace etprof::job {
 namespace {
@@ -88,8 +89,13 @@ class Runner {
       reply.put("settled", made.settled);
     } else if (kind == "time") {
       time(step, reply);
+    } else if (kind == "feeder") {
+      feeders_[step.text("name")] = std::make_unique<Feeder>(
+          step, models_[step.text("model")], invocations_[step.text("encoder")].get());
     } else if (kind == "generate") {
-      generate(*models_[step.text("model")], step, reply);
+      generate(*feeders_.at(step.text("prefill")), *feeders_.at(step.text("decode")), step, reply);
+    } else if (kind == "score") {
+      score(*feeders_.at(step.text("feeder")), feeders_[step.text("reference")].get(), step, reply);
     } else if (kind == "record") {
       options_.max_bytes = step.number("capture_bytes");
       profiler::enable(options_);
@@ -140,6 +146,8 @@ class Runner {
 
   std::map<std::string, std::unique_ptr<Model>> models_;
   std::map<std::string, std::unique_ptr<Invocation>> invocations_;
+  // After the models, so that a feeder unlocks its model before that is destroyed.
+  std::map<std::string, std::unique_ptr<Feeder>> feeders_;
   std::string running_;
   profiler::Options options_;
 };

@@ -20,6 +20,7 @@ from etprof._cli._running import (
     with_setup,
 )
 from etprof._cli._table import Details, Top
+from etprof._cli._text import PANEL, Text, TokenizerFile, Window
 from etprof._devices.setup import Setup
 from etprof._document.terminal import DEFAULT_TOP
 from etprof._measure.plan import (
@@ -50,7 +51,7 @@ def command(
             "-n",
             "--new-tokens",
             metavar="N,...",
-            help=f"Tokens to generate. Default: {DEFAULT_DECODED}, or what fits.",
+            help=f"The most tokens to generate. Default: {DEFAULT_DECODED}, or what fits.",
         ),
     ] = None,
     depth: Annotated[
@@ -75,13 +76,40 @@ def command(
         ),
     ] = 5,
     prompt_ids: Annotated[
-        str | None, typer.Option(metavar="ID,...", help="The prompt, in place of -p.")
+        str | None, typer.Option(metavar="ID,...", help="The prompt as token ids, in place of -p.")
     ] = None,
     prompt: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="The prompt, as text. Needs --tokenizer.")
+        str | None,
+        typer.Option(
+            metavar="TEXT",
+            help="What to say to the model. Its reply is shown, up to its end token.",
+            rich_help_panel=PANEL,
+        ),
     ] = None,
-    tokenizer: Annotated[
-        Path | None, typer.Option(metavar="JSON", help="A tokenizer.json. Adds the reply's text.")
+    system: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEXT", help="A system message to go before --prompt.", rich_help_panel=PANEL
+        ),
+    ] = None,
+    chat: Annotated[
+        bool | None,
+        typer.Option(
+            "--chat/--no-chat",
+            help="Whether --prompt goes through the chat template. Default: if there is one.",
+            show_default=False,
+            rich_help_panel=PANEL,
+        ),
+    ] = None,
+    text: Text = None,
+    window: Window = None,
+    tokenizer: TokenizerFile = None,
+    inputs: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="NPZ",
+            help="The input of an encoder that takes features, such as Whisper's. Default: ones.",
+        ),
     ] = None,
     data: Data = None,
     etrecord: Record = None,
@@ -105,48 +133,64 @@ def command(
     setup: Setup,
     output: Output,
 ) -> None:
-    """Measure a language model's tokens a second and memory, and show where its time goes.
+    """Measure a language model's speed, memory and perplexity, and show where its time goes.
 
     Every combination of -p, -n, --depth and --threads is measured.
 
     Example: etprof llm llama.pte -p 128,512 -n 64 --depth 0,1024 --threads 2,4
 
-    Example: etprof llm llama.pte --prompt "Once upon a time" --tokenizer tokenizer.json
+    Example: etprof llm llama.pte --tokenizer tokenizer.json --prompt "Why is the sky blue?"
+
+    Example: etprof llm llama.pte --tokenizer tokenizer.json --text article.txt
     """
+    from etprof._commands.llm.conversation import encode_prompt, read_reply
     from etprof._commands.llm.render import render_run
-    from etprof._commands.llm.run import run_requests
-    from etprof._commands.llm.tokenizer import Tokenizer
+    from etprof._commands.llm.run import LlmPlan, run_requests
     from etprof._devices.select import select_device, using
     from etprof._measure.generation import load_language_model, make_request
+    from etprof._measure.scoring import read_text
+    from etprof._measure.tokenizer import tokenizer_for
 
     if sum(given is not None for given in (prompt_tokens or None, prompt_ids, prompt)) > 1:
         raise EtprofError("-p, --prompt-ids and --prompt each give the prompt. Keep one.")
     if trace and not profile:
         raise EtprofError("--trace does nothing with --no-profile. Leave one out.")
-    words = tokenizer and Tokenizer(tokenizer)
-    prompts: list[int | list[int] | None]
-    if prompt is not None:
-        if not words:
-            raise EtprofError("--prompt needs --tokenizer. Add it, or give --prompt-ids.")
-        prompts = [words.encode(prompt)]
+    if prompt is None and (system is not None or chat is not None):
+        raise EtprofError("--system, --chat and --no-chat do nothing without --prompt. Add that.")
+    if window and not text:
+        raise EtprofError("--window does nothing without --text. Add that.")
+    opened = load_language_model(model, data or [], etrecord)
+    need = "--prompt" if prompt is not None else "--text" if text else None
+    words = tokenizer_for([model], tokenizer, need or "") if need or tokenizer else None
+
+    prompts: list[int | list[int] | None] = [*_counts("-p", prompt_tokens, 1)] or [None]
+    if prompt is not None and words:
+        prompts = [encode_prompt(words, opened.llm, prompt, system, chat)]
     elif prompt_ids is not None:
         prompts = [numbers("--prompt-ids", [prompt_ids], 0, 1 << 31)]
-    else:
-        prompts = [*_counts("-p", prompt_tokens, 1)] or [None]
     news: list[int | None] = [*_counts("-n", new_tokens, 1)] or [None]
     depths, counts = _counts("--depth", depth, 0) or [0], thread_counts(threads)
     if (total := len(prompts) * len(news) * len(depths) * len(counts)) > MAX_COMBINATIONS:
         raise EtprofError(f"{total:,} combinations are over {MAX_COMBINATIONS}. Shorten the lists.")
-    opened = load_language_model(model, data or [], etrecord)
-    requests = [make_request(opened, *each) for each in product(prompts, news, depths, counts)]
+    # A real question gets a real reply. A benchmark gets as many tokens as it asks for.
+    is_real = prompt is not None or inputs is not None
+    stop = words.end_ids(opened.llm.eos_ids) if words and is_real else ()
+    requests = [
+        make_request(opened, *each, stop=stop, features=inputs)
+        for each in product(prompts, news, depths, counts)
+    ]
     trace = (trace or Path(f"{model.stem}-llm.etdump")) if profile else None
     record = opened.files.record.path if opened.files.record else None
-    for written, other in ((trace, None), (output.path, trace)):
-        check_destination(written, [model, *opened.data, tokenizer, record, other])
+    sources = [model, *opened.data, record, text, inputs, *(words.files if words else ())]
+    check_destination(trace, sources)
+    output.check([*sources, trace])
+    windows = read_text(text, words, [opened], window) if text and words else None
+
     with using(select_device(device, setup), clean_up=clean_up) as chosen:
-        run = run_requests(chosen, opened, requests, repeats, timeout, trace)
-    ends = opened.llm.eos_ids
-    replies = [words.reply(result.tokens, ends) if words else None for result in run.results]
+        run = run_requests(chosen, opened, LlmPlan(requests, repeats, timeout, trace, windows))
+    if text and not is_real and prompt_ids is None:
+        words = None  # The tokenizer was given for the text, and the prompt is random.
+    replies = [read_reply(words, opened.llm, each) if words else None for each in run.results]
     output.write(render_run(run, replies, output.form, top, details))
 
 

@@ -128,25 +128,56 @@ class Time(Step):
 
 
 @dataclass(frozen=True)
+class Feeder(Step):
+    """Name a way of calling a language model. The model must be loaded, and may be loaded again."""
+
+    name: str
+    model: str
+    method: str
+    embedding: str  #: A method that turns ids into the first input; or empty.
+    encoder: str  #: An invocation whose result is the second input; or empty.
+    positions: Literal["none", "start", "each"]  #: With none, each call takes all tokens so far.
+    piece: int  #: The most tokens for one call.
+    padded_to: int  #: Zeros fill a static input to this length.
+
+
+@dataclass(frozen=True)
 class Generate(Step):
     """Feed a language model a prompt, and then its own likeliest tokens.
 
-    Replies `tokens`. Writes `0.times`: how long each took, of which the first is the prefill.
+    Replies `tokens`. Writes `0.times`: how long each took. The first time covers the encoder and
+    the prefill. The runs are tagged `encoder`, `prefill`, `decode` and `probe`.
     """
 
-    model: str
-    prompt: str  #: ids, as `spaced` writes them
-    start: int  #: the prompt's position in the cache
-    tokens: int
-    prefill: str  #: a method, as the next two are
+    prefill: str  #: A feeder, as `decode` is.
     decode: str
-    embedding: str  #: turns ids into the others' first input; or empty
-    positions: Literal["none", "start", "each"]  #: with none, each call takes all tokens so far
-    piece: int  #: the most tokens of the prompt for one call
-    prefill_padded_to: int  #: zeros fill a static input
-    decode_padded_to: int
-    prefill_tag: str
-    decode_tag: str
+    prompt: str  #: Ids, as `spaced` writes them.
+    start: int  #: The prompt's position in the cache.
+    tokens: int  #: The most to generate.
+    stop: str = ""  #: Ids that end the reply, and are its last token.
+    probes: str = ""  #: Positions at which to take one more step each, for a trace.
+
+
+@dataclass(frozen=True)
+class Score(Step):
+    """Feed a language model a window of text, and score what it predicts after each token.
+
+    Writes `scores`, as little-endian float64. Each prediction has the log-probability of the token
+    that really follows. With a reference it has three more: the reference's log-probability, the
+    KL divergence from the reference, and the rank from 0 of the reference's likeliest token.
+    """
+
+    feeder: str
+    #: How many rows of logits may be held at once. It is 1 if a call returns only its last token's.
+    rows: int
+    tokens: str  #: Ids, as `spaced` writes them.
+    first: int  #: The place of the first token whose prediction is scored.
+    classes: int  #: How many of a row's logits belong to the vocabulary.
+    reference: str = ""  #: Another model's feeder, which goes through the window in step.
+    reference_rows: int = 0
+    reference_file: str = ""  #: In its place, a file with a row of logits for each prediction.
+    reference_offset: int = 0  #: In bytes.
+    reference_dtype: int = 0  #: ExecuTorch's code.
 
 
 @dataclass(frozen=True)

@@ -184,7 +184,7 @@ def test_the_page_charts_the_step(report, browser, tmp_path):
         assert "layers.*.attention" in page.inner_text("body")
 
 
-def test_a_mended_export_has_no_finding_for_llms(found):
+def test_a_good_export_has_no_finding_for_llms(found):
     assert not LLM_RULES & set(found("llama_mended", generation("llama_mended")))
 
 
@@ -222,7 +222,12 @@ def test_the_trace_alone_shows_attention_over_the_cache(explained):
 def test_a_context_far_above_its_use(found):
     probe = call("llama_custom", 1, tag="probe", position=500)
     finding = found("llama_custom", [*generation("llama_custom"), probe])["context-above-use"]
-    assert "room for 512 tokens, and these runs reached 30." in finding["sentence"]
+    assert finding["sentence"].endswith(
+        "room for 512 tokens, and the prompt and its reply reached 30. "
+        "Only the probes for the chart went further, to position 500."
+    )
+    alone = found("llama_custom", generation("llama_custom"))["context-above-use"]
+    assert "room for 512 tokens, and these runs reached 30." in alone["sentence"]
     caches = 2 * 2 * (512 * 2 * 8 * 4)
     assert finding["at_stake_bytes"] == pytest.approx(caches * (1 - 30 / 512), rel=0.1)
     assert finding["at_stake_ms"] == 0  # the fused operator stops at the position
@@ -237,6 +242,8 @@ def test_float_weights_and_embeddings(found):
     assert finding["at_stake_bytes"] == 4 * (linear + 96 * 32)
     assert finding["at_stake_ms"] == pytest.approx(15 * 0.01)
     assert "8da4w" in finding["change"] and "embedding_quantize" in finding["change"]
+    assert "perplexity by a third" in finding["change"]
+    assert all(words in finding["change"] for words in ("etprof tune", "etprof compare", "--text"))
     assert "float-arithmetic" not in findings
 
 

@@ -54,8 +54,13 @@ def test_every_step_gives_the_same_keys_and_files(tmp_path):
         steps.Trace(),
         steps.Unload("m"),
     ]
-    # test_conditions.py and test_llm.py hold both runners to the other two.
-    assert set(steps.Step.__subclasses__()) - set(map(type, taken)) == {steps.Pin, steps.Generate}
+    # test_conditions.py and test_llm.py hold both runners to the others.
+    assert set(steps.Step.__subclasses__()) - set(map(type, taken)) == {
+        steps.Pin,
+        steps.Feeder,
+        steps.Generate,
+        steps.Score,
+    }
 
     def answers(script):
         fields = [

@@ -13,7 +13,7 @@ from etprof._analysis.findings.timings import (
     rows_of,
 )
 from etprof._analysis.layers.results import Finding
-from etprof._analysis.llm_steps import DECODE, PREFILL, read_steps
+from etprof._analysis.llm_steps import DECODE, PREFILL, PROBE, read_steps
 from etprof._base.units import size
 from etprof._model.arenas import live_bytes, state_of, tenants_of
 from etprof._model.llm import embedding_tables
@@ -45,9 +45,15 @@ def context_above_its_use(timings: StepTimings) -> Finding | None:
     if memory * unused < FLOOR_BYTES:
         return None
     how = ", counted from the start of a prompt" if steps.counted else ""
+    sentence = f"The model has room for {length:,} tokens, and these runs reached {reach:,}{how}."
+    if (probed := steps.position[steps.phase == PROBE].max(initial=0)) >= reach:
+        sentence = (
+            f"The model has room for {length:,} tokens, and the prompt and its reply reached "
+            f"{reach:,}. Only the probes for the chart went further, to position {probed:,}."
+        )
     return Finding(
         "context-above-use",
-        f"The model has room for {length:,} tokens, and these runs reached {reach:,}{how}.",
+        sentence,
         f"The context sets {size(memory)} of memory"
         + (f", and operators that span it take {timings.cost(ms)}." if ms else "."),
         ms * unused,
@@ -73,10 +79,6 @@ def float_weights(timings: StepTimings) -> Finding | None:
     steps = weighted_layers(timings)[0] if layers else []
     ms = timings.ms(steps) if steps else 0.0
     parts = {"linear layers": layers, "embedding": tables}
-    settings = {
-        "linear layers": "quantization.qmode=8da4w",
-        "embedding": "quantization.embedding_quantize=\\'8,0\\'",
-    }
     floats = [part for part, stored in parts.items() if stored]
     return Finding(
         "float-llm-weights",
@@ -84,10 +86,22 @@ def float_weights(timings: StepTimings) -> Finding | None:
         f"That is {size(tables + layers)} of its {size(total)} of weights."
         + (f" The layers ({len(steps)}) take {timings.cost(ms)}." if ms else ""),
         ms,
-        f"Quantise with {' and '.join(settings[part] for part in floats)} in export_llm, "
-        "then check the model's replies.",
+        _how_to_quantise(has_float_layers=bool(layers)),
         rows_of(steps),
         at_stake_bytes=tables + layers,
+    )
+
+
+def _how_to_quantise(*, has_float_layers: bool) -> str:
+    embedding = "quantization.embedding_quantize=\\'8,0\\'"
+    measure = "`etprof compare float.pte quantised.pte --tokenizer tokenizer.json --text FILE`"
+    if not has_float_layers:
+        return f"Export with {embedding}. That costs a little quality: measure it with {measure}."
+    return (
+        "Quantise it, at a cost in quality. Plain 4-bit rounding (quantization.qmode=8da4w and "
+        f"{embedding} in export_llm) raised a small model's perplexity by a third. "
+        "`etprof tune MODEL --text FILE --max-size SIZE` rounds with less loss. Measure the cost "
+        f"with {measure}."
     )
 
 

@@ -1,18 +1,21 @@
-"""What `etprof llm` found, for people and as JSON."""
+"""What `etprof llm` found, for people: the main figures first, then the chart, then the details."""
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 
 from etprof._analysis.stats import median
 from etprof._base.units import duration, plural, size
-from etprof._commands.llm.run import LlmRun
+from etprof._commands.llm.as_json import as_json
+from etprof._commands.llm.conversation import ReplyText
+from etprof._commands.llm.run import LlmRun, standard_deviation
 from etprof._document import formats
 from etprof._document.blocks import (
     Block,
     Cell,
     Column,
     Document,
+    Figure,
+    Figures,
     Heading,
     Note,
     Panel,
@@ -20,138 +23,140 @@ from etprof._document.blocks import (
     Table,
     TableRow,
 )
+from etprof._document.llm_quality import perplexity_figure, what_was_scored
 from etprof._document.report.build import render
+from etprof._document.report.llm import cost_by_position
 from etprof._measure.arrays import Array
 from etprof._measure.describe import cores_line, device_line
 from etprof._measure.generation import Generated
 from etprof._model.llm import Llm
 
-VERSION = 1
-
-_COLUMNS = (
-    Column("Prompt"),
-    Column("New"),
-    Column("Depth"),
-    Column("Threads"),
-    Column("First token"),
-    Column("Prefill tok/s"),
-    Column("Decode tok/s"),
-    Column("Load", minor=True),
-    Column("Peak memory", minor=True),
-)
+_SETTINGS = ("Prompt", "New", "Depth", "Threads")
 
 
 def render_run(
-    run: LlmRun, replies: Sequence[str | None], form: str, top: int, details: bool
+    run: LlmRun, replies: Sequence[ReplyText | None], form: str, top: int, details: bool
 ) -> bytes:
     """`replies` has the text of each result, if there is a tokenizer."""
     if form == "json":
-        return (json.dumps(_as_json(run, replies), indent=2) + "\n").encode()
-    blocks = [*_summary(run), *_replies(run, replies)]
-    if run.report:
-        profiled = Heading(f"Profiled into {run.trace}: {_label(run.results[0])}")
-        return render(run.report, form, top, details, before=[*blocks, profiled])
-    return formats.render(Document(f"{run.model.model.name} on {run.device}", blocks), form)
+        return (json.dumps(as_json(run, replies), indent=2) + "\n").encode()
+    name, report = run.model.model.name, run.report
+    blocks = [*_answer(run), *_replies(run, replies)]
+    if len(run.results) > 1:
+        blocks.append(Panel("Every combination", [_combinations(run)]))
+    for section in report.sections if report else ():
+        blocks += cost_by_position(section, details)
+    if report is None:
+        return formats.render(Document(f"{name} on {run.device}", blocks), form)
+    profiled = Heading(f"Profiled into {run.plan.trace}: {_label(run.results[0])}")
+    return render(report, form, top, details, before=[*blocks, profiled])
 
 
-def _summary(run: LlmRun) -> Iterator[Block]:
-    yield Heading(f"{run.model.model.name}: {_describe(run.model.llm)}")
-    yield Paragraph(f"On {device_line(run.device, run.info, run.conditions.runtime)}")
-    if cores := cores_line(run.conditions):
-        yield Paragraph(cores)
-    yield Table(_COLUMNS, [_row(result) for result in run.results])
-    repeats = len(run.results[0].times_ns)
+def _answer(run: LlmRun) -> Iterator[Block]:
+    first, conditions = run.results[0], run.conditions
+    yield Heading(f"{run.model.model.name} on {run.device}")
+    yield Figures(list(_figures(run)))
+    repeats = len(first.times_ns)
     spread = " ± their standard deviation" if repeats > 1 else ""
-    yield Paragraph(f"Profiling off: medians of {plural(repeats, 'repeat')}{spread}.", "muted")
-    yield from map(Note, run.conditions.caveats(max(result.threads for result in run.results)))
+    facts = [
+        f"For {_label(first)} and {plural(len(first.tokens), 'new token')}, with profiling off: "
+        f"medians of {plural(repeats, 'repeat')}{spread}.",
+        what_was_scored(run.score, run.plan.text.path) if run.score and run.plan.text else "",
+        f"The model: {_describe(run.model.llm)}.",
+        f"On {device_line(run.device, run.info, conditions.runtime)}.",
+        f"{cores}." if (cores := cores_line(conditions)) else "",
+    ]
+    yield Paragraph(" ".join(filter(None, facts)), "muted")
+    yield from map(Note, conditions.caveats(max(result.threads for result in run.results)))
+
+
+def _figures(run: LlmRun) -> Iterator[Figure]:
+    first = run.results[0]
+    if (decode := first.decode_tokens_per_s) is not None:
+        yield Figure(
+            "Decode", f"{_rate(decode).text} tok/s", f"{duration(1e9 / median(decode))} a token"
+        )
+    prefill = _prefill_rate(run, first).text
+    rate = f"prefill {prefill} tok/s" if prefill else "with the encoder"
+    yield Figure("First token", duration(median(first.ttft_ns)), rate)
+    if run.score:
+        yield perplexity_figure(run.score)
+    load = duration(first.load_ns)
+    if first.memory:
+        yield Figure("Peak memory", size(first.memory.peak_bytes), f"loaded in {load}")
+    else:
+        yield Figure("Load", load)
 
 
 def _describe(llm: Llm) -> str:
-    facts = ["KV cache" if llm.cached else "no KV cache"]
+    facts = [f"an encoder of {llm.encoder.input}"] if llm.encoder else []
+    facts.append("KV cache" if llm.cached else "no KV cache")
     if llm.context:
         facts.append(f"context {llm.context:,}")
     facts.append(f"{'up to ' * llm.dynamic}{plural(llm.tokens_per_call, 'token')} a call")
     return ", ".join([*facts, f"vocabulary {llm.vocabulary:,}"])
 
 
-def _row(result: Generated) -> TableRow:
-    request, ttft_ns, memory = result.request, median(result.ttft_ns), result.memory
-    counts = (len(request.prompt), request.tokens, request.depth, result.threads)
+def _settings(result: Generated) -> tuple[int, int, int, int]:
+    return len(result.request.prompt), len(result.tokens), result.request.depth, result.threads
+
+
+def _combinations(run: LlmRun) -> Table:
+    """A narrow page keeps the settings that vary, and the decode rate."""
+    values = zip(*map(_settings, run.results), strict=True)
+    columns = [
+        *(Column(t, minor=len(set(v)) == 1) for t, v in zip(_SETTINGS, values, strict=True)),
+        Column("Decode tok/s"),
+        Column("First token"),
+        *(Column(title, minor=True) for title in ("Prefill tok/s", "Load", "Peak memory")),
+    ]
+    return Table(columns, [_row(run, result) for result in run.results])
+
+
+def _row(run: LlmRun, result: Generated) -> TableRow:
+    ttft_ns, memory = median(result.ttft_ns), result.memory
     return TableRow(
         [
-            *(Cell(f"{count:,}", count) for count in counts),
-            Cell(duration(ttft_ns), ttft_ns),
-            _rate(result.prefill_tokens_per_s),
+            *(Cell(f"{count:,}", count) for count in _settings(result)),
             _rate(result.decode_tokens_per_s),
+            Cell(duration(ttft_ns), ttft_ns),
+            _prefill_rate(run, result),
             Cell(duration(result.load_ns), result.load_ns),
             Cell(size(memory.peak_bytes), memory.peak_bytes) if memory else "",
         ]
     )
 
 
+def _prefill_rate(run: LlmRun, result: Generated) -> Cell:
+    """It is blank where the time goes to features, and not to tokens."""
+    encoder = run.model.llm.encoder
+    return _rate(None if encoder and not encoder.takes_tokens else result.prefill_tokens_per_s)
+
+
 def _rate(rates: Array | None) -> Cell:
     if rates is None:
         return Cell("")
-    usual, deviation = median(rates), _deviation(rates)
-    digits = 0 if usual >= 1000 else 1 if usual >= 10 else 2
+    usual, deviation = median(rates), standard_deviation(rates)
+    digits = 0 if usual >= 100 else 1 if usual >= 10 else 2
     spread = "" if deviation is None else f" ± {deviation:,.{digits}f}"
     return Cell(f"{usual:,.{digits}f}{spread}", usual)
-
-
-def _deviation(rates: Array | None) -> float | None:
-    return None if rates is None or len(rates) < 2 else float(rates.std(ddof=1))
 
 
 def _label(result: Generated) -> str:
     request = result.request
     return (
-        f"a prompt of {len(request.prompt):,} at depth {request.depth:,}, "
+        f"a prompt of {len(request.prompt):,} at depth {request.depth:,} "
         f"on {plural(result.threads, 'thread')}"
     )
 
 
-def _replies(run: LlmRun, replies: Sequence[str | None]) -> Iterator[Block]:
+def _replies(run: LlmRun, replies: Sequence[ReplyText | None]) -> Iterator[Block]:
     """Each different reply once."""
-    said: dict[str, Generated] = {}
+    said: dict[ReplyText, Generated] = {}
     for reply, result in zip(replies, run.results, strict=True):
         if reply is not None:
             said.setdefault(reply, result)
     for reply, result in said.items():
-        lines = [line for line in reply.splitlines() if line.strip()] or ["(It ended at once.)"]
+        lines = [Paragraph(line) for line in reply.text.splitlines() if line.strip()]
         which = f" of {result.request.tokens:,} to {_label(result)}" if len(said) > 1 else ""
-        yield Panel(f"Reply{which}", [Paragraph(line) for line in lines])
-
-
-def _as_json(run: LlmRun, replies: Sequence[str | None]) -> dict[str, object]:
-    return {
-        "version": VERSION,
-        "model": str(run.model.model),
-        "context": run.model.llm.context,
-        "device": {"name": run.device, **asdict(run.info)},
-        "runtime": run.conditions.runtime,
-        "conditions": asdict(run.conditions),
-        "results": [_result_as_json(*pair) for pair in zip(run.results, replies, strict=True)],
-        "trace": run.trace and str(run.trace),
-        "report": run.report and json.loads(render(run.report, "json")),
-    }
-
-
-def _result_as_json(result: Generated, reply: str | None) -> dict[str, object]:
-    decode = result.decode_tokens_per_s
-    return {
-        "prompt_tokens": len(result.request.prompt),
-        "generated_tokens": len(result.tokens),
-        "depth": result.request.depth,
-        "threads": result.threads,
-        "repeats": len(result.times_ns),
-        "ttft_ns": round(median(result.ttft_ns)),
-        "prefill_tokens_per_s": median(result.prefill_tokens_per_s),
-        "prefill_tokens_per_s_stddev": _deviation(result.prefill_tokens_per_s),
-        "decode_tokens_per_s": None if decode is None else median(decode),
-        "decode_tokens_per_s_stddev": _deviation(decode),
-        "start_up_ns": result.start_up_ns,
-        "load_ns": result.load_ns,
-        "memory": result.memory and asdict(result.memory),
-        "tokens": result.tokens,
-        "text": reply,
-    }
+        yield Panel(f"Reply{which}", [*lines, Paragraph(f"({reply.remark})", "muted")])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from etprof._analysis.layers.results import ROOT, UNPLACED
-from etprof._analysis.llm_steps import DECODE
+from etprof._analysis.llm_steps import DECODE, PROBE
 from etprof._analysis.llm_times import LlmTimes, Phase
 from etprof._analysis.times import rollups
 from etprof._analysis.times.generations import replies_by_tag
@@ -15,6 +15,8 @@ from etprof._document.blocks import (
     Chart,
     Color,
     Column,
+    Figure,
+    Figures,
     Note,
     Panel,
     Paragraph,
@@ -32,27 +34,70 @@ _KIND_NAMES = {
     FRAMEWORK: rollups.FRAMEWORK,
     UNNAMED: "(unnamed operators)",
 }
-_LINE_COLORS: tuple[Color, ...] = ("accent", "portable", "good", "bad", "framework")
+_LINE_COLORS: tuple[Color, ...] = ("portable", "good", "bad", "unexplained", "muted")
 _POSITIONS_LISTED = 5
 #: Below this share of every phase, a kind or a layer is listed only with the details.
 _SMALL = 0.01
+_PROFILED = (
+    "These rates are of the profiled calls alone. They include the cost of profiling, and leave "
+    "out the time between calls, so they differ from the rates of whole replies."
+)
 _COUNTED = (
     "Positions are counted from the start of each prompt, so a conversation that goes on is "
     "further along. ETDump.setPosition states them."
 )
 
 
+def answer(section: Section, details: bool = False) -> Iterator[Block]:
+    """What a report on a language model starts with: its rates, and the chart of its steps."""
+    if figures := _reply_figures(section.profile.generations) or _phase_figures(section.llm):
+        yield Figures(figures)
+    yield from cost_by_position(section, details)
+
+
+def cost_by_position(section: Section, details: bool) -> Iterator[Block]:
+    if section.llm and section.llm.by_position:
+        probes = sum(len(group.runs) for group in section.groups if group.key.tag == PROBE)
+        blocks = [*_positions(section.llm, probes, details)]
+        yield Panel("A decode step's cost by position", blocks)
+
+
 def panels(section: Section, details: bool) -> Iterator[Block]:
     yield Panel("Replies", [_replies(section.profile.generations)])
-    if not (times := section.llm):
+    if not (section.llm and (phases := section.llm.phases)):
         return
-    phases = times.phases
-    yield Panel("Prefill and decode", [_phases(phases)])
-    if section.profile.has_operators and phases:
+    yield Panel("Prefill and decode", [_phases(phases), Paragraph(_PROFILED, "muted")])
+    if section.profile.has_operators:
         yield Panel("Prefill and decode by kind of operator", [_kinds(phases, details)])
-        yield Panel("By layer, with repeated blocks summed", [*_layers(times, details)])
-    if times.by_position:
-        yield Panel("A decode step's cost by position", [*_positions(times, details)])
+        yield Panel("By layer, with repeated blocks summed", [*_layers(section.llm, details)])
+
+
+def _reply_figures(replies: Sequence[Generation]) -> list[Figure]:
+    """Of the tag with the most replies. The table of replies has the others."""
+    tags = replies_by_tag(replies)
+    if not tags:
+        return []
+    most = max(tags, key=lambda each: each.count)
+    speed, tag = most.usual, f" tagged {clip(most.tag)}" if len(tags) > 1 and most.tag else ""
+    which = f"median of {plural(most.count, 'reply', 'replies')}{tag}"
+    values = {
+        "Decode": _per_second(speed.decode_tokens_per_s),
+        "First token": time_cell(speed.ttft_ns).text,
+        "Prefill": _per_second(speed.prefill_tokens_per_s),
+    }
+    return [Figure(label, value, which) for label, value in values.items() if value]
+
+
+def _phase_figures(times: LlmTimes | None) -> list[Figure]:
+    return [
+        Figure(phase.name.capitalize(), rate, f"over {plural(phase.runs, 'profiled call')}")
+        for phase in reversed(times.phases if times else ())
+        if (rate := _per_second(phase.tokens_per_s))
+    ]
+
+
+def _per_second(tokens: float | None) -> str:
+    return f"{_rate(tokens).text} tok/s" if tokens else ""
 
 
 def _rate(per_second: float | None) -> Cell:
@@ -137,7 +182,7 @@ def _layers(times: LlmTimes, details: bool) -> Iterator[Block]:
             yield Paragraph(f"{percent(phase.placed_share)} of decode has a layer below the root.")
 
 
-def _positions(times: LlmTimes, details: bool) -> Iterator[Block]:
+def _positions(times: LlmTimes, probes: int, details: bool) -> Iterator[Block]:
     points = times.by_position
     places = [point.position for point in points]
     kinds = list(points[0].kinds)
@@ -147,7 +192,7 @@ def _positions(times: LlmTimes, details: bool) -> Iterator[Block]:
         for kind, name, color in zip(kinds, names, _LINE_COLORS, strict=False)
     ]
     yield Chart(
-        "Position", "ns", [Series("Step", places, [p.p50_ns for p in points], "muted"), *lines]
+        "Position", "ns", [Series("Whole step", places, [p.p50_ns for p in points]), *lines]
     )
     last, gaps = len(points) - 1, _POSITIONS_LISTED - 1
     listed = (
@@ -169,8 +214,12 @@ def _positions(times: LlmTimes, details: bool) -> Iterator[Block]:
     columns = [Column("Position"), Column("Steps", minor=True), Column("Step p50")]
     yield Table([*columns, *(Column(name, minor=True) for name in names)], rows)
     steps = plural(sum(point.steps for point in points), "step")
-    yield Paragraph(
-        f"Each figure is the median of the steps near that position, of {steps}.", "muted"
-    )
+    caption = f"Each figure is the median of the profiled steps near that position, of {steps}."
+    if probes:
+        caption += (
+            f" {probes:,} of them are probes: single steps that were taken after the reply, at "
+            "positions across the context."
+        )
+    yield Paragraph(caption, "muted")
     if times.positions_counted:
         yield Note(_COUNTED)

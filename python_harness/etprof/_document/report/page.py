@@ -67,6 +67,7 @@ def compose(report: Report, budget: Budget, before: Sequence[Block] = ()) -> Doc
                 group = clip(str(section.groups[index].key))
                 title = f"{title}: {group}" if len(sections) > 1 else group
             blocks = [
+                *(() if before else llm.answer(section)),
                 *_opening(section, view, f"{number}.", budget),
                 *_view(view, budget, chosen_run if view is chosen_view else None),
                 *llm.panels(section, details=True),

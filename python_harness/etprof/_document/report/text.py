@@ -22,7 +22,7 @@ def compose(report: Report, top: int, details: bool, before: Sequence[Block]) ->
     one_run = any(section.chosen_run for section in report.sections)
     for section in report.sections:
         if not one_run:
-            blocks += _section(section, top, details)
+            blocks += _section(section, top, details, answered=bool(before))
         elif section.chosen_run:
             blocks += _opening(section, top)
             if len(section.groups) > 1:
@@ -46,8 +46,9 @@ def _opening(section: Section, top: int) -> list[Block]:
     ]
 
 
-def _section(section: Section, top: int, details: bool) -> Iterator[Block]:
-    yield from _opening(section, top)
+def _section(section: Section, top: int, details: bool, *, answered: bool) -> Iterator[Block]:
+    heading, *opening = _opening(section, top)
+    yield from (heading, *(() if answered else llm.answer(section, details)), *opening)
     yield from llm.panels(section, details)
     views = section.views[: None if details else _FEW_GROUPS]
     for group, view in zip(section.groups, views, strict=False):

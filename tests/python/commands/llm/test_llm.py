@@ -8,45 +8,22 @@ import pytest
 
 from etprof import read
 from etprof._measure.generation import Generator, Request, load_language_model, make_request
+from etprof._measure.requests import random_ids
+from support.browser import opened
 from support.formats import keys_in, stored_json
 from support.in_process import run_etprof, unwrapped
+from support.llms import FORMS, QUICK, TOY, llm_json, toy_reply, write_tokenizer
 from support.paths import MODELS
-from support.tools import assert_refused, torch_python
+from support.tools import assert_refused
 
 PLAIN = MODELS / "llama_plain.pte"
-TOY = MODELS / "llm_positions.pte"
-QUICK = ["--runtime", "native", "--device", "host", "-r", 2]
-
-
-def llm_json(*arguments):
-    result = run_etprof("llm", *arguments, "--format", "json")
-    assert result.returncode == 0, result.stderr
-    return json.loads(result.stdout)
-
-
-def toy_reply(prompt, count):
-    """The rule of tests/models/export_llm_forms.py."""
-    tokens = list(prompt)
-    for _ in range(count):
-        tokens.append(sum((n + 1) * (token + 1) for n, token in enumerate(tokens)) % 23)
-    return tuple(tokens[len(prompt) :])
-
-
-@pytest.fixture
-def tokenizer():
-    """Its words are w0 to w22. It has a byte-order mark, and would cut a prompt short."""
-    model = {"type": "WordLevel", "vocab": {f"w{n}": n for n in range(24)}, "unk_token": "w23"}
-    cut = {"max_length": 2, "stride": 0, "strategy": "LongestFirst", "direction": "Right"}
-    content = {"model": model, "pre_tokenizer": {"type": "Whitespace"}, "truncation": cut}
-    Path("tokenizer.json").write_text(json.dumps(content), encoding="utf-8-sig")
-    return "tokenizer.json"
 
 
 @pytest.mark.parametrize("name", ["llama_plain", "llama_custom"])
-def test_the_reply_is_executorchs_own(name, runtime):
+def test_the_reply_is_executorchs_own(name, runtime, monkeypatch):
+    monkeypatch.setenv("ETPROF_TORCH_PYTHON", "/no/such/python")
     known = json.loads((MODELS / f"{name}.json").read_bytes())
-    python = ["--python", torch_python()] if name == "llama_custom" else []
-    options = ["--prompt-ids", known["prompt"], "-n", len(known["reply"]), "--no-profile", *python]
+    options = ["--prompt-ids", known["prompt"], "-n", len(known["reply"]), "--no-profile"]
     found = llm_json(MODELS / f"{name}.pte", "--runtime", runtime, "-r", 2, *options)
     [result] = found["results"]
     assert result["tokens"] == known["reply"]
@@ -57,16 +34,14 @@ def test_the_reply_is_executorchs_own(name, runtime):
     assert (found["runtime"], found["trace"], list(Path().iterdir())) == (runtime, None, [])
 
 
-@pytest.mark.parametrize(
-    "form", ["uncached", "uncached_static", "static", "positions", "two_methods", "embedding"]
-)
+@pytest.mark.parametrize("form", FORMS)
 def test_every_form_of_program_takes_a_long_prompt_at_a_depth(form, host, tmp_path):
     model = load_language_model(MODELS / f"llm_{form}.pte")
     generator = Generator(host, model, tmp_path)
-    earlier = Generator(host, load_language_model(TOY), tmp_path).fill_steps(5)[0].prompt.split()
+    earlier = random_ids(model.llm, 5, "depth")
     request = make_request(model, prompt=10, tokens=6, depth=5)
     generated = generator.measure(request, repeats=2)
-    assert generated.tokens == toy_reply([*map(int, earlier), *request.prompt], 6)
+    assert generated.tokens == toy_reply([*earlier, *request.prompt], 6)
     assert generated.times_ns.shape == (2, 6)
 
 
@@ -107,26 +82,54 @@ def test_the_trace_has_each_runs_phase_and_position(runtime):
     assert found["results"][0]["prefill_tokens_per_s_stddev"] is None
 
 
-def test_the_table_has_the_rates_and_then_each_phase():
-    result = run_etprof("llm", PLAIN, *QUICK, "-p", 8, "-n", 4, "--threads", 1)
+def test_a_wide_static_input_leaves_room_for_the_padding_of_its_last_step(host, tmp_path):
+    """It takes exactly 4 tokens, and its cache has 32 places."""
+    model = load_language_model(MODELS / "llm_wide.pte")
+    generator = Generator(host, model, tmp_path)
+    for request in make_request(model), make_request(model, 8), make_request(model, None, 9):
+        assert len(request.prompt) + request.tokens - 2 + 4 == 32
+        generated = generator.measure(request, repeats=1)
+        assert generated.tokens == toy_reply(request.prompt, request.tokens)
+    assert read(generator.profile(generated)).runs.position.max() == 28
+
+
+def test_probes_follow_the_last_step_with_no_pause_between(host, tmp_path, monkeypatch):
+    """Between two of a job's steps the runner writes files, which lets the caches go cold."""
+    generator = Generator(host, load_language_model(TOY), tmp_path)
+    measured = generator.measure(Request((1, 2), 3, 0, 1), repeats=1)
+    jobs, run_job = [], host.run_job
+    monkeypatch.setattr(host, "run_job", lambda job, *rest: jobs.append(job) or run_job(job, *rest))
+    trace = read(generator.profile(measured))
+    recorded = [line.split()[0] for line in jobs[0].rpartition("record ")[2].splitlines()[1:]]
+    assert recorded[:2] == ["generate", "trace"]
+    assert len(trace.runs) == 3 + 8 * 5
+
+
+def test_the_terminal_has_the_rates_then_the_positions_then_each_phase():
+    result = run_etprof("llm", PLAIN, *QUICK, "-p", 8, "-n", 4, "--depth", "0,2", "--threads", 1)
     assert result.returncode == 0, result.stderr
-    assert "KV cache, context 512, up to 31 tokens a call" in result.stdout
     rate = r"[\d,.]+ ± [\d,.]+"
-    assert re.search(rf"^ +8 +4 +0 +1 +[\d.]+ [mµ]?s +{rate} +{rate} ", result.stdout, re.M)
-    profiled = result.stdout.partition(
-        "llama_plain-llm.etdump: a prompt of 8 at depth 0, on 1 thread"
-    )[2]
+    assert re.search(rf"Decode\W+{rate} tok/s", "\n".join(result.stdout.splitlines()[:4]))
+    assert re.search(rf"^ +8 +4 +2 +1 +{rate} +[\d.]+ [mµ]?s +{rate} ", result.stdout, re.M)
+    answer, _, profiled = unwrapped(result.stdout).partition(
+        "llama_plain-llm.etdump: a prompt of 8 at depth 0 on 1 thread"
+    )
+    assert "KV cache, context 512, up to 31 tokens a call" in answer
+    assert "40 of them are probes: single steps" in answer
     assert all(word in profiled.lower() for word in ("prefill", "decode", "attention"))
+    assert "so they differ from the rates of whole replies" in profiled
 
 
-def test_a_text_prompt_gets_a_reply_that_stops_at_the_end_token(tokenizer):
-    reply = toy_reply([3, 9, 1], 20)
-    said = " ".join(f"w{token}" for token in reply[: reply.index(0)])
-    assert said
-    options = [*QUICK, "--prompt", "w3 w9 w1", "--tokenizer", tokenizer, "-n", 20, "--no-profile"]
-    [result] = llm_json(TOY, *options)["results"]
-    assert (result["text"], tuple(result["tokens"])) == (said, reply)
-    assert unwrapped(run_etprof("llm", TOY, *options).stdout).endswith(f"Reply {said}")
+@pytest.mark.parametrize("width", [1280, 390])
+def test_the_page_starts_with_the_rates_and_the_chart(browser, width):
+    assert run_etprof("llm", PLAIN, *QUICK, "-p", 8, "-n", 4, "-o", "llm.html").returncode == 0
+    with opened(browser, Path("llm.html").absolute()) as page:
+        page.set_viewport_size({"width": width, "height": 800})
+        rate = page.get_by_text(re.compile(r"^[\d,.]+ ± [\d,.]+ tok/s$")).first.bounding_box()
+        assert rate["y"] + rate["height"] < 300 and rate["x"] + rate["width"] <= width
+        charts = page.locator("section", has_text="A decode step's cost by position")
+        assert charts.last.locator("canvas").bounding_box()["y"] < 700
+        assert page.inner_text("body").count("A decode step's cost by position") == 1
 
 
 @pytest.mark.parametrize(
@@ -136,6 +139,16 @@ def test_a_text_prompt_gets_a_reply_that_stops_at_the_end_token(tokenizer):
         ([TOY, "-p", 30, "-n", 3], ["past its context of 32"]),
         ([TOY, "--depth", "0,32"], ["a depth of 32", "past its context"]),
         ([MODELS / "llm_two_methods.pte", "-d", 26, "-p", 5, "-n", 1], ["padded to 8"]),
+        ([MODELS / "llm_wide.pte", "-p", 16, "-n", 15], ["each padded to 4", "context of 32"]),
+        ([MODELS / "llm_outside_cache.pte"], ["cannot call", "kv_forward takes other inputs"]),
+        ([MODELS / "llm_text_encoder.pte", "-p", 9], ["at most 8 tokens"]),
+        ([MODELS / "llm_text_encoder.pte", "--depth", 2], ["no depth"]),
+        ([MODELS / "llm_speech_encoder.pte", "-p", 2], ["takes float32[1,4]"]),
+        ([TOY, "--inputs", "features.npy"], ["--inputs", "only tokens"]),
+        ([TOY, "--system", "w1"], ["without --prompt"]),
+        ([TOY, "--prompt", "w1", "--chat", "--tokenizer", "."], ["--chat needs a chat template"]),
+        ([TOY, "--window", 8], ["without --text"]),
+        ([TOY, "--text", "tokenizer.json"], ["--text needs --tokenizer"]),
         ([TOY, "--prompt-ids", "1,23"], ["the id 23", "0 to 22"]),
         ([TOY, "--prompt-ids", ""], ["--prompt-ids"]),
         ([TOY, "-p", "4,x"], ["-p: 'x'"]),
@@ -144,13 +157,14 @@ def test_a_text_prompt_gets_a_reply_that_stops_at_the_end_token(tokenizer):
         ([TOY, "--prompt", "w1"], ["needs --tokenizer"]),
         ([TOY, "--prompt", " ", "--tokenizer", "tokenizer.json"], ["no tokens"]),
         ([TOY, "--prompt", "other", "--tokenizer", "tokenizer.json"], ["the id 23"]),
-        ([TOY, "--tokenizer", TOY], ["not a whole tokenizer.json"]),
+        ([TOY, "--tokenizer", TOY], ["llm_positions.pte", "cannot be read as a tokenizer.json"]),
         ([TOY, "--tokenizer", "absent.json"], ["absent.json", "No such file"]),
         ([TOY, "--tokenizer", "tokenizer.json", "-o", "tokenizer.json"], ["overwrite"]),
         ([TOY, "-p", list(range(1, 12)), "-n", list(range(1, 11))], ["110 combinations"]),
         ([TOY, "--trace", "t.etdump", "--no-profile"], ["--no-profile"]),
     ],
 )
-def test_bad_requests_are_refused_before_anything_runs(tokenizer, monkeypatch, arguments, words):
+def test_bad_requests_are_refused_before_anything_runs(monkeypatch, arguments, words):
+    write_tokenizer()
     monkeypatch.setattr("etprof._commands.llm.run.run_requests", lambda *_: pytest.fail("it ran"))
     assert_refused(run_etprof("llm", *arguments), *words)

@@ -3,6 +3,7 @@ package dev.etprof.runner;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.Map;
 import org.pytorch.executorch.DType;
 import org.pytorch.executorch.ETDump;
 import org.pytorch.executorch.EValue;
@@ -10,102 +11,99 @@ import org.pytorch.executorch.Module;
 import org.pytorch.executorch.Tensor;
 import org.pytorch.executorch.ValueMetadata;
 
-/** How one phase of a generation calls the model. */
+/**
+ * One way of calling a language model: a method, and how tokens and positions are given to it.
+ *
+ * <p>It copies out only the rows of logits that are asked for. All of them can be larger than the
+ * Java heap, against which Android counts direct buffers too.
+ */
 final class Feeder {
-  /** Shared by all, or their garbage would count as the model's memory. */
-  private static ByteBuffer logits = ByteBuffer.allocateDirect(0);
+  /** The most tokens for one call. */
+  final int piece;
 
-  private final Module module;
+  /** Whether the model has a KV cache. Without one, each call takes all tokens so far. */
+  final boolean cached;
+
+  final DType dtype;
+  final int vocabulary;
+
+  private final Map<String, Module> models;
+  private final String model;
+  private final Invocation encoder;
   private final String method;
   private final String embedding;
-  private final String positions;
+  private final boolean positionPerToken;
   private final int paddedTo;
-  private final long[] logitsBounds;
-  private final DType dtype;
-  private final int vocabulary;
-  private final int outputs;
-  private final int[] floatRow;
-  private final short[] halfRow;
+  private final long mostRows;
+  private ByteBuffer logits = ByteBuffer.allocateDirect(0);
 
-  /** No call may give it more than {@code mostTokens}. */
-  Feeder(Module module, Step step, String phase, int mostTokens) {
-    this.module = module;
-    method = step.text(phase);
+  /**
+   * It calls whichever model is loaded under the step's name at the time.
+   *
+   * @param encoder null unless the model has one
+   */
+  Feeder(Step step, Map<String, Module> models, Invocation encoder) {
+    this.models = models;
+    this.encoder = encoder;
+    model = step.text("model");
+    method = step.text("method");
     embedding = step.text("embedding");
-    positions = step.text("positions");
-    paddedTo = (int) step.number(phase + "_padded_to");
-    outputs = module.getMethodMetadata(method).getOutputs().size();
-    ValueMetadata output = module.getMethodMetadata(method).getOutputs().get(0);
-    logitsBounds = output.getShape();
+    cached = !step.text("positions").equals("none");
+    positionPerToken = step.text("positions").equals("each");
+    piece = (int) step.number("piece");
+    paddedTo = (int) step.number("padded_to");
+    ValueMetadata output = models.get(model).getMethodMetadata(method).getOutputs().get(0);
+    long[] shape = output.getShape();
     dtype = output.getDType();
-    vocabulary = (int) logitsBounds[logitsBounds.length - 1];
-    int needed = bytes(rows(Math.max(mostTokens, paddedTo)));
-    if (logits.capacity() < needed) {
-      logits = ByteBuffer.allocateDirect(needed);
-    }
-    floatRow = new int[dtype == DType.FLOAT ? vocabulary : 0];
-    halfRow = new short[vocabulary - floatRow.length];
+    vocabulary = (int) shape[shape.length - 1];
+    mostRows = shape[shape.length - 2];
   }
 
-  /** Returns the likeliest token to follow. */
-  long feed(long[] all, int first, int count, long position) {
-    int width = Math.max(count, paddedTo);
-    long[] tokens = Arrays.copyOf(Arrays.copyOfRange(all, first, first + count), width);
-    EValue[] inputs = new EValue[positions.equals("none") ? 1 : 2];
-    inputs[0] = EValue.from(Tensor.fromBlob(tokens, new long[] {1, width}));
-    ETDump.setPosition(position);
-    if (!embedding.isEmpty()) {
-      inputs[0] = module.execute(embedding, inputs[0])[0];
+  /** Runs the encoder, if there is one. Later calls take its result. */
+  void encode() {
+    if (encoder != null) {
+      encoder.timeOneRun();
     }
-    if (inputs.length == 2) {
-      long[] places = new long[positions.equals("each") ? width : 1];
+  }
+
+  /**
+   * Gives the model the tokens from {@code begin} up to {@code end}, the first at {@code position}.
+   * Returns the logits that follow {@code rows} of them, from the token {@code first} on. They are
+   * valid until the next call. Some models have them for the last token only.
+   */
+  ByteBuffer feed(long[] tokens, int begin, int end, long position, int first, int rows) {
+    int bytes = rows * vocabulary * dtype.elementSize();
+    if (logits.capacity() < bytes) {
+      logits = ByteBuffer.allocateDirect(bytes);
+    }
+    ByteBuffer whole = logits.duplicate();
+    whole.limit(bytes);
+    ByteBuffer wanted = whole.slice().order(ByteOrder.nativeOrder());
+    Tensor target = Tensor.fromRawBuffer(wanted, new long[] {rows, vocabulary}, dtype);
+    ETDump.setPosition(position);
+    EValue[] inputs = inputs(Arrays.copyOfRange(tokens, begin, end), position);
+    long firstRow = Math.min(first - begin, mostRows - 1);
+    models.get(model).executeRowsInto(method, inputs, firstRow, target);
+    return wanted;
+  }
+
+  private EValue[] inputs(long[] tokens, long position) {
+    int width = Math.max(tokens.length, paddedTo);
+    EValue[] inputs = new EValue[1 + (encoder == null ? 0 : 1) + (cached ? 1 : 0)];
+    inputs[0] = EValue.from(Tensor.fromBlob(Arrays.copyOf(tokens, width), new long[] {1, width}));
+    if (!embedding.isEmpty()) {
+      inputs[0] = models.get(model).execute(embedding, inputs[0])[0];
+    }
+    if (encoder != null) {
+      inputs[1] = encoder.firstOutput();
+    }
+    if (cached) {
+      long[] places = new long[positionPerToken ? width : 1];
       for (int i = 0; i < places.length; i++) {
         places[i] = position + i;
       }
-      inputs[1] = EValue.from(Tensor.fromBlob(places, new long[] {places.length}));
+      inputs[inputs.length - 1] = EValue.from(Tensor.fromBlob(places, new long[] {places.length}));
     }
-    long[] shape = logitsBounds.clone();
-    shape[shape.length - 2] = rows(width);
-    Tensor[] targets = new Tensor[outputs];
-    targets[0] = Tensor.fromRawBuffer(slice(0, rows(width)), shape, dtype);
-    module.executeInto(method, inputs, targets);
-    return placeOfLargest(slice(rows(count) - 1, 1));
-  }
-
-  private int rows(int tokens) {
-    return (int) Math.min(tokens, logitsBounds[logitsBounds.length - 2]);
-  }
-
-  private int bytes(int rows) {
-    long bytes = (long) rows * vocabulary * dtype.elementSize();
-    if (bytes > Integer.MAX_VALUE) {
-      throw new IllegalStateException(
-          "The logits are over Java's limit of 2 GiB. Use a shorter prompt, or --runtime native.");
-    }
-    return (int) bytes;
-  }
-
-  private ByteBuffer slice(int firstRow, int rows) {
-    ByteBuffer part = logits.duplicate();
-    part.limit(bytes(firstRow + rows));
-    part.position(bytes(firstRow));
-    return part.slice().order(ByteOrder.nativeOrder());
-  }
-
-  /** Floats of every format order as their bits do, once the negative ones are turned round. */
-  private int placeOfLargest(ByteBuffer row) {
-    row.asIntBuffer().get(floatRow);
-    row.asShortBuffer().get(halfRow);
-    int place = 0;
-    int largest = Integer.MIN_VALUE;
-    for (int i = 0; i < vocabulary; i++) {
-      int bits = floatRow.length > 0 ? floatRow[i] : halfRow[i];
-      int rank = bits ^ (bits >> 31 >>> 1);
-      if (rank > largest) {
-        largest = rank;
-        place = i;
-      }
-    }
-    return place;
+    return inputs;
   }
 }

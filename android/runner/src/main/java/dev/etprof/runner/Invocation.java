@@ -60,6 +60,11 @@ final class Invocation implements Timed {
     return lastRunNanos;
   }
 
+  /** Returns the first output of the last run. */
+  EValue firstOutput() {
+    return outputs[0];
+  }
+
   void putOutputs(Reply reply) throws IOException {
     try (OutputStream tensors = new FileOutputStream(reply.file("tensors"))) {
       for (EValue output : outputs) {

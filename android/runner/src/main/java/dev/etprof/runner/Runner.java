@@ -31,6 +31,7 @@ public final class Runner {
   private final Timer watchdog = new Timer(true);
   private final Map<String, Module> models = new HashMap<>();
   private final Map<String, Invocation> invocations = new HashMap<>();
+  private final Map<String, Feeder> feeders = new HashMap<>();
 
   private Runner() {}
 
@@ -129,8 +130,15 @@ public final class Runner {
       case "time":
         time(step, reply);
         break;
+      case "feeder":
+        Invocation encoder = invocations.get(step.text("encoder"));
+        feeders.put(step.text("name"), new Feeder(step, models, encoder));
+        break;
       case "generate":
-        Generation.run(models.get(step.text("model")), step, reply);
+        Generation.run(feeder(step, "prefill"), feeder(step, "decode"), step, reply);
+        break;
+      case "score":
+        Scoring.run(feeder(step, "feeder"), feeder(step, "reference"), step, reply);
         break;
       case "record":
         long bytes = step.number("capture_bytes");
@@ -148,6 +156,10 @@ public final class Runner {
 
   private Invocation invocation(Step step) {
     return invocations.get(step.text("invocation"));
+  }
+
+  private Feeder feeder(Step step, String field) {
+    return feeders.get(step.text(field));
   }
 
   private void haltAfter(long seconds) {

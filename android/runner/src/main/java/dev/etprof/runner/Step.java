@@ -45,7 +45,7 @@ final class Step {
 
   /** Reads whole numbers with spaces between them. */
   static long[] toNumbers(String text) {
-    String[] words = text.split(" ");
+    String[] words = text.isEmpty() ? new String[0] : text.split(" ");
     long[] numbers = new long[words.length];
     for (int i = 0; i < numbers.length; i++) {
       numbers[i] = Long.parseLong(words[i]);
