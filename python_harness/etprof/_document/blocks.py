@@ -1,19 +1,20 @@
 """What every result is composed of. `formats` lays it out for a terminal, Markdown or a page.
 
 A block holds finished text, in which any name from a file may stand: each format keeps it text.
-Numbers beside the text are only for sorting and drawing.
+Numbers beside the text are only for sorting and drawing. In sentences, `backticks` mark code.
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Tone = Literal["", "good", "bad", "muted"]
 Color = Literal[
-    "accent", "muted", "good", "bad", "delegate", "unexplained", "portable", "framework"
-]
+    "accent", "muted", "good", "bad", "purple", "teal",
+    "delegate", "unexplained", "portable", "framework",
+]  # fmt: skip
 Unit = Literal["ns", "cycles", "bytes", ""]
 
 
@@ -83,6 +84,17 @@ class Column:
     minor: bool = False
     #: In a Linked: under a filter it shows the time per run, or the share, of what matches.
     sums: Literal["", "time", "share"] = ""
+    #: For a column of intervals: the value at which a line runs through it, such as no change.
+    origin: float | None = None
+
+
+@dataclass(frozen=True)
+class Interval:
+    """An estimate and its uncertainty. An end may be infinite."""
+
+    low: float
+    middle: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -95,6 +107,10 @@ class Cell:
     bar: float | None = None
     #: On a page: the bar's color, or without a bar that of a dot.
     color: Color | None = None
+    #: On a page: an error bar beside the text, on a scale that the whole column shares.
+    interval: Interval | None = None
+    #: On a page, in place of the text: a bar from one share of the width to another.
+    span: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -108,6 +124,10 @@ class TableRow:
     key: str = ""  #: see Linked
     #: The name of a Choice, and the id of the option that a click on the row chooses.
     chooses: tuple[str, str] | None = None
+    #: On a page: what a click on the row shows beneath it. Other formats leave it out.
+    opens: Sequence[Block] = ()
+    #: On a page it stays at the top, however the table is sorted or scrolled. One row may.
+    pinned: bool = False
 
 
 @dataclass(frozen=True)
@@ -118,6 +138,17 @@ class Table:
     rows: Sequence[TableRow]
     #: Each row is followed by those within it. A page folds a tree, and sorts any other table.
     tree: bool = False
+    #: If not 0, only this many rows are shown. The rest are counted, and a page can open them.
+    shown: int = 0
+
+    def cut(self) -> Table:
+        """The rows that are shown, and one that counts the rest."""
+        if not 0 < self.shown < len(self.rows):
+            return self
+        main = next((n for n, column in enumerate(self.columns) if column.text), 0)
+        rest = f"({len(self.rows) - self.shown:,} more)"
+        cells = [rest if n == main else "" for n in range(len(self.columns))]
+        return Table(self.columns, [*self.rows[: self.shown], TableRow(cells)], self.tree)
 
     def filled(self) -> tuple[list[Column], list[list[Cell]]]:
         """The columns that hold anything, and each row's cells in them."""
@@ -134,6 +165,9 @@ class Series:
     color: Color = "accent"
     #: A guide is a dashed line, whose points cannot be pointed at.
     style: Literal["line", "dots", "guide"] = "line"
+    #: The ends of each point's error bar, if it has them.
+    low: Sequence[float] = ()
+    high: Sequence[float] = ()
 
 
 @dataclass(frozen=True)
@@ -145,6 +179,10 @@ class Chart:
     series: Sequence[Series]
     #: The name of a Choice whose options' ids are values of x. A click on a point chooses one.
     chooses: str = ""
+    #: What y is, such as "tok/s". It follows the values that have no `unit`.
+    y_title: str = ""
+    #: If x counts things from 0, such as the points of a sweep: their names.
+    x_labels: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -155,7 +193,7 @@ class Slice:
     color: Color
     details: Sequence[str]
     whole_microseconds: bool
-    key: str  #: see Linked
+    key: str  #: see Linked; empty for an event that cannot be selected
 
 
 @dataclass(frozen=True)
@@ -225,16 +263,19 @@ class Linked:
     """On a page, these blocks share a search box and a selection.
 
     The time is made of parts, and each part has the keys of all that it belongs to: its row, its
-    layers, a finding. A search or a selection picks parts, so every total under it is exact.
+    layers, a finding. A search or a selection picks parts, so every total under it is exact. A key
+    starts with its kind and a colon, and one key of each kind can be selected at a time.
     """
 
     blocks: Sequence[Block]
     #: For each key: what to call it when it is selected, and the text that a search finds it by.
     names: Mapping[str, tuple[str, str]]
-    #: Each part's time over all runs, and its keys.
+    #: Each part's time in a usual run, and its keys.
     parts: Sequence[tuple[int, Sequence[str]]]
     runs: int
     unit: Unit
+    #: For the keys that have a figure of their own: what to say of one in place of its parts' time.
+    amounts: Mapping[str, str] = field(default_factory=dict)
 
 
 Block = (

@@ -10,6 +10,8 @@ from etprof._document.blocks import Block, Document
 _NUMBER = r"[-+<×÷]?\d[\d,]*(\.\d+)?[%×]?"
 _WORD = r"[^\W_]+(['/-][A-Za-z]+)*"
 _PLAIN = re.compile(rf"\(?({_NUMBER}|{_WORD})?\)?[.,:;]?")
+#: Code in backticks, with the punctuation after it; or else a word.
+_PIECE = re.compile(r"(?:^| )(?:`([^`]+)`([.,:;]?)(?= |$)|([^ ]*))")
 
 
 def render(document: Document) -> str:
@@ -42,7 +44,7 @@ def _pieces(block: Block) -> list[str]:
                 for number, item in enumerate(items, 1)
             ]
         case blocks.Table():
-            return [_table(block)] if block.rows else []
+            return [_table(block.cut())] if block.rows else []
         case blocks.Panel(title, content):
             inner = _all(content)
             return [f"#### {_plain(title)}", *inner] if inner and title else inner
@@ -72,7 +74,7 @@ def _table(table: blocks.Table) -> str:
 
 
 def _cell(text: str) -> str:
-    if text == "-" or _plain(text) == text:
+    if text == "-" or ("`" not in text and _plain(text) == text):
         return text
     # A table splits at a bar before code spans are read, unless a backslash comes right before.
     return re.sub(r"(\\*)\|", r"\1\1\\|", _code(text))
@@ -80,8 +82,12 @@ def _cell(text: str) -> str:
 
 def _plain(sentence: str) -> str:
     """Each word that Markdown could take for more than text becomes code."""
-    words = printable(sentence).strip().split(" ")
-    return " ".join(word if _PLAIN.fullmatch(word) else _code(word) for word in words)
+    words = []
+    for code, ending, word in _PIECE.findall(printable(sentence).strip()):
+        words.append(
+            _code(code) + ending if code else word if _PLAIN.fullmatch(word) else _code(word)
+        )
+    return " ".join(words)
 
 
 def _code(text: str) -> str:

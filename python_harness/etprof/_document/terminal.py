@@ -53,7 +53,7 @@ def _lines(block: Block) -> list[str]:
         case blocks.Findings(items):
             return [line for n, item in enumerate(items, 1) for line in _advice(n, item)]
         case blocks.Table():
-            return _table(block) if block.rows else []
+            return _table(block.cut()) if block.rows else []
         case blocks.Panel(title, content):
             inner = _stack(content, spaced=False)
             return inner and [*paragraph(title, rest="  "), *inner]

@@ -4,15 +4,18 @@ import base64
 import gzip
 import hashlib
 import json
+import math
+import re
+from collections.abc import Sequence
 from functools import cache
 from itertools import count
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from etprof._base.console import printable
-from etprof._document.blocks import Document
+from etprof._document.blocks import Cell, Column, Document
 
 _WEB = Path(__file__).with_name("web")
 _ASSETS = ("blocks.css", "state.js", "numbers.js", "choice.js", "linked.js", "table.js")
@@ -26,6 +29,12 @@ _CHART_ASSETS = (
 )
 #: Longer content is gzipped, and the page's script unpacks it.
 _PACK_ABOVE = 1_000_000
+
+_CODE = re.compile(r"`([^`]+)`")
+#: A name may wrap after punctuation that is no part of a number, and between capitalised words.
+_BREAK = re.compile(r"(?<=[_/])(?=\w)|(?<=::)|(?<=[.,])(?=[^\W\d])|(?<=[a-z]{3})(?=[A-Z][a-z]{2})")
+#: A longer word is no real one, and must not widen its table.
+_LONG_WORD = re.compile(r"(\S{22})(?=\S{4})")
 
 
 def render(document: Document) -> str:
@@ -54,6 +63,41 @@ def render(document: Document) -> str:
     )
 
 
+def _sentence(text: str) -> Markup:
+    pieces = enumerate(_CODE.split(printable(text)))
+    return Markup().join(Markup("<code>{}</code>").format(p) if n % 2 else p for n, p in pieces)
+
+
+def _name(text: str) -> Markup:
+    """Text that a narrow column can wrap without breaking a word."""
+    text = printable(text)
+    if len(text) <= 12:
+        return escape(text)
+    pieces = (short for piece in _BREAK.split(text) for short in _LONG_WORD.split(piece))
+    return Markup("<wbr>").join(filter(None, pieces))
+
+
+def _error_bars(columns: Sequence[Column], cells: Sequence[Sequence[Cell]]) -> list[list[str]]:
+    """For each cell, the style that places its interval in its column's range; or else ""."""
+    styles = [[""] * len(columns) for _ in cells]
+    for n, column in enumerate(columns):
+        origin = {} if column.origin is None else {"origin": column.origin}
+        bars = {
+            at: vars(row[n].interval) | origin for at, row in enumerate(cells) if row[n].interval
+        }
+        finite = [value for bar in bars.values() for value in bar.values() if math.isfinite(value)]
+        least, most = min(finite, default=0), max(finite, default=0)
+        for at, bar in bars.items():
+            places = {
+                name: (min(max(value, least), most) - least) / (most - least)
+                if most > least
+                else 0.5
+                for name, value in bar.items()
+            }
+            styles[at][n] = "; ".join(f"--{name}: {place:.1%}" for name, place in places.items())
+    return styles
+
+
 def _to_json(value: object, **_: object) -> str:
     return json.dumps(value, separators=(",", ":"), default=vars)
 
@@ -70,5 +114,6 @@ def _environment() -> Environment:
     )
     environment.policies["json.dumps_function"] = _to_json
     environment.filters["kind"] = lambda block: type(block).__name__
-    environment.filters["next"] = next
+    environment.filters |= {"next": next, "sentence": _sentence, "name": _name}
+    environment.globals["error_bars"] = _error_bars
     return environment

@@ -97,3 +97,100 @@ def test_a_cell_with_no_number_sorts_last_either_way(browser, tmp_path):
         page.go_back()
         page.go_back()
         assert saved.all_text_contents() == ["-", "-2 µs", "1 ms"]
+
+
+@pytest.fixture
+def shown(browser, tmp_path):
+    def open_page(*blocks, **options):
+        path = tmp_path / "page.html"
+        path.write_bytes(render(b.Document("", blocks), "html"))
+        return opened(browser, path, **options)
+
+    return open_page
+
+
+def test_a_columns_intervals_share_a_scale_that_holds_its_origin(shown):
+    ends = [(10, 20, 30), (20, 30, float("inf")), (30, 35, 40)]
+    rows = [b.TableRow([b.Cell("x", interval=b.Interval(*each))]) for each in ends]
+    with shown(b.Table([b.Column("Change", origin=0)], rows)) as page:
+        drawn = page.locator(".interval").evaluate_all(
+            """all => all.map(bar => ["left", "right"].map(side =>
+                parseFloat(getComputedStyle(bar, "::before")[side]) / bar.offsetWidth))"""
+        )
+    assert drawn == [[0.25, 0.25], [0.5, 0], [0.75, 0]]
+
+
+def test_a_chart_draws_error_bars_names_its_points_and_has_round_ticks(shown):
+    series = b.Series("size", [0, 1], [9e4, 1e5], style="dots", low=[5e4, 9e4], high=[2e5, 1.1e5])
+    with shown(b.Chart("Shape", "bytes", [series], x_labels=["1x8", "1x64"])) as page:
+        page.get_by_role("application").press("ArrowRight")
+        tooltip = page.locator("#tooltip").text_content()
+        assert tooltip == "Shape 1x8\n87.9 KiB (48.8 KiB to 195 KiB)\nsize"
+        chart = "widgetOf(document.querySelector('.plot')).chart"
+        assert page.evaluate(f"{chart}.axes[1]._values") == ["0", "64 KiB", "128 KiB", "192 KiB"]
+        # Only the error bar reaches up to 180,000 bytes.
+        opacity = f"""(c => c.ctx.getImageData(c.valToPos(0, "x", true),
+            c.valToPos(1.8e5, "y", true), 1, 1).data[3])({chart})"""
+        assert page.evaluate(opacity) > 100
+
+
+def test_a_row_opens_and_keeps_its_content_when_sorted_and_a_pinned_one_stays_first(shown):
+    inner = b.Table(COLUMNS, ROWS)
+    rows = [
+        b.TableRow(["base", "", b.Cell("2", 2)], pinned=True),
+        b.TableRow(["low", "", b.Cell("1", 1)], opens=[b.Paragraph("why"), inner]),
+        b.TableRow(["high", "", b.Cell("3", 3)]),
+    ]
+    with shown(b.Table(COLUMNS, rows)) as page:
+        outer = page.locator("main > .table > .scroll > table > tbody > tr > td:first-child")
+
+        def names():
+            return [text.split()[0] for text in outer.all_inner_texts()]
+
+        page.get_by_text("low").click()
+        assert names() == ["base", "low", "why", "high"]
+        page.get_by_text("gone").click()
+        page.get_by_role("button", name="Saved").first.click()
+        page.reload()
+        assert names() == ["base", "high", "low", "why"]
+        page.locator("tr.opens").press("Space")
+        assert names() == ["base", "high", "low"]
+
+
+def test_rows_past_the_limit_are_counted_and_a_page_opens_them(shown):
+    table = b.Table(COLUMNS, ROWS, shown=1)
+    assert render(b.Document("", [table])).decode().splitlines()[1:] == [
+        "gone          -",
+        "(2 more)",
+    ]
+    with shown(table) as page:
+        assert page.locator("tbody tr:visible").count() == 1
+        page.get_by_role("button", name="Show 2 more").press("Enter")
+        assert page.locator("tbody tr:visible").count() == 3
+        assert page.evaluate("document.activeElement.innerText").startswith("add")
+
+
+def test_backticks_become_code_type(shown):
+    advice = b.Findings([b.Advice("1 ms", "Slow.", "", "Run `etprof tune <x>`, then look.")])
+    markdown = render(b.Document("", [advice]), "markdown").decode()
+    assert "Run `etprof tune <x>`, then look." in markdown
+    with shown(advice) as page:
+        assert page.locator("code").all_text_contents() == ["etprof tune <x>"]
+        assert "`" not in page.inner_text("main")
+
+
+def test_names_wrap_between_words_on_a_phone(shown):
+    name = "encoder.layer.11.intermediate_dense.MultiheadAttention"
+    columns = [b.Column(title, text=True) for title in "ABC"]
+    table = b.Table(columns, [b.TableRow([name] * 3)])
+    with shown(table, viewport={"width": 390, "height": 800}) as page:
+        lines = page.locator("td").first.evaluate(
+            """cell => [...cell.childNodes].filter(node => node.data).map(node => {
+                const range = new Range();
+                range.selectNodeContents(node);
+                return [node.data, range.getClientRects().length];
+            })"""
+        )
+        assert page.locator(".scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
+    words = "encoder. layer.11. intermediate_ dense. Multihead Attention"
+    assert lines == [[word, 1] for word in words.split()]

@@ -45,7 +45,7 @@ def column(page, title, table=LIST):
     index = page.locator(f"{table} th").all_text_contents().index(title)
     cells = page.locator(f"{table} tbody tr:not([hidden]) td:nth-child({index + 1})")
     return cells.evaluate_all(
-        "all => all.map(td => [...td.childNodes].find(n => n.data)?.data ?? '')"
+        "all => all.map(td => [...td.childNodes].map(node => node.data ?? '').join(''))"
     )
 
 
@@ -160,7 +160,7 @@ def test_the_slowest_runs_have_timelines_and_any_other_says_that_it_has_none(pag
         for _ in range(absent):
             page.locator(f"{CHART} .canvas").press("ArrowRight")
         page.keyboard.press("Enter")
-        assert f"`etprof report --run {absent}`" in page.locator(".chosen .note").text_content()
+        assert f"etprof report --run {absent}" == page.locator(".chosen .note code").text_content()
         assert page.get_by_label("Run", exact=True).input_value() == str(absent)
 
 
@@ -261,7 +261,8 @@ def test_back_a_reload_and_a_link_give_the_same_page(page_of):
     def shown():
         wait_until_shown(page)
         inputs = page.locator("select, input").evaluate_all("all => all.map(each => each.value)")
-        return inputs, page.locator("main").inner_text(), pixels(page)
+        # The pointers to what is off screen come last, and depend on where the page is scrolled to.
+        return inputs, re.split("\n[↑↓] ", page.locator("main").inner_text())[0], pixels(page)
 
     with page_of(LAYERS, MINILM) as page:
         steps = [
@@ -296,7 +297,7 @@ def test_sorting_starts_at_the_top_and_the_charts_zoom_back(page_of):
             instructions = [int(text) for text in column(page, "Instr") if text]
             assert instructions == sorted(instructions, reverse=descending)
             assert (len(set(instructions)) > 10, scroller.evaluate("b => b.scrollTop")) == (True, 0)
-        page.get_by_role("button", name="Show more").click()
+        page.get_by_role("button", name="Show 162 more").click()
         assert len(column(page, "Instr")) == 362
         page.locator(".tabs").get_by_role("button", name="Partition").click()
         names = column(page, "Partition")

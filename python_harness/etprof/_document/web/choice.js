@@ -8,7 +8,7 @@ WIDGETS.choice = class {
     this.tabs = node.querySelectorAll(":scope > .tabs button");
     this.templates = new Map([...node.querySelectorAll(":scope > template")].map((t) => [t.dataset.option, t]));
     this.select?.addEventListener("change", () => this.choose(this.select.value));
-    for (const tab of this.tabs) tab.addEventListener("click", () => this.choose(tab.value));
+    for (const tab of this.tabs) tab.addEventListener("click", () => keepInPlace(tab, () => this.choose(tab.value)));
   }
 
   get chosen() {
@@ -31,7 +31,7 @@ WIDGETS.choice = class {
     const id = this.chosen;
     if (!changed(this, id)) return false;
     const template = this.templates.get(id);
-    const missing = () => element("p", { className: "note" }, this.node.dataset.missing.replaceAll("{}", id));
+    const missing = () => element("p", { className: "note" }, ...sentence(this.node.dataset.missing.replaceAll("{}", id)));
     this.holder.replaceChildren(template?.content.cloneNode(true) ?? missing());
     for (const tab of this.tabs) tab.ariaPressed = tab.value === id;
     if (this.select) {

@@ -18,52 +18,108 @@ function sumParts(parts) {
   return sums;
 }
 
+const kindOf = (key) => key?.split(":", 1)[0];
+
 /** The search and the selection. `found` is what the search leaves, and `picked` what both do. */
 WIDGETS.linked = class {
   constructor(node) {
-    const [names, parts, runs, unit] = JSON.parse(node.dataset.json);
-    Object.assign(this, { names: new Map(Object.entries(names)), parts, runs, unit, all: sumParts(parts) });
+    const [names, parts, runs, unit, amounts] = JSON.parse(node.dataset.json);
+    Object.assign(this, { node, names: new Map(Object.entries(names)), parts, runs, unit, amounts, all: sumParts(parts) });
     [this.input, this.output, this.clear] = node.querySelector(".search").children;
+    this.elsewhere = node.querySelector(":scope > .elsewhere");
+    this.unseen = new Map();
     this.input.addEventListener("input", () => {
       state.set({ q: this.input.value }, { replace: Boolean(this.query && this.input.value) });
     });
     this.clear.addEventListener("click", () => state.set({ q: "", pick: "" }));
     node.addEventListener("keydown", ({ key }) => key === "Escape" && state.set({ pick: "" }));
+    addEventListener("scroll", () => this.dropSeen(), { passive: true });
   }
 
-  toggle(key) {
-    state.set({ pick: key === this.key ? "" : key });
+  /** With `narrows`, what is selected stays so, as long as it has a part in common with `key`. */
+  toggle(key, { narrows = false } = {}) {
+    let keys = this.keys.filter((each) => kindOf(each) !== kindOf(key));
+    if (!this.keys.includes(key)) {
+      const together = [...keys, key];
+      keys = narrows && this.parts.some(([, own]) => together.every((each) => own.includes(each))) ? together : [key];
+    }
+    state.set({ pick: keys.join("\n") });
   }
 
   update() {
     this.query = state.get("q") ?? "";
-    this.key = this.names.has(state.get("pick")) ? state.get("pick") : null;
+    this.keys = (state.get("pick") ?? "").split("\n").filter((key) => this.names.has(key));
     if (this.input.value !== this.query) this.input.value = this.query;
-    if (!changed(this, this.query, this.key)) return;
+    if (!changed(this, this.query, String(this.keys))) return;
+    if (this.query !== this.searched) this.search();
+    this.picked = this.pickedWithout(null);
+    const isIdle = this.picked === this.all;
+    this.clear.classList.toggle("idle", isIdle);
+    const what = [...this.keys.map((key) => this.names.get(key)[0]), this.found !== this.all && `“${this.query.trim()}”`].filter(Boolean);
+    const { time, share } = this.describe(this.picked.time);
+    const own = what.length === 1 && this.amounts[this.keys[0]];
+    const amount = own || (this.picked.byKey.size ? `${time} per run, ${share} of the time` : "nothing matches");
+    this.output.value = isIdle ? "" : `${what.join(" and ")}: ${amount}`;
+    // The tables are updated after this widget, and the page is then scrolled to keep its place.
+    queueMicrotask(() => this.pointElsewhere());
+  }
+
+  search() {
     let parts = this.parts;
     for (const test of searchTests(this.query)) {
       const matching = new Set([...this.names].filter(([, [, text]]) => test.test(text)).map(([key]) => key));
       parts = parts.filter(([, keys]) => keys.some((key) => matching.has(key)));
     }
-    this.found = parts === this.parts ? this.all : sumParts(parts);
-    this.picked = this.key ? sumParts(parts.filter(([, keys]) => keys.includes(this.key))) : this.found;
-    this.clear.hidden = this.picked === this.all;
-    const what = [this.key && this.names.get(this.key)[0], this.found !== this.all && `“${this.query.trim()}”`];
-    const { time, share } = this.describe(this.picked.time);
-    const amount = this.picked.byKey.size ? `${time} per run, ${share} of the time` : "nothing matches";
-    this.output.value = this.clear.hidden ? "" : `${what.filter(Boolean).join(" and ")}: ${amount}`;
+    const found = parts === this.parts ? this.all : sumParts(parts);
+    Object.assign(this, { searched: this.query, foundParts: parts, found, sums: new Map([["", found]]) });
+  }
+
+  /** What the search and the selections of all other kinds leave. The same ones give the same object. */
+  pickedWithout(kind) {
+    const wanted = this.keys.filter((key) => kindOf(key) !== kind);
+    const name = wanted.join("\n");
+    if (!this.sums.has(name)) this.sums.set(name, sumParts(this.foundParts.filter(([, keys]) => wanted.every((key) => keys.includes(key)))));
+    return this.sums.get(name);
+  }
+
+  /** Shows a button for each table that was narrowed off screen, and for the timeline. */
+  pointElsewhere() {
+    this.unseen.clear();
+    for (const node of this.picked === this.all ? [] : this.node.querySelectorAll(".table:not(.tree), [data-widget=timeline]")) {
+      const rows = widgetOf(node).narrowedTo;
+      if (rows === null || isOnScreen(node)) continue;
+      const title = rows === undefined ? "Timeline" : `${node.closest(".card")?.querySelector("h2")?.firstChild.data.trim()}: ${plural(rows, "row")}`;
+      const button = element("button", { type: "button" }, `${node.getBoundingClientRect().top < 0 ? "↑" : "↓"} ${title}`);
+      button.addEventListener("click", () => {
+        node.scrollIntoView({ block: "center" });
+        node.querySelector("[tabindex='0']")?.focus({ preventScroll: true });
+      });
+      this.unseen.set(node, button);
+    }
+    this.elsewhere.replaceChildren(...this.unseen.values());
+    this.elsewhere.hidden = !this.unseen.size;
+  }
+
+  dropSeen() {
+    for (const [node, button] of this.unseen) if (isOnScreen(node)) button.remove();
+    this.elsewhere.hidden = !this.elsewhere.firstChild;
   }
 
   describe(time) {
     return { time: formatAmount(time / this.runs, this.unit), share: formatShare(time / (this.all.time || 1)) };
   }
 
-  /** Shows whether `node` is the selection, has a part in what is picked, or has none. */
+  /** Whether most of a key's time is in what is picked. */
+  covers(key) {
+    return this.picked === this.all || 2 * this.picked.byKey.get(key) >= this.all.byKey.get(key);
+  }
+
+  /** Shows whether `node` is selected, has a part in what is picked, or has none. */
   mark(node) {
     const key = node.dataset.key;
     const isRelated = this.picked.byKey.has(key);
-    node.classList.toggle("selected", key === this.key);
-    node.classList.toggle("related", Boolean(this.key) && isRelated);
+    node.classList.toggle("selected", this.keys.includes(key));
+    node.classList.toggle("related", this.keys.length > 0 && isRelated);
     node.classList.toggle("unrelated", this.picked !== this.all && !isRelated);
   }
 };
@@ -73,12 +129,17 @@ const linksOf = (node) => widgetOf(node.closest("[data-widget=linked]"));
 WIDGETS.finding = class {
   constructor(node) {
     Object.assign(this, { node, links: linksOf(node) });
-    const toggle = () => this.links?.toggle(node.dataset.key);
+    const toggle = () => keepInPlace(node, () => this.links?.toggle(node.dataset.key));
     node.addEventListener("click", () => getSelection().isCollapsed && toggle());
-    node.addEventListener("keydown", ({ key }) => key === "Enter" && toggle());
+    node.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      toggle();
+    });
   }
 
   update() {
     this.links?.mark(this.node);
+    this.node.ariaPressed = this.node.matches(".selected");
   }
 };

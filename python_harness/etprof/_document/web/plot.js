@@ -30,7 +30,8 @@ const DRAG = 6;
 
 /**
  * What charts and timelines share: uPlot's canvas and axes, and zooming, panning and pointing by
- * mouse, touch and keyboard. Its state is the range of x, such as "10,20".
+ * mouse, touch and keyboard. Its state is the range of x, such as "10,20". If it shows one of
+ * several things, that `subject` follows the range, and any other is shown whole.
  *
  * A subclass has `extent` and `narrowest` for x, and `rangeText`. It knows its items: `itemAt` a
  * pixel, `itemAfter` a key, and an item's `position` in pixels, its `lines` and how to `choose` it.
@@ -42,6 +43,10 @@ class Plot {
     this.label = node.querySelector("output");
     for (const button of node.querySelectorAll("[data-zoom]")) {
       button.addEventListener("click", () => this.moveAndSave(Number(button.dataset.zoom)));
+    }
+    this.pans = [...node.querySelectorAll("[data-pan]")];
+    for (const button of this.pans) {
+      button.addEventListener("click", () => this.moveAndSave(1, 0.5, Number(button.dataset.pan)));
     }
   }
 
@@ -60,8 +65,9 @@ class Plot {
   }
 
   update() {
-    const [min, max] = state.get(this.name)?.split(",").map(Number) ?? [];
-    this.view(...(max > min ? [min, max] : this.extent));
+    const [min, max, subject = ""] = state.get(this.name)?.split(",") ?? [];
+    const applies = Number(max) > Number(min) && subject === (this.subject ?? "");
+    this.view(...(applies ? [Number(min), Number(max)] : this.extent));
   }
 
   /** Shows the nearest range to this one that there is. */
@@ -71,6 +77,8 @@ class Plot {
     const start = Math.min(Math.max(min, low), high - width);
     this.range = [start, start + width];
     this.label.value = this.rangeText(...this.range);
+    this.pans[0].classList.toggle("idle", start <= low);
+    this.pans[1].classList.toggle("idle", start >= high - width);
     this.chart.setScale("x", { min: start, max: start + width });
   }
 
@@ -84,7 +92,7 @@ class Plot {
 
   save() {
     const isWhole = this.range[1] - this.range[0] >= this.extent[1] - this.extent[0];
-    const text = this.range.map((x) => Number(x.toFixed(3))).join();
+    const text = [...this.range.map((x) => Number(x.toFixed(3))), ...(this.subject ? [this.subject] : [])].join();
     state.set({ [this.name]: isWhole ? "" : text }, { replace: true });
   }
 

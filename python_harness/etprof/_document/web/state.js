@@ -29,14 +29,22 @@ function widgetOf(node) {
 }
 
 /** Choices go first, outer before inner, since they decide which other widgets there are. */
-function refresh() {
+function refreshWithin(root) {
   const choose = (within) => {
     for (const node of within.querySelectorAll("[data-widget=choice]")) {
       if (node.isConnected && widgetOf(node).update()) choose(node);
     }
   };
-  choose(document);
-  for (const node of document.querySelectorAll("[data-widget]")) widgetOf(node).update();
+  choose(root);
+  for (const node of root.querySelectorAll("[data-widget]")) widgetOf(node).update();
+}
+
+const refresh = () => refreshWithin(document);
+
+function isOnScreen(node) {
+  const { top, bottom } = node.getBoundingClientRect();
+  const margin = Math.min(120, (bottom - top) / 2);
+  return top < innerHeight - margin && bottom > margin;
 }
 
 /** Whether `values` differ from those of the widget's last call. */
@@ -45,6 +53,22 @@ function changed(widget, ...values) {
   widget.seen = values;
   return !same;
 }
+
+/** Makes a change, and then scrolls so that `node` is where it was: under the reader's pointer. */
+function keepInPlace(node, change) {
+  const main = document.querySelector("main");
+  const before = node.getBoundingClientRect().top;
+  change();
+  if (!node.isConnected || !node.getClientRects().length) return;
+  const wanted = scrollY + node.getBoundingClientRect().top - before;
+  // The page may have become too short to scroll that far.
+  const lacking = wanted + innerHeight - document.documentElement.scrollHeight;
+  if (lacking > 0 && wanted > 0) main.style.minHeight = `${main.offsetHeight + lacking}px`;
+  scrollTo(scrollX, wanted);
+}
+
+/** Text in which `backticks` mark code. */
+const sentence = (text) => text.split(/`([^`]+)`/).map((piece, n) => (n % 2 ? element("code", {}, piece) : piece));
 
 function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);

@@ -3,7 +3,7 @@ const collator = new Intl.Collator(undefined, { numeric: true });
 
 /**
  * A table that sorts, or a tree that folds. Its state is the sorted column, such as "-2", or the
- * rows that were unfolded and folded, such as "3,-7".
+ * rows that were unfolded and folded, such as "3,-7". A second name holds the rows that are open.
  */
 WIDGETS.table = class {
   constructor(node) {
@@ -15,15 +15,40 @@ WIDGETS.table = class {
     this.body = node.querySelector("tbody");
     this.rows = [...this.body.rows];
     this.hasSums = this.headings.some((heading) => heading.dataset.sums);
+    this.kind = kindOf(this.rows.find((row) => row.dataset.key)?.dataset.key);
+    this.choice = this.rows.find((row) => row.dataset.choice)?.dataset.choice;
+    this.firstLimit = Number(node.dataset.shown) || PAGE;
     this.wholeCells = new Map();
+    // For each row that opens: the row that shows its content, once it has been opened.
+    this.openings = new Map(this.rows.filter((row) => row.querySelector("template")).map((row) => [row, null]));
+    for (const row of this.openings.keys()) row.classList.add("opens");
+    if (this.rows.some((row) => row.matches(".pinned"))) {
+      new ResizeObserver(() => node.style.setProperty("--heading", `${this.headings[0].offsetHeight}px`)).observe(this.headings[0]);
+    }
     if (this.isTree) this.makeTree();
     else this.headings.forEach((heading, n) => heading.addEventListener("click", () => this.sortBy(n)));
     this.body.addEventListener("click", ({ target }) => {
+      if (!this.isOwn(target)) return;
       if (target.matches(".fold")) this.fold(target.closest("tr"));
       else if (getSelection().isCollapsed) this.activate(target.closest("tr"));
     });
-    this.body.addEventListener("keydown", (event) => this.press(event));
-    this.foot.lastChild.addEventListener("click", () => this.show(this.limit * 5));
+    this.body.addEventListener("keydown", (event) => this.isOwn(event.target) && this.press(event));
+    this.foot.lastChild.addEventListener("click", () => this.showMore());
+  }
+
+  /** An open row may hold another table, whose events pass through this one. */
+  isOwn(target) {
+    const row = target.closest("tr");
+    return row?.parentNode === this.body && !row.matches(".opened");
+  }
+
+  showMore() {
+    const before = this.shown.length;
+    this.show(Math.max(this.limit * 5, PAGE));
+    if (!this.foot.lastChild.hidden) return;
+    // The button has gone, so the focus moves on to the first new row.
+    if (!this.shown[before].hasAttribute("tabindex")) this.shown[before].tabIndex = -1;
+    this.shown[before].focus({ preventScroll: true });
   }
 
   makeTree() {
@@ -52,9 +77,42 @@ WIDGETS.table = class {
   }
 
   activate(row) {
-    const { key, choice, option } = row?.dataset ?? {};
-    if (choice) choiceNamed(choice)?.choose(option);
-    else if (key) this.links?.toggle(key);
+    const { key, choice, option } = row.dataset;
+    if (this.openings.has(row)) this.toggleOpen(row);
+    else if (choice) this.choose(choiceNamed(choice), option);
+    else if (key) keepInPlace(row, () => this.links?.toggle(key, { narrows: this.hasSums && !this.isTree }));
+  }
+
+  choose(choice, option) {
+    choice?.choose(option);
+    const isElsewhere = choice && !choice.node.contains(this.body) && this.body.isConnected;
+    if (isElsewhere && !isOnScreen(choice.node)) choice.node.scrollIntoView({ block: "start" });
+  }
+
+  toggleOpen(row) {
+    const open = new Set(this.open?.split(","));
+    const index = String(this.rows.indexOf(row));
+    if (!open.delete(index)) open.add(index);
+    state.set({ [`${this.name}o`]: [...open].join() }, { replace: true });
+  }
+
+  /** Puts each open row's content beneath it, wherever sorting has moved it. */
+  showOpenings() {
+    const open = new Set(this.open?.split(",").map((index) => this.rows[index]));
+    for (let [row, opening] of this.openings) {
+      row.ariaExpanded = open.has(row);
+      if (open.has(row) && !row.hidden) {
+        if (!opening) {
+          const content = element("div", {}, row.querySelector("template").content.cloneNode(true));
+          opening = element("tr", { className: "opened" }, element("td", {}, content));
+          this.openings.set(row, opening);
+        }
+        opening.firstChild.colSpan = this.headings.filter((heading) => heading.offsetWidth).length || this.headings.length;
+        if (row.nextSibling === opening) continue;
+        row.after(opening);
+        refreshWithin(opening);
+      } else opening?.remove();
+    }
   }
 
   press(event) {
@@ -62,7 +120,7 @@ WIDGETS.table = class {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) this.shown[this.shown.indexOf(row) + step]?.focus();
     else if (event.key === "Enter" || event.key === " ") this.activate(row);
-    else if (row.ariaExpanded && /^Arrow/.test(event.key)) this.fold(row, event.key === "ArrowRight");
+    else if (this.isTree && row.ariaExpanded && /^Arrow/.test(event.key)) this.fold(row, event.key === "ArrowRight");
     else return;
     event.preventDefault();
   }
@@ -70,19 +128,21 @@ WIDGETS.table = class {
   update() {
     const { links, setting: before, filter: filterBefore } = this;
     this.setting = state.get(this.name);
-    if (!changed(this, this.setting, links?.picked)) return;
-    this.selected = this.rows.find((row) => row.dataset.key === links?.key && links?.key);
-    // The selection narrows the other tables. Its own table, and a tree, only mark it.
-    this.filter = this.hasSums && links && (this.selected || this.isTree ? links.found : links.picked);
+    this.open = state.get(`${this.name}o`);
+    const chosen = this.choice && choiceNamed(this.choice)?.chosen;
+    if (!changed(this, this.setting, this.open, links?.picked, chosen)) return;
+    this.selected = links && this.rows.find((row) => links.keys.includes(row.dataset.key));
+    // A selection narrows the other tables. Its own table, and a tree, only mark it.
+    this.filter = this.hasSums && links && (this.isTree ? links.found : links.pickedWithout(this.selected && this.kind));
     for (const row of this.rows) {
       if (row.dataset.key) links?.mark(row);
-      if (row.dataset.choice) row.classList.toggle("selected", choiceNamed(row.dataset.choice)?.chosen === row.dataset.option);
+      if (row.dataset.choice) row.classList.toggle("selected", chosen === row.dataset.option);
       if (this.filter) this.showMatchingPart(row);
     }
     const isNew = this.filter !== filterBefore || (!this.isTree && this.setting !== before);
     if (this.isTree) this.unfold();
     else if (isNew || !this.ordered) this.sort();
-    this.show(isNew || !this.limit ? PAGE : this.limit);
+    this.show(this.filter !== filterBefore || !this.limit ? this.firstLimit : this.limit);
     if (isNew) this.scroller.scrollTop = 0;
     if (this.setting === before || isNew) this.reveal(this.selected ?? this.shown.findLast((row) => this.isTree && row.matches(".related")));
   }
@@ -105,7 +165,7 @@ WIDGETS.table = class {
     });
   }
 
-  /** Cells with nothing to sort by come last, in either direction. */
+  /** Cells with nothing to sort by come last, in either direction. A "~" before a name is ignored. */
   sort() {
     const heading = /^-?\d+$/.test(this.setting) && this.headings[Math.abs(this.setting)];
     const sign = this.setting?.startsWith("-") ? -1 : 1;
@@ -114,11 +174,11 @@ WIDGETS.table = class {
       if (!heading) return this.wholeCells.size ? -(this.filter.byKey.get(row.dataset.key) ?? 0) : 0;
       const cell = row.cells[heading.cellIndex];
       if ("sort" in cell.dataset) return Number(cell.dataset.sort);
-      return /^-?$/.test(cell.textContent) ? null : cell.textContent;
+      return /^-?$/.test(cell.textContent) ? null : cell.textContent.replace(/^~/, "");
     };
-    const order = ([a], [b]) => {
+    const order = ([a, one], [b, other]) => {
       const rank = (each) => (each === null ? 2 : typeof each === "string" ? 1 : 0);
-      return rank(a) - rank(b) || sign * (typeof a === "number" ? a - b : collator.compare(a, b));
+      return other.matches(".pinned") - one.matches(".pinned") || rank(a) - rank(b) || sign * (typeof a === "number" ? a - b : collator.compare(a, b));
     };
     const ordered = this.rows.map((row) => [value(row), row]).sort(order).map(([, row]) => row);
     if (ordered.some((row, n) => row !== (this.ordered ?? this.rows)[n])) this.body.replaceChildren(...ordered);
@@ -153,12 +213,19 @@ WIDGETS.table = class {
     const stop = [document.activeElement, this.selected, this.shown[0]].find((row) => shown.has(row));
     for (const row of this.rows) {
       row.hidden = !shown.has(row);
-      if (this.isTree || row.dataset.key || row.dataset.choice) row.tabIndex = row === stop ? 0 : -1;
+      if (this.isTree || row.dataset.key || row.dataset.choice || this.openings.has(row)) row.tabIndex = row === stop ? 0 : -1;
     }
+    this.showOpenings();
+    this.narrowedTo = isFiltered ? found.length : null;
     const [count, more] = this.foot.children;
-    more.hidden = found.length <= this.limit;
+    const rest = found.length - this.shown.length;
+    more.hidden = !rest;
+    more.textContent = rest > Math.max(this.limit * 4, PAGE - this.limit) ? "Show more" : `Show ${rest.toLocaleString("en")} more`;
+    // The rows' shares are rounded, so their sum is given from the exact values.
+    const sum = isFiltered && !this.isTree && this.links.describe(this.filter.time);
     this.foot.hidden = more.hidden && !isFiltered;
     count.value = `${this.shown.length.toLocaleString("en")} of ${plural(this.rows.length, "row")}`
+      + (sum && found.length ? `. Those that match take ${sum.time}, or ${sum.share}` : "")
       + (this.wholeCells.size ? ". Rows in italics show only the part that matches." : "");
   }
 

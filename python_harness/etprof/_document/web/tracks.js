@@ -7,6 +7,8 @@ WIDGETS.timeline = class extends Plot {
     super(node);
     this.content = JSON.parse(node.dataset.json);
     this.links = linksOf(node);
+    this.fit = node.querySelector("[data-fit]");
+    this.fit.addEventListener("click", () => this.zoomToSelection());
     const deepest = Object.values(this.content.tracks).reduce((most, { depth }) => depth.reduce((a, b) => Math.max(a, b), most), 0);
     Object.assign(this, { trackHeight: TITLE + LANE * (deepest + 1), tracks: [], extent: [0, 1], narrowest: 20 });
     this.start(
@@ -26,12 +28,28 @@ WIDGETS.timeline = class extends Plot {
     const { tracks, follows, reference } = this.content;
     const chosen = choiceNamed(follows).chosen;
     if (changed(this, chosen)) {
-      this.item = null;
+      Object.assign(this, { item: null, subject: chosen });
       this.tracks = [...new Set([chosen, reference])].map((id) => tracks[id]).filter(Boolean);
       this.extent = [0, Math.max(1, ...this.tracks.map(({ length }) => length))];
       this.chart.setSize({ width: this.chart.width, height: this.trackHeight * this.tracks.length + 32 });
     }
+    this.fit.classList.toggle("idle", !this.links || this.links.picked === this.links.all);
     super.update();
+  }
+
+  isLit(key) {
+    return this.links?.covers(key) ?? true;
+  }
+
+  zoomToSelection() {
+    const { slice = [], start, duration } = this.tracks[0] ?? {};
+    let [from, to] = [Infinity, -Infinity];
+    slice.forEach((each, n) => {
+      if (this.isLit(this.content.slices[each].key)) [from, to] = [Math.min(from, start[n]), Math.max(to, start[n] + duration[n])];
+    });
+    if (to < from) return;
+    this.view(from - (to - from) / 20, to + (to - from) / 20);
+    this.save();
   }
 
   time(value) {
@@ -98,7 +116,8 @@ WIDGETS.timeline = class extends Plot {
   }
 
   choose(item) {
-    this.links?.toggle(this.sliceOf(item).key);
+    const { key } = this.sliceOf(item);
+    if (key) keepInPlace(this.holder, () => this.links?.toggle(key, { narrows: true }));
   }
 
   draw() {
@@ -121,8 +140,8 @@ WIDGETS.timeline = class extends Plot {
       const left = Math.max((start[n] - min) * scale, 0);
       const right = Math.min((start[n] + duration[n] - min) * scale, room);
       const { label, color: name, key } = this.content.slices[slice[n]];
-      const isLit = this.links?.picked.byKey.has(key) ?? true;
-      const isMarked = key === this.links?.key || (this.item?.[0] === place && this.item[1] === n);
+      const isLit = this.isLit(key);
+      const isMarked = this.links?.keys.includes(key) || (this.item?.[0] === place && this.item[1] === n);
       // Of the many slices that share one pixel, the first is drawn.
       if (right < left || (right <= drawnTo[depth[n]] && !isMarked)) continue;
       const [y, width] = [this.top(place, depth[n]), Math.max(right - left - 0.5, 0.5)];
