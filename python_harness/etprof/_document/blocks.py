@@ -37,6 +37,13 @@ class Note:
 
 
 @dataclass(frozen=True)
+class Command:
+    """A shell command for the reader to copy. It stays one line, and is never shortened."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Verdict:
     """The answer, to be seen first."""
 
@@ -282,6 +289,7 @@ Block = (
     Heading
     | Paragraph
     | Note
+    | Command
     | Verdict
     | Figures
     | Findings

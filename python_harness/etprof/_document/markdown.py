@@ -28,6 +28,9 @@ def _pieces(block: Block) -> list[str]:
             return [f"## {_plain(text)}"]
         case blocks.Paragraph(text, tone):
             return [f"**{_plain(text)}**" if text and tone in ("good", "bad") else _plain(text)]
+        case blocks.Command(text):
+            fence = "``" + _fence(text)
+            return [f"{fence}sh\n{printable(text)}\n{fence}"]
         case blocks.Note(text):
             return [f"> {_plain(text)}"]
         case blocks.Verdict(text, _, details):
@@ -92,6 +95,11 @@ def _plain(sentence: str) -> str:
 
 def _code(text: str) -> str:
     text = printable(text)
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    fence = _fence(text)
     padding = " " if "`" in text else ""
     return f"{fence}{padding}{text}{padding}{fence}"
+
+
+def _fence(text: str) -> str:
+    """More backticks than `text` has in a row."""
+    return "`" * (1 + max(map(len, re.findall("`+", text)), default=0))

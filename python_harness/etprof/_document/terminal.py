@@ -12,10 +12,12 @@ from etprof._document.blocks import Block, Document
 WIDTH = 100
 #: How many rows a ranked list shows, unless told otherwise.
 DEFAULT_TOP = 10
+#: A table that is piped has no screen to fit, so its names stay whole.
+_PIPED_WIDTH = 400
 _GAP = "  "
 _MAX_NAME = 160
 _BELOW = " " * 8
-_SENTENCES = (blocks.Heading, blocks.Paragraph, blocks.Note, blocks.Figures)
+_SENTENCES = (blocks.Heading, blocks.Paragraph, blocks.Note, blocks.Figures, blocks.Command)
 
 
 def render(document: Document) -> str:
@@ -43,6 +45,8 @@ def _lines(block: Block) -> list[str]:
     match block:
         case blocks.Heading(text) | blocks.Paragraph(text):
             return paragraph(text, rest="  ")
+        case blocks.Command(text):
+            return [f"  {printable(text)}"]
         case blocks.Note(text):
             return paragraph(f"Note: {text}", rest="  ")
         case blocks.Verdict(text, _, details):
@@ -105,7 +109,7 @@ def _aligned(
     ]
     widths = [max(map(_width, cells)) for _, cells in columns]
     flexible = [index for index, (is_text, _) in enumerate(columns) if is_text]
-    room = max(WIDTH, shutil.get_terminal_size().columns)
+    room = max(WIDTH, shutil.get_terminal_size(fallback=(_PIPED_WIDTH, 0)).columns)
     for index in flexible:
         widths[index] = min(widths[index], room)
     for _ in range(sum(widths) + len(_GAP) * (len(columns) - 1) - room):

@@ -4,7 +4,7 @@ import json
 import struct
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,6 +12,7 @@ from etprof._base.console import printable
 from etprof._base.errors import EtprofError
 from etprof._base.filetypes import HEAD_BYTES, FileType, sniff
 from etprof._model.record_graph import Node, read_graph
+from etprof._model.shape_limits import ShapeLimits, read_shape_limits
 
 MAX_JSON_BYTES = 512 << 20
 
@@ -37,6 +38,7 @@ class ExportedMethod:
     nodes: dict[int, list[Node]]  #: by debug handle, in the graph's order
     modules: dict[str, str]  #: the class of each layer
     state: tuple[str, ...]  #: the buffers that it changes, in order
+    shape_limits: ShapeLimits = field(default_factory=ShapeLimits)
 
     def nodes_of(self, handles: tuple[int, ...]) -> list[Node]:
         return [node for handle in dict.fromkeys(handles) for node in self.nodes.get(handle, ())]
@@ -109,14 +111,15 @@ def _read_record(members: _Members, path: Path) -> Record:
     graphs = {name: f"{_GRAPH}/{name}" for name in handle_maps if name in mapped}
     if _GRAPH in members.names:  # an older record, whose one graph bears no method's name
         graphs = {name: _GRAPH for name in graphs if name == "forward" or len(graphs) == 1}
-    methods = {
-        name: ExportedMethod(
+    methods = {}
+    for name, member in graphs.items():
+        exported = members.load(member)
+        methods[name] = ExportedMethod(
             {int(step): _handles(found) for step, found in handle_maps[name].items()},
             {int(step): _partition(found) for step, found in delegate_maps.get(name, {}).items()},
-            *read_graph(members.load(member)["graph_module"]),
+            *read_graph(exported["graph_module"]),
+            read_shape_limits(exported),
         )
-        for name, member in graphs.items()
-    }
     return Record(path, methods, mapped - set(methods))
 
 

@@ -1,5 +1,7 @@
 """The blocks that every result is composed of, in each format."""
 
+import os
+
 import pytest
 from markdown_it import MarkdownIt
 
@@ -26,6 +28,7 @@ def document(text):
             b.Verdict(text, "bad", [text]),
             b.Paragraph(text, "good"),
             b.Note(text),
+            b.Command(text),
             b.Figures([b.Figure(text, text, text)]),
             b.Panel(text, [b.Findings([b.Advice(text, text, text, text)])], text),
             b.Beside([b.Table(COLUMNS, [row], tree=True), b.Chart(text, "ns", [series])]),
@@ -194,3 +197,11 @@ def test_names_wrap_between_words_on_a_phone(shown):
         assert page.locator(".scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
     words = "encoder. layer.11. intermediate_ dense. Multihead Attention"
     assert lines == [[word, 1] for word in words.split()]
+
+
+def test_a_command_and_the_names_of_a_piped_table_stay_whole(monkeypatch):
+    monkeypatch.delenv("COLUMNS")
+    monkeypatch.setattr("os.get_terminal_size", lambda _: os.terminal_size((0, 0)))
+    long = "word " * 30 + "end"
+    table = b.Table(COLUMNS, [b.TableRow([long, "", "1"])])
+    assert render(b.Document("", [b.Command(long), table])).decode().count(long) == 2
