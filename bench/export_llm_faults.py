@@ -2,7 +2,7 @@
 
 usage: export_llm_faults.py OUT_DIR   (needs torch and executorch, with flatc on PATH)
 
-llm_stakes.py sets each finding's stake against the gain from one of these models to another.
+llm_savings.py sets each estimated saving against the gain from one of these models to another.
 """
 
 import sys

@@ -19,7 +19,7 @@
 namespace etprof::job {
 namespace {
 
-// By then the harness has given up, or is gone.
+// The runner ends itself this long after the time-out, in case the harness is gone.
 constexpr int64_t kGraceS = 5;
 
 void pin(const std::vector<std::string>& cores) {

@@ -6,16 +6,16 @@
 namespace etprof::job {
 namespace {
 
-// Beside a run this long, cold caches and setting up the recorder do not show.
+// A run this long hides the cost of cold caches and of setting up the recorder.
 constexpr int64_t kSlowRunNs = 100'000'000;
-// Short enough that all invocations meet the same clock speed, heat and neighbours.
+// A turn is short, so that all invocations meet the same clock speed, heat and other load.
 constexpr int64_t kTurnNs = 1'000'000;
 
 constexpr double kTolerance = 1.05;
 constexpr int64_t kWindows = 3;
 constexpr size_t kMaxWindowRuns = 4096;
 
-// Each run is charged as the fastest, so that a busy device gives as many runs as an idle one.
+// Each run counts for the fastest one's time, so that a busy device makes as many runs.
 struct Tally {
   std::vector<int64_t> times;
   int64_t fastest_ns = INT64_MAX;
@@ -73,7 +73,7 @@ std::vector<std::vector<int64_t>> time_in_turns(const std::vector<Timed*>& invoc
   while (!are_over(tallies, phase)) {
     for (size_t i = 0; i < invocations.size(); ++i) {
       Tally& tally = tallies[i];
-      // Takes the caches back from another invocation, or from our own set-up.
+      // Another invocation, or our own set-up, has displaced this one from the caches.
       if (rehearsed && (invocations.size() > 1 || tally.times.empty())) rehearse(*invocations[i]);
       for (int64_t spent = 0; spent < kTurnNs && !tally.is_over(phase);) {
         const int64_t ns = invocations[i]->time_one_run();

@@ -1,4 +1,4 @@
-// How many runs a model gets. tests/jobs/pacing.txt holds these and Java's to the same answers.
+// How many runs a model gets. tests/jobs/pacing.txt checks that Java's runner agrees.
 #pragma once
 
 #include <chrono>

@@ -36,7 +36,7 @@ MODELS = {
     "llama_plain": {},
     "llama_custom": {"fused": True},
     # With one layer: no fault of the findings for LLMs, and one token a call.
-    "llama_mended": {"sizes": ONE_LAYER, "fused": True, "quantised": True, "context": 64},
+    "llama_quantised": {"sizes": ONE_LAYER, "fused": True, "quantised": True, "context": 64},
     "llama_static": {"sizes": ONE_LAYER, "dynamic": False, "context": 64},
 }
 

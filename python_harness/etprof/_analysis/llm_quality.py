@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from etprof._analysis.accuracy.scores import Z_95, Answers, ScoreSums
+from etprof._analysis.accuracy.thresholds import Thresholds
 from etprof._trace.arrays import Array
 
 Interval = tuple[float, float]
@@ -50,6 +51,19 @@ class TextScore:
     perplexity: float
     perplexity_interval: Interval | None  #: Of 95%, for other text of the same kind.
     against: Divergence | None
+
+
+def misses(
+    score: TextScore, thresholds: Thresholds, max_perplexity_rise: float | None
+) -> list[str]:
+    """A sentence for each bound that the model misses against its reference."""
+    against = score.against
+    assert against
+    found = [f"the model {miss}" for miss in thresholds.misses_of_answers(against.answers)]
+    if max_perplexity_rise is not None and 100 * against.perplexity_change > max_perplexity_rise:
+        rise = f"{against.perplexity_change:.2%}"
+        found.append(f"the perplexity rose by {rise}, over {max_perplexity_rise:g}%")
+    return found
 
 
 @dataclass(frozen=True)

@@ -24,9 +24,9 @@ PREFILL, DECODE, PROBE = "prefill", "decode", "probe"
 class LlmSteps:
     """Each array has an entry for each of a profile's runs."""
 
-    phase: Array  #: "" where it is unknown
-    tokens: Array  #: how many it was given; 0 where that is unknown
-    position: Array  #: how many had been given before; -1 where that is unknown
+    phase: Array  #: It is "" where it is unknown.
+    tokens: Array  #: How many the run was given, or 0 if that is unknown.
+    position: Array  #: How many had been given before it, or -1 if that is unknown.
     #: Nobody stated the positions, so they were counted from the start of each prompt.
     counted: bool
 
@@ -65,7 +65,7 @@ def tokens_of(context: Context) -> int:
 
 
 def method_contexts(profile: Profile) -> list[Context]:
-    """Of all the method's runs, also where the profile is of one group."""
+    """The contexts of all the method's runs, even if the profile covers only one group."""
     capture = profile.capture
     if capture is None:
         return []
@@ -93,7 +93,7 @@ def _looks_like_one(profile: Profile) -> bool:
 
 
 def _count_positions(phase: Array, tokens: Array, sequence: Array, has_every_prompt: bool) -> Array:
-    """Runs that the trace lacks can only be single steps if it has every prompt."""
+    """If the trace has every prompt, then each run that it lacks was a single step."""
     positions = np.full(len(phase), -1)
     position, last_phase, last_number = -1, "", -1
     for run, (now, count, number) in enumerate(zip(phase, tokens, sequence, strict=True)):

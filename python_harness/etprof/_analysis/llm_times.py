@@ -15,7 +15,7 @@ from etprof._analysis.stats import median
 from etprof._analysis.times.profile import Profile
 from etprof._model.files import ModelFiles
 
-#: The kinds beyond the few that have a line of their own.
+#: The chart sums under this name the kinds that have no line of their own.
 OTHER = "other"
 
 _MAX_POINTS, _MAX_LINES = 48, 4
@@ -23,7 +23,7 @@ _MAX_POINTS, _MAX_LINES = 48, 4
 
 @dataclass(frozen=True)
 class Phase:
-    """Of its usual runs. Times are totals over those."""
+    """The prefill or the decode. Times are totals over its usual runs."""
 
     name: str  #: PREFILL or DECODE
     runs: int
@@ -116,7 +116,7 @@ def _by_position(
         kind: profile.self_by_run(*(profile.rows[index] for index in rows))
         for kind, rows in rows_by_kind.items()
     }
-    # By the most that a kind takes anywhere, so that one which only grows large has its line.
+    # Kinds are ranked by their peak, so that one which is large only late also gets a line.
     heights = {kind: max(median(time[group]) for group in near) for kind, time in times.items()}
     shown = sorted(heights, key=lambda kind: -heights[kind])[:_MAX_LINES]
     lines = {kind: times[kind] for kind in shown} if profile.has_operators else {}

@@ -1,10 +1,13 @@
-"""A language model with a request: to a comparison or a suite, what a workload is otherwise."""
+"""A language model and the prompt to run it with, for a comparison or a suite."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from etprof._measure.generation import LanguageModel, Request, load_language_model, make_request
+from etprof._measure.scoring import read_text
+from etprof._measure.text import TextWindows
+from etprof._measure.tokenizer import tokenizer_for
 from etprof._model.files import ModelFiles
 
 
@@ -12,6 +15,7 @@ from etprof._model.files import ModelFiles
 class Prompted:
     language_model: LanguageModel
     request: Request
+    text: TextWindows | None = None  #: If set, its predictions are scored on this too.
 
     @property
     def model(self) -> Path:
@@ -28,11 +32,24 @@ class Prompted:
 
 @dataclass(frozen=True)
 class Lengths:
-    """In tokens. None is what fits the model."""
+    """Counts of tokens. None asks for what fits the model."""
 
     prompt: int | None = None
     generated: int | None = None
     depth: int = 0
+
+
+@dataclass(frozen=True)
+class TextChoice:
+    """A text to score, as the user named it."""
+
+    path: Path
+    tokenizer: Path | None  #: None takes the one that `tune` left beside a model.
+    window: int | None  #: None takes the shortest context of the models.
+
+    def for_models(self, *sides: Prompted) -> TextWindows:
+        tokenizer = tokenizer_for([side.model for side in sides], self.tokenizer, "--text")
+        return read_text(self.path, tokenizer, [side.language_model for side in sides], self.window)
 
 
 def load_prompted(
@@ -44,7 +61,7 @@ def load_prompted(
 
 
 def with_same_lengths(*sides: Prompted) -> list[Prompted]:
-    """The shortest prompt and reply of any, since what fits one model may not fit another."""
+    """Cut all prompts and replies to the shortest, since one model may have less room."""
     prompt = min(len(side.request.prompt) for side in sides)
     tokens = min(side.request.tokens for side in sides)
     return [

@@ -192,18 +192,23 @@ class _Scorer:
 
     def score(self, windows: Sequence[Sequence[int]], firsts: Sequence[int]) -> list[Array]:
         process = self._launcher.begin(self._threads, self._timeout_s)
+        self._add_loads(process)
+        # A KV cache is overwritten by position, but recurrent state is cleared only by a load. So
+        # the first process scores a few tokens twice: on a fresh model, and after a window.
+        start = replace(self._step, tokens=steps.spaced(windows[0][:8]), reference_file="")
+        fresh = process.add(start) if self._remembers is None else None
         replies: list[Reply] = []
         for window, first in zip(windows, firsts, strict=True):
-            if not replies or self._remembers is not False:
-                self._add_loads(process, again=bool(replies))
+            if fresh or (replies and self._remembers):
+                for name in self._models:
+                    process.add(steps.Unload(name))
+                self._add_loads(process)
             replies.append(process.add(self._next_step(window, first)))
-        # A KV cache is overwritten by position, but recurrent state is cleared only by a load.
-        # The same tokens then score differently each time.
-        start = replace(self._step, tokens=steps.spaced(windows[0][:3]), reference_file="")
-        twice = [process.add(start) for _ in range(2 if self._remembers is None else 0)]
+        used = fresh and process.add(start)
         with self._launcher.running(process):
-            if twice:
-                self._remembers = len({reply.file("scores").read_bytes() for reply in twice}) > 1
+            if fresh and used:
+                before, after = (reply.file("scores").read_bytes() for reply in (fresh, used))
+                self._remembers = before != after
             found = [np.fromfile(reply.file("scores"), "<f8") for reply in replies]
         rmtree(process.script.folder)
         return [scores.reshape(-1, self._columns) for scores in found]
@@ -228,10 +233,8 @@ class _Scorer:
                 f"{self._rows_done:,} scored tokens. Make it again from the same windows."
             )
 
-    def _add_loads(self, process: Process, *, again: bool) -> None:
+    def _add_loads(self, process: Process) -> None:
         for name, model in self._models.items():
-            if again:
-                process.add(steps.Unload(name))
             process.add(model.load_step(self._launcher, name, self._threads))
             process.add(self._feeders[name][0])
 

@@ -43,7 +43,7 @@ class Reply:
 
 class Script:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder  #: empty; the runner's files come here
+        self.folder = folder  #: It starts empty, and receives the runner's files.
         self.replies: list[Reply] = []
 
     def add(self, step: Step) -> Reply:
@@ -57,5 +57,5 @@ class Script:
         *lines, last = (self.folder / "replies").read_text("ascii").splitlines()
         if last != "finished":
             raise ValueError(last)
-        for reply, line in zip(self.replies, lines, strict=False):  # a failure ends them early
+        for reply, line in zip(self.replies, lines, strict=False):  # A failure ends them early.
             reply.fields = parse_qs(line, keep_blank_values=True, errors="surrogateescape")

@@ -26,7 +26,7 @@ class TextWindows:
     def __init__(self, path: Path, tokenizer: Tokenizer, length: int) -> None:
         self.path = path
         self.length = length
-        self._tokenizer = tokenizer
+        self.tokenizer = tokenizer
         self.largest_id = -1
         self._count = 0
         for window in self:
@@ -39,7 +39,7 @@ class TextWindows:
         return self._count
 
     def __iter__(self) -> Iterator[tuple[int, ...]]:
-        tokenizer = self._tokenizer
+        tokenizer = self.tokenizer
         start = () if tokenizer.bos_id is None else (tokenizer.bos_id,)
         parts = (tokenizer.encode(part, add_special_tokens=False) for part in _parts(self.path))
         ids = chain(start, chain.from_iterable(parts))

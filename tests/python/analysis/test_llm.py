@@ -185,7 +185,7 @@ def test_the_page_charts_the_step(report, browser, tmp_path):
 
 
 def test_a_good_export_has_no_finding_for_llms(found):
-    assert not LLM_RULES & set(found("llama_mended", generation("llama_mended")))
+    assert not LLM_RULES & set(found("llama_quantised", generation("llama_quantised")))
 
 
 def test_attention_over_the_whole_cache_comes_first_and_alone(found, explained):

@@ -1,4 +1,4 @@
-"""Faults of a language model that take its file to see."""
+"""Faults of a language model that can be found only with its .pte file."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def context_above_its_use(timings: StepTimings) -> Finding | None:
     if model is None or steps is None or not length:
         return None
     used = (steps.phase == PREFILL) | (steps.phase == DECODE)
-    # Where it stopped is known only if its last steps' positions are.
+    # How far the runs reached is known only if all their positions are.
     if not (steps.phase == DECODE).any() or (steps.position[used] < 0).any():
         return None
     reach = int((steps.position + steps.tokens.clip(1))[used].max())

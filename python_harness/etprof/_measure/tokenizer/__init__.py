@@ -113,6 +113,5 @@ def tokenizer_for(models: Sequence[Path], given: Path | None, need: str) -> Toke
     beside = (model.with_suffix(".tokenizer") for model in models)
     path = given or next(filter(Path.is_dir, beside), None)
     if path is None:
-        flag = "--tokenizer" if need.startswith("-") else "tokenizer"
-        raise EtprofError(f"{need} needs {flag}. Give the one that came with the model.")
+        raise EtprofError(f"{need} needs --tokenizer. Give the one that came with the model.")
     return load_tokenizer(path)

@@ -5,13 +5,13 @@ import java.util.List;
 
 /**
  * Timed runs: the most that the job allows, or fewer if they use up its time. {@code
- * tests/jobs/pacing.txt} holds it to the C++ twin.
+ * tests/jobs/pacing.txt} checks that the C++ runner does the same.
  */
 final class Phase {
-  /** Beside a run this long, cold caches and setting up the recorder do not show. */
+  /** A run this long hides the cost of cold caches and of setting up the recorder. */
   private static final long SLOW_RUN_NANOS = 100_000_000;
 
-  /** Short enough that all invocations meet the same clock speed, heat and neighbours. */
+  /** A turn is short, so that all invocations meet the same clock speed, heat and other load. */
   private static final long TURN_NANOS = 1_000_000;
 
   private final int minRuns;
@@ -40,7 +40,7 @@ final class Phase {
     while (!areOver(tallies)) {
       for (int i = 0; i < tallies.length; i++) {
         if (rehearsed && (tallies.length > 1 || tallies[i].runs == 0)) {
-          // Takes the caches back from another, or from our own set-up.
+          // Another invocation, or our own set-up, has displaced this one from the caches.
           rehearse(invocations.get(i));
         }
         tallies[i].takeTurn(invocations.get(i));
@@ -65,7 +65,7 @@ final class Phase {
     return oneIsOver;
   }
 
-  /** Each run is charged as the fastest, so that a busy device gives as many as an idle one. */
+  /** Each run counts for the fastest one's time, so that a busy device makes as many runs. */
   private final class Tally {
     final long[] times = new long[maxRuns];
     int runs;

@@ -20,12 +20,12 @@ import org.pytorch.executorch.ProfilingOptions;
 
 /**
  * Takes the steps of one of the harness's jobs, which {@code _measure/steps.py} defines. The host's
- * JVM and the test app both call it, and {@code cpp/job} is its native twin.
+ * JVM and the test app both call it, and {@code cpp/job} takes the same steps natively.
  *
  * <p>The job and the replies are private to one version of the harness.
  */
 public final class Runner {
-  /** By then the harness has given up, or is gone. */
+  /** The runner ends itself this long after the time-out, in case the harness is gone. */
   private static final long GRACE_SECONDS = 5;
 
   private final Timer watchdog = new Timer(true);

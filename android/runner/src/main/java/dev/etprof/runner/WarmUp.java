@@ -4,7 +4,8 @@ import java.util.Arrays;
 
 /**
  * Runs until the medians of three windows of runs in a row agree. Medians let a preempted run pass,
- * while a trend keeps the windows apart. {@code tests/jobs/pacing.txt} holds it to the C++ twin.
+ * while a trend keeps the windows apart. {@code tests/jobs/pacing.txt} checks that the C++ runner
+ * does the same.
  */
 final class WarmUp {
   private static final double TOLERANCE = 1.05;

@@ -1,8 +1,8 @@
-"""Set the stake of each finding for LLMs against the gain of its fix.
+"""Set the saving that each finding for LLMs estimates against the gain of its fix.
 
-usage: llm_stakes.py DIR [OPTION...]
+usage: llm_savings.py DIR [OPTION...]
 
-DIR holds the models of export_llm_faults.py. The options, such as --python, go to `etprof llm`.
+DIR holds the models of export_llm_faults.py. The options, such as --runtime, go to `etprof llm`.
 Times are medians of processes that take turns.
 """
 
@@ -18,7 +18,7 @@ from typing import Any
 from etprof_dev.bench.figures import interleave
 
 FOLDER, PROMPT, ROUNDS = Path(sys.argv[1]), 31, 7
-#: Each rule, the model that has its fault, and the one that mends it.
+#: Each rule, the model that has its fault, and the one that fixes it.
 FIXES = (
     ("whole-cache-attention", "plain", "fused"),
     ("context-above-use", "plain", "short"),
@@ -55,13 +55,15 @@ def measure(name: str) -> dict[str, Any]:
 if __name__ == "__main__":
     names = sorted({name for _, *pair in FIXES for name in pair})
     found = interleave({name: partial(measure, name) for name in names}, ROUNDS)
-    for rule, faulty, mended in FIXES:
+    for rule, faulty, fixed in FIXES:
         time = "prompt_token_ms" if rule == "prompt-token-by-token" else "step_ms"
-        slow, fast = (median(each[time] for each in found[name]) for name in (faulty, mended))
-        stake_ms = median(each["findings"][rule]["at_stake_ms"] for each in found[faulty])
-        print(f"{rule}: stake {stake_ms:.2f} ms, gain {slow - fast:.2f} of {slow:.2f}")
-        before, after = found[faulty][0], found[mended][0]
+        slow, fast = (median(each[time] for each in found[name]) for name in (faulty, fixed))
+        saving_ms = median(each["findings"][rule]["at_stake_ms"] for each in found[faulty])
+        print(f"{rule}: estimate {saving_ms:.2f} ms, gain {slow - fast:.2f} of {slow:.2f}")
+        before, after = found[faulty][0], found[fixed][0]
         finding = before["findings"][rule]
-        if stake := finding["at_stake_bytes"] / 2**20:
+        if saving := finding["at_stake_bytes"] / 2**20:
             memory = "weights" if rule == "float-llm-weights" else "planned"
-            print(f"  stake {stake:.1f} MiB, gain {(before[memory] - after[memory]) / 2**20:.1f}")
+            print(
+                f"  estimate {saving:.1f} MiB, gain {(before[memory] - after[memory]) / 2**20:.1f}"
+            )

@@ -1,0 +1,59 @@
+"""Export T5 and Whisper with optimum-executorch, and print the replies that PyTorch gives.
+
+usage: llm_encoder_decoders.py OUT_DIR [SPEECH.wav]   (needs optimum-executorch; 16 kHz, mono)
+
+`etprof llm` should give the same tokens for the commands that this prints.
+"""
+
+import sys
+import wave
+from pathlib import Path
+
+import numpy as np
+import torch
+from optimum.exporters.executorch import main_export
+from transformers import AutoModelForSeq2SeqLM, AutoModelForSpeechSeq2Seq, AutoProcessor
+
+T5, WHISPER = "google-t5/t5-small", "openai/whisper-tiny"
+PROMPT = "translate English to German: The house is wonderful."
+
+
+def greedy(model, **inputs):
+    """Without `generate`, which also suppresses and forces tokens."""
+    ids = [model.config.decoder_start_token_id]
+    while len(ids) <= 64 and ids[-1] != model.config.eos_token_id:
+        ids.append(
+            int(model(decoder_input_ids=torch.tensor([ids]), **inputs).logits[0, -1].argmax())
+        )
+    return ids[1:]
+
+
+def export(name, task, folder):
+    main_export(name, task, "xnnpack", output_dir=str(folder))
+    processor = AutoProcessor.from_pretrained(name)
+    processor.save_pretrained(folder)
+    return processor
+
+
+def t5(folder):
+    tokenizer = export(T5, "text2text-generation", folder)
+    ids = tokenizer(PROMPT, return_tensors="pt").input_ids
+    print(f'etprof llm {folder}/model.pte --tokenizer {folder} --prompt "{PROMPT}"')
+    print(greedy(AutoModelForSeq2SeqLM.from_pretrained(T5), input_ids=ids), flush=True)
+
+
+def whisper(folder, speech):
+    processor = export(WHISPER, "automatic-speech-recognition", folder)
+    with wave.open(speech) as file:
+        sound = np.frombuffer(file.readframes(file.getnframes()), "<i2") / 32768
+    features = processor(sound, sampling_rate=16000, return_tensors="pt").input_features
+    np.savez(folder / "speech.npz", input0=features.numpy())
+    print(f"etprof llm {folder}/model.pte --tokenizer {folder} --inputs {folder}/speech.npz")
+    print(greedy(AutoModelForSpeechSeq2Seq.from_pretrained(WHISPER), input_features=features))
+
+
+if __name__ == "__main__":
+    torch.set_grad_enabled(False)
+    t5(Path(sys.argv[1], "t5"))
+    if len(sys.argv) > 2:
+        whisper(Path(sys.argv[1], "whisper"), sys.argv[2])
