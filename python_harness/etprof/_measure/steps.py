@@ -1,7 +1,7 @@
 """The steps that a job is made of: their one definition.
 
 `dev.etprof.runner` and `cpp/job` each take them in order, and stop at the first that fails.
-`tests/python/measure/test_contract.py` checks that both give the same answers. A new step is a class
+`tests/python/measure/test_contract.py` checks that both reply alike. A new step is a class
 here and a case in each runner; a new measurement is mostly a new list of the old steps.
 
 A job has a line for each step: the class's name in lower case, a space, and its fields as in a

@@ -88,7 +88,7 @@ class Tokenizer:
         special = self._vocabulary.special_tokens
         names = (*_END_TOKENS, self._settings.named_tokens.get("eos_token", ""))
         known = {special[name] for name in names if name in special} | set(self._settings.eos_ids)
-        # Unless it is told otherwise, export_llm states 2, which is plain text in most models.
+        # An export's metadata is typed by hand, and another model's end id is plain text here.
         stated = {id for id in stated_by_model if not known or id in special.values()}
         return tuple(sorted(known | stated))
 
