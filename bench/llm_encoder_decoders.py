@@ -11,7 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from optimum.exporters.executorch import main_export
+from optimum.exporters.executorch.recipes.xnnpack import export_to_executorch_with_xnnpack
+from optimum.exporters.executorch.tasks.asr import load_seq2seq_speech_model
+from optimum.exporters.executorch.tasks.seq2seq_lm import load_seq2seq_lm_model
 from transformers import AutoModelForSeq2SeqLM, AutoModelForSpeechSeq2Seq, AutoProcessor
 
 T5, WHISPER = "google-t5/t5-small", "openai/whisper-tiny"
@@ -28,22 +30,25 @@ def greedy(model, **inputs):
     return ids[1:]
 
 
-def export(name, task, folder):
-    main_export(name, task, "xnnpack", output_dir=str(folder))
+def export(name, load, folder):
+    """optimum's own entry point imports every backend's packages, so this calls its parts."""
+    (program,) = export_to_executorch_with_xnnpack(load(name, max_seq_len=256)).values()
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "model.pte").write_bytes(program.buffer)
     processor = AutoProcessor.from_pretrained(name)
     processor.save_pretrained(folder)
     return processor
 
 
 def t5(folder):
-    tokenizer = export(T5, "text2text-generation", folder)
+    tokenizer = export(T5, load_seq2seq_lm_model, folder)
     ids = tokenizer(PROMPT, return_tensors="pt").input_ids
     print(f'etprof llm {folder}/model.pte --tokenizer {folder} --prompt "{PROMPT}"')
     print(greedy(AutoModelForSeq2SeqLM.from_pretrained(T5), input_ids=ids), flush=True)
 
 
 def whisper(folder, speech):
-    processor = export(WHISPER, "automatic-speech-recognition", folder)
+    processor = export(WHISPER, load_seq2seq_speech_model, folder)
     with wave.open(speech) as file:
         sound = np.frombuffer(file.readframes(file.getnframes()), "<i2") / 32768
     features = processor(sound, sampling_rate=16000, return_tensors="pt").input_features

@@ -11,7 +11,7 @@ from etprof._analysis.explain import language_model
 from etprof._analysis.layers.results import Explanation, LayerTime
 from etprof._analysis.layers.rollups import block_patterns, by_layer
 from etprof._analysis.llm_steps import DECODE, PREFILL, PROBE, LlmSteps, read_steps
-from etprof._analysis.stats import median
+from etprof._analysis.stats import median, percentile
 from etprof._analysis.times.profile import Profile
 from etprof._model.files import ModelFiles
 
@@ -47,7 +47,8 @@ class StepCost:
     position: int
     steps: int
     p50_ns: float
-    kinds: dict[str, float]  #: the same few at each position, and OTHER
+    quartiles_ns: tuple[float, float]
+    kinds: dict[str, float]  #: The same few at each position, and OTHER.
 
 
 @dataclass(frozen=True)
@@ -120,13 +121,15 @@ def _by_position(
     heights = {kind: max(median(time[group]) for group in near) for kind, time in times.items()}
     shown = sorted(heights, key=lambda kind: -heights[kind])[:_MAX_LINES]
     lines = {kind: times[kind] for kind in shown} if profile.has_operators else {}
+    durations = profile.runs.duration_ns
     if len(times) > _MAX_LINES:
-        lines[OTHER] = profile.runs.duration_ns - sum(lines.values())
+        lines[OTHER] = durations - sum(lines.values())
     return tuple(
         StepCost(
             round(median(steps.position[group])),
             len(group),
-            median(profile.runs.duration_ns[group]),
+            median(durations[group]),
+            (percentile(durations[group], 25), percentile(durations[group], 75)),
             {kind: median(time[group]) for kind, time in lines.items()},
         )
         for group in near

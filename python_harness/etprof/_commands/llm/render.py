@@ -32,6 +32,9 @@ from etprof._measure.generation import Generated
 from etprof._model.llm import Llm
 
 _SETTINGS = ("Prompt", "New", "Depth", "Threads")
+_DEVIATIONS = Paragraph("± is the standard deviation between repeats.", "muted")
+#: Repeats that differ by more than this ratio get a note.
+_STEADY_SPREAD = 1.5
 
 
 def render_run(
@@ -43,9 +46,10 @@ def render_run(
     name, report = run.model.model.name, run.report
     blocks = [*_answer(run), *_replies(run, replies)]
     if len(run.results) > 1:
-        blocks.append(Panel("Every combination", [_combinations(run)]))
+        blocks.append(Panel("Every combination", [_combinations(run), _DEVIATIONS]))
     for section in report.sections if report else ():
         blocks += cost_by_position(section, details)
+    blocks.append(_circumstances(run))
     if report is None:
         return formats.render(Document(f"{name} on {run.device}", blocks), form)
     profiled = Heading(f"Profiled into {run.plan.trace}: {_label(run.results[0])}")
@@ -56,29 +60,39 @@ def _answer(run: LlmRun) -> Iterator[Block]:
     first, conditions = run.results[0], run.conditions
     yield Heading(f"{run.model.model.name} on {run.device}")
     yield Figures(list(_figures(run)))
-    repeats = len(first.times_ns)
-    spread = " ± their standard deviation" if repeats > 1 else ""
     facts = [
-        f"For {_label(first)} and {plural(len(first.tokens), 'new token')}, with profiling off: "
-        f"medians of {plural(repeats, 'repeat')}{spread}.",
+        f"Medians of {plural(len(first.times_ns), 'repeat')} with profiling off, for "
+        f"{plural(len(first.tokens), 'new token')} after {_label(first)}.",
         what_was_scored(run.score, run.plan.text.path) if run.score and run.plan.text else "",
-        f"The model: {_describe(run.model.llm)}.",
-        f"On {device_line(run.device, run.info, conditions.runtime)}.",
-        f"{cores}." if (cores := cores_line(conditions)) else "",
     ]
     yield Paragraph(" ".join(filter(None, facts)), "muted")
+    totals = [result.times_ns.sum(axis=1) for result in run.results]
+    if (spread := max(each.max() / each.min() for each in totals)) > _STEADY_SPREAD:
+        yield Note(
+            f"The slowest repeat took {spread:.1f} times as long as the fastest, so the device was "
+            "probably busy or throttling."
+        )
     yield from map(Note, conditions.caveats(max(result.threads for result in run.results)))
+
+
+def _circumstances(run: LlmRun) -> Panel:
+    lines = [
+        f"The model: {_describe(run.model.llm)}",
+        f"On {device_line(run.device, run.info, run.conditions.runtime)}",
+        cores_line(run.conditions),
+    ]
+    return Panel("", [Paragraph(line, "muted") for line in lines if line])
 
 
 def _figures(run: LlmRun) -> Iterator[Figure]:
     first = run.results[0]
     if (decode := first.decode_tokens_per_s) is not None:
-        yield Figure(
-            "Decode", f"{_rate(decode).text} tok/s", f"{duration(1e9 / median(decode))} a token"
-        )
-    prefill = _prefill_rate(run, first).text
-    rate = f"prefill {prefill} tok/s" if prefill else "with the encoder"
-    yield Figure("First token", duration(median(first.ttft_ns)), rate)
+        extremes = f"repeats: {_per_second(decode.min())} to {_per_second(decode.max())}"
+        rate = f"{_per_second(median(decode))} tok/s"
+        yield Figure("Decode", rate, extremes if len(decode) > 1 else "")
+    prefill = f"prefill {_per_second(median(first.prefill_tokens_per_s))} tok/s"
+    detail = "with the encoder" if _takes_features(run) else prefill
+    yield Figure("First token", duration(median(first.ttft_ns)), detail)
     if run.score:
         yield perplexity_figure(run.score)
     load = duration(first.load_ns)
@@ -120,26 +134,30 @@ def _row(run: LlmRun, result: Generated) -> TableRow:
             *(Cell(f"{count:,}", count) for count in _settings(result)),
             _rate(result.decode_tokens_per_s),
             Cell(duration(ttft_ns), ttft_ns),
-            _prefill_rate(run, result),
+            _rate(None if _takes_features(run) else result.prefill_tokens_per_s),
             Cell(duration(result.load_ns), result.load_ns),
             Cell(size(memory.peak_bytes), memory.peak_bytes) if memory else "",
         ]
     )
 
 
-def _prefill_rate(run: LlmRun, result: Generated) -> Cell:
-    """It is blank where the time goes to features, and not to tokens."""
+def _takes_features(run: LlmRun) -> bool:
+    """Then the time to the first token goes to the features, and gives no rate of tokens."""
     encoder = run.model.llm.encoder
-    return _rate(None if encoder and not encoder.takes_tokens else result.prefill_tokens_per_s)
+    return encoder is not None and not encoder.takes_tokens
+
+
+def _per_second(rate: float, like: float | None = None) -> str:
+    like = rate if like is None else like
+    return f"{rate:,.{0 if like >= 100 else 1 if like >= 10 else 2}f}"
 
 
 def _rate(rates: Array | None) -> Cell:
     if rates is None:
         return Cell("")
     usual, deviation = median(rates), standard_deviation(rates)
-    digits = 0 if usual >= 100 else 1 if usual >= 10 else 2
-    spread = "" if deviation is None else f" ± {deviation:,.{digits}f}"
-    return Cell(f"{usual:,.{digits}f}{spread}", usual)
+    spread = "" if deviation is None else f" ± {_per_second(deviation, like=usual)}"
+    return Cell(_per_second(usual) + spread, usual)
 
 
 def _label(result: Generated) -> str:

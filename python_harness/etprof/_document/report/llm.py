@@ -34,7 +34,7 @@ _KIND_NAMES = {
     FRAMEWORK: rollups.FRAMEWORK,
     UNNAMED: "(unnamed operators)",
 }
-_LINE_COLORS: tuple[Color, ...] = ("portable", "good", "bad", "unexplained", "muted")
+_LINE_COLORS: tuple[Color, ...] = ("portable", "good", "purple", "bad", "muted")
 _POSITIONS_LISTED = 5
 #: Below this share of every phase, a kind or a layer is listed only with the details.
 _SMALL = 0.01
@@ -59,7 +59,8 @@ def cost_by_position(section: Section, details: bool) -> Iterator[Block]:
     if section.llm and section.llm.by_position:
         probes = sum(len(group.runs) for group in section.groups if group.key.tag == PROBE)
         blocks = [*_positions(section.llm, probes, details)]
-        yield Panel("A decode step's cost by position", blocks)
+        hint = "bars span the middle half of the steps"
+        yield Panel("A decode step's cost by position", blocks, hint)
 
 
 def panels(section: Section, details: bool) -> Iterator[Block]:
@@ -191,9 +192,9 @@ def _positions(times: LlmTimes, probes: int, details: bool) -> Iterator[Block]:
         Series(name, places, [point.kinds[kind] for point in points], color)
         for kind, name, color in zip(kinds, names, _LINE_COLORS, strict=False)
     ]
-    yield Chart(
-        "Position", "ns", [Series("Whole step", places, [p.p50_ns for p in points]), *lines]
-    )
+    low, high = zip(*(point.quartiles_ns for point in points), strict=True)
+    whole = Series("Whole step", places, [point.p50_ns for point in points], low=low, high=high)
+    yield Chart("Position", "ns", [whole, *lines])
     last, gaps = len(points) - 1, _POSITIONS_LISTED - 1
     listed = (
         points

@@ -109,7 +109,7 @@ def test_the_terminal_has_the_rates_then_the_positions_then_each_phase():
     result = run_etprof("llm", PLAIN, *QUICK, "-p", 8, "-n", 4, "--depth", "0,2", "--threads", 1)
     assert result.returncode == 0, result.stderr
     rate = r"[\d,.]+ ± [\d,.]+"
-    assert re.search(rf"Decode\W+{rate} tok/s", "\n".join(result.stdout.splitlines()[:4]))
+    assert re.search(r"Decode\W+[\d,.]+ tok/s", "\n".join(result.stdout.splitlines()[:4]))
     assert re.search(rf"^ +8 +4 +2 +1 +{rate} +[\d.]+ [mµ]?s +{rate} ", result.stdout, re.M)
     answer, _, profiled = unwrapped(result.stdout).partition(
         "llama_plain-llm.etdump: a prompt of 8 at depth 0 on 1 thread"
@@ -125,7 +125,7 @@ def test_the_page_starts_with_the_rates_and_the_chart(browser, width):
     assert run_etprof("llm", PLAIN, *QUICK, "-p", 8, "-n", 4, "-o", "llm.html").returncode == 0
     with opened(browser, Path("llm.html").absolute()) as page:
         page.set_viewport_size({"width": width, "height": 800})
-        rate = page.get_by_text(re.compile(r"^[\d,.]+ ± [\d,.]+ tok/s$")).first.bounding_box()
+        rate = page.get_by_text(re.compile(r"^[\d,.]+ tok/s$")).first.bounding_box()
         assert rate["y"] + rate["height"] < 300 and rate["x"] + rate["width"] <= width
         charts = page.locator("section", has_text="A decode step's cost by position")
         assert charts.last.locator("canvas").bounding_box()["y"] < 700
