@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from etprof._analysis.verdicts.rules import Rules
 from etprof._base.errors import EtprofError
-from etprof._cli._output import (
-    check_destination,
-)
+from etprof._cli._output import check_destination
+from etprof._document.comparison import too_few_processes
 from etprof._measure.arrays import list_samples
 from etprof._measure.comparing.compare import Side
 from etprof._measure.comparing.replies import check_can_decode
@@ -52,6 +52,15 @@ def refuse(options: Mapping[str, object], why: str) -> None:
     """The first of these options that was given."""
     if flag := next(filter(options.get, options), None):
         raise EtprofError(f"{flag} {why}. Leave it out.")
+
+
+def refuse_small_limit(rules: Rules) -> None:
+    """For sides that have too few processes to show their own noise."""
+    if rules.needs_several_processes:
+        raise EtprofError(
+            f"--fail-above: {too_few_processes(rules)}. Give those, or a limit above "
+            f"{rules.floor:g}, or add --pass-unclear to fail only beyond that."
+        )
 
 
 def _open(own: Own, shared: Shared) -> Side:

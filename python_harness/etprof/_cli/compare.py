@@ -1,13 +1,14 @@
 """`etprof compare`."""
 
-import math
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from etprof._base.errors import EtprofError
+from etprof._cli._accuracy import with_thresholds
+from etprof._cli._gate import percent
 from etprof._cli._output import Output, with_output
 from etprof._cli._running import (
     CleanUp,
@@ -20,6 +21,9 @@ from etprof._cli._running import (
 )
 from etprof._devices.setup import Setup
 from etprof._measure.plan import MAX_THREADS, MAX_TOKENS
+
+if TYPE_CHECKING:
+    from etprof._analysis.accuracy.thresholds import Thresholds
 
 _ONE_SIDE = "For one side"
 _LLM = "Language models"
@@ -64,27 +68,7 @@ def _tokens(least: int, meaning: str, *flags: str) -> Any:
     )
 
 
-def _percent(text: str, most: float = math.inf) -> float:
-    try:
-        value = float(text.strip().removesuffix("%"))
-    except ValueError:
-        value = math.nan
-    if not (0 <= value <= most and math.isfinite(value)):
-        bounds = f"from 0 to {most:g}" if math.isfinite(most) else "of 0 or more"
-        raise typer.BadParameter(f"give a number {bounds}, such as 10.")
-    return value
-
-
-def _decibels(text: str) -> float:
-    try:
-        value = float(text.strip().lower().removesuffix("db"))
-    except ValueError:
-        value = math.nan
-    if not -300 < value <= 300:
-        raise typer.BadParameter("give a number of decibels up to 300, such as 25.")
-    return value
-
-
+@with_thresholds
 @with_setup
 @with_output()
 def command(
@@ -94,37 +78,38 @@ def command(
         float | None,
         typer.Option(
             metavar="PERCENT",
-            parser=_percent,
-            help="Exit with 1 on a slowdown that is above this and beyond noise.",
+            parser=percent,
+            help="Make it a gate: exit with 1 unless any slowdown is shown to be within this.",
         ),
     ] = None,
     per_layer: Annotated[
         bool, typer.Option("--per-layer", help="Apply --fail-above to each row too.")
     ] = False,
     fail_unclear: Annotated[
-        bool,
+        bool | None,
         typer.Option(
-            "--fail-unclear", help="Also exit with 1 if such a slowdown cannot be ruled out."
-        ),
-    ] = False,
-    min_sqnr: Annotated[
-        float | None,
-        typer.Option(
-            metavar="DB",
-            parser=_decibels,
-            help="For two models: exit with 1 if an output's signal-to-noise ratio is under this.",
+            "--fail-unclear/--pass-unclear",
+            help="What the gate does if it cannot rule such a slowdown out. Default: fail.",
+            show_default=False,
         ),
     ] = None,
+    outputs_differ: Annotated[
+        bool,
+        typer.Option(
+            "--outputs-differ",
+            help="The models are meant to give other outputs, so that does not fail the gate.",
+        ),
+    ] = False,
     floor: Annotated[
         float | None,
         typer.Option(
             metavar="PERCENT",
-            parser=partial(_percent, most=1000),
+            parser=partial(percent, most=1000),
             help="The noise to assume between single processes. Default: 35.",
         ),
     ] = None,
     top: Annotated[
-        int, typer.Option(min=0, metavar="N", help="Rows in a table or Markdown; 0 shows all.")
+        int, typer.Option(min=0, metavar="N", help="Rows to show in each table; 0 shows all.")
     ] = 15,
     device: OneDevice = None,
     time_limit: Annotated[
@@ -133,7 +118,8 @@ def command(
             metavar="SECONDS",
             min=0,
             callback=finite,
-            help="For running models. Default: 20 on the host, 120 on a phone.",
+            help="For running models. Default: for each size of input, 20 on the host and 120 on a "
+            "phone. A gate that is still unclear takes longer.",
         ),
     ] = None,
     inputs: Inputs = None,
@@ -166,11 +152,13 @@ def command(
     *,
     setup: Setup,
     output: Output,
+    thresholds: "Thresholds",
 ) -> None:
     """Show what changed, and whether it is beyond noise.
 
     Two models take turns in new processes until the answer is clear, and their outputs are
-    compared. --inputs may be a folder of samples.
+    compared. --inputs may be a folder of samples, and every size among them is timed.
+    It exits with 1 if a gate fails: --fail-above, or a bound on accuracy.
 
     Example: etprof compare old.pte new.pte --fail-above 10 --min-sqnr 25
 
@@ -178,28 +166,51 @@ def command(
 
     Example: etprof compare old-traces/ new-traces/ --format markdown
     """
-    from etprof._analysis.accuracy.thresholds import Thresholds
+    from etprof._analysis.accuracy.metric import check_metric
     from etprof._analysis.verdicts.judge import judge
     from etprof._analysis.verdicts.rules import DEFAULT_FLOOR_PERCENT, Rules
     from etprof._analysis.verdicts.samples import Samples
-    from etprof._cli._sides import Own, Shared, open_sides, refuse
+    from etprof._cli._sides import Own, Shared, open_sides, refuse, refuse_small_limit
     from etprof._commands.compare.render import render
     from etprof._devices.select import select_device, using
-    from etprof._measure.comparing.compare import compare_on
+    from etprof._measure.comparing.compare import compare_on, has_too_few_processes
     from etprof._measure.prompted import Lengths
 
-    if (per_layer or fail_unclear) and fail_above is None:
-        flag = "--per-layer" if per_layer else "--fail-unclear"
+    of_a_gate = {
+        "--per-layer": per_layer,
+        "--fail-unclear": fail_unclear,
+        "--pass-unclear": fail_unclear is False,
+        "--outputs-differ": outputs_differ,
+    }
+    if fail_above is None and (flag := next(filter(of_a_gate.get, of_a_gate), None)):
         raise EtprofError(f"{flag} does nothing without --fail-above. Add that.")
+    of_outputs = {
+        f"--{name.replace('_', '-')}": value is not None for name, value in vars(thresholds).items()
+    }
     lengths = None
     if llm or (prompt_tokens, new_tokens, depth) != (None, None, None):
         lengths = Lengths(prompt_tokens, new_tokens, depth or 0)
         given = {"--inputs": inputs or before_inputs or after_inputs, "--method": method}
-        gates = {"--per-layer": per_layer, "--min-sqnr": min_sqnr is not None}
-        refuse({**given, **gates}, "does not go with --llm, -p, -n or -d")
+        refuse(
+            {**given, "--per-layer": per_layer, **of_outputs},
+            "does not go with --llm, -p, -n or -d",
+        )
     output.check([])
+    if thresholds.metric:
+        check_metric(thresholds.metric)
     floor = DEFAULT_FLOOR_PERCENT if floor is None else floor
-    rules = Rules(fail_above, per_layer, floor, fail_unclear, Thresholds(min_sqnr))
+    refuse(
+        {"--outputs-differ": outputs_differ and bool(thresholds)},
+        "goes against a bound on the outputs",
+    )
+    rules = Rules(
+        fail_above,
+        per_layer,
+        floor,
+        fail_unclear is not False,
+        thresholds,
+        outputs_differ=outputs_differ,
+    )
     old, new = open_sides(
         Own(
             "before",
@@ -222,13 +233,19 @@ def command(
         Shared(inputs, method, threads, lengths, output.path),
     )
     for traces in (side for side in (old, new) if isinstance(side, Samples)):
-        refuse({"--min-sqnr": min_sqnr is not None}, f"needs two models, and {traces.name} is none")
+        refuse(of_outputs, f"needs two models, and {traces.name} is none")
     if isinstance(old, Samples) and isinstance(new, Samples):
         running = {"--inputs": inputs, "--threads": threads, "--runtime": setup.runtime}
         others = {"--cores": setup.cores, "--library": setup.libraries, "--python": setup.python}
         refuse({**running, **others}, "is for a model, and neither side is one")
         comparison, place = judge(old, new, rules, ending=None), None
+        # Few traces can still show a large change either way, and judging them takes no time.
+        if comparison.is_under_the_floor:
+            refuse_small_limit(rules)
     else:
+        for model, other in (old, new), (new, old):
+            if isinstance(other, Samples) and has_too_few_processes(model, other):
+                refuse_small_limit(rules)
         with using(select_device(device, setup), clean_up=clean_up) as chosen:
             chosen.prepare()
             comparison, place = compare_on(chosen, old, new, rules, time_limit)

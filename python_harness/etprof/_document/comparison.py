@@ -1,44 +1,34 @@
 """A comparison in sentences, the same in every format."""
 
 import math
+from collections.abc import Iterator
 
-from etprof._analysis.accuracy.agreement import MAX_SQNR_DB, Accuracy
-from etprof._analysis.accuracy.thresholds import describe_worst
+from etprof._analysis.accuracy import wording as outputs
 from etprof._analysis.layers.results import ROOT
 from etprof._analysis.stats import median
-from etprof._analysis.verdicts.figures import FIGURES
-from etprof._analysis.verdicts.intervals import Change
+from etprof._analysis.verdicts.judgement import FAILURES, SliceChange
 from etprof._analysis.verdicts.results import Comparison, RowChange, SideSummary
-from etprof._analysis.verdicts.rules import NEGLIGIBLE_PERCENT
+from etprof._analysis.verdicts.rules import NEGLIGIBLE_PERCENT, Rules
+from etprof._analysis.verdicts.slices import WHOLE
 from etprof._base.units import duration, plural
-
-#: Below this the error is over a tenth of the signal. Sound int8 models lie above it.
-_DISAGREE_DB = 20
-#: Above this the difference is rounding.
-_AGREE_DB = 60
+from etprof._document.judgement import (
+    UNKNOWN_SIZES,
+    amounts,
+    describe,
+    doubt,
+    figure_title,
+    remarks,
+    slice_name,
+    worse,
+)
 
 _VERDICTS = {"slower": "Slower", "faster": "Faster", "same": "No change", "unclear": "Cannot tell"}
+_UNLIKE = {"tag": "under another tag", "sizes": "on other inputs", "phone": "on another device"}
 _ENDINGS = {
     "clear": "until {} was clear",
     "time limit": "until the time limit, which compare's --time-limit can raise",
     "process limit": "up to the limit of processes; a quieter device narrows the interval",
 }
-
-
-def amounts(change: Change) -> tuple[str, str]:
-    """The change and its interval in one notation: percentages, or factors if it is large."""
-    show = _percentage if -80 < change.percent < 400 else _factor
-    return show(change.percent), f"{show(change.low)} to {show(change.high)}"
-
-
-def _percentage(percent: float) -> str:
-    return f"{round(percent, 1) + 0.0:+,.1f}%"
-
-
-def _factor(percent: float) -> str:
-    ratio = max(1 + percent / 100, 1e-15)
-    sign, factor = ("÷", 1 / ratio) if ratio < 1 else ("×", ratio)
-    return f"{sign}{factor:,.{0 if factor >= 9.95 else 1}f}"
 
 
 def amount(summary: SideSummary) -> str:
@@ -53,23 +43,70 @@ def amount(summary: SideSummary) -> str:
 
 
 def headline(comparison: Comparison) -> str:
-    change, confidence = comparison.change, comparison.confidence
-    verdict = _VERDICTS[comparison.verdict]
-    middle, interval = amounts(change)
-    if comparison.is_bound_only:
-        if comparison.verdict == "unclear":
-            return f"{verdict}: only slow runs were kept."
-        return f"{verdict}: {middle} or more, since one side kept only its slow runs."
-    kind = f"{100 * confidence:g}% interval" if confidence else "allowing for noise,"
-    return f"{verdict}: {middle} ({kind} {interval})."
+    """The worst slice if any got worse, and else the overall change."""
+    overall, parts = comparison.overall, comparison.judgement.slices
+    if parts and parts[0].verdict == "slower":
+        worst = next(iter(comparison.judgement.worse), parts[0])
+        if worst.figure == FAILURES:
+            return f"Worse. {describe(worst)}"
+        others = (part for part in parts if overall and part.figure != overall.figure)
+        if has_slices(comparison) or any(part.verdict == "slower" for part in others):
+            return f"Slower. {describe(worst)}"
+    if any(side.slow_only for side in comparison.sides):
+        return "No verdict: only slow runs were kept, and the others were not counted."
+    if overall is None or comparison.judgement.mostly_unmatched:
+        return f"Cannot tell: {doubt(comparison.judgement)}."
+    unlike = "".join(f", {_UNLIKE[part]}" for part in comparison.unlike)
+    verdict, rules = _VERDICTS[comparison.verdict], comparison.rules
+    is_shown = rules.fail_above is not None and not (comparison.cannot_tell or comparison.is_worse)
+    if comparison.verdict == "unclear" and is_shown and not rules.limit_is_floor:
+        verdict = "Within the limit"
+    return f"{verdict}{unlike}: {_with_interval(overall)}."
+
+
+def under_headline(comparison: Comparison) -> list[str]:
+    """The other slices that got worse, and then the overall change."""
+    first = headline(comparison)
+    named = worse(comparison.judgement) if first.startswith(("Worse.", "Slower.")) else []
+    sentences = [each for each in named if not first.endswith(each)]
+    if comparison.overall and (overall := _with_interval(comparison.overall)) not in first:
+        if has_slices(comparison):
+            sentences.append(f"Overall, with the mix of slices held fixed: {overall}.")
+        else:
+            sentences.append(f"The time for a {comparison.per}: {overall}.")
+    return sentences
+
+
+def has_slices(comparison: Comparison) -> bool:
+    judgement = comparison.judgement
+    return len({part.slice for part in judgement.slices}) + len(judgement.unmatched) > 1
+
+
+def _with_interval(part: SliceChange) -> str:
+    middle, interval = amounts(part.change)
+    level = part.confidence and f"{math.floor(1000 * part.confidence + 1e-6) / 10:g}% interval"
+    return f"{middle} ({level or 'allowing for noise,'} {interval})"
+
+
+def warnings(comparison: Comparison) -> list[str]:
+    """What changes the meaning of the verdict."""
+    are_traces = any(side.kind != "model" for side in comparison.sides)
+    lacks_sizes = not (comparison.judgement.sizes_known or "sizes" in comparison.unlike)
+    unknown = are_traces and lacks_sizes and comparison.per == "run" and comparison.overall
+    return [*comparison.warnings, *remarks(comparison.judgement), *[UNKNOWN_SIZES] * bool(unknown)]
+
+
+def too_few_processes(rules: Rules) -> str:
+    """Why a limit is refused. The caller says how to go on in its own options."""
+    return (
+        f"a limit of {rules.fail_above:g}% cannot be shown with so few processes, since two "
+        f"processes of one model may differ by {rules.floor:g}%. It needs two models, or traces "
+        "from four or more processes a side"
+    )
 
 
 def added(ns: float) -> str:
     return ("+" if ns > 0 else "-" if ns < 0 else "") + duration(abs(ns))
-
-
-def outputs_disagree(comparison: Comparison) -> bool:
-    return comparison.accuracy is not None and comparison.accuracy.sqnr_db < _DISAGREE_DB
 
 
 def answers(comparison: Comparison) -> list[str]:
@@ -82,61 +119,80 @@ def answers(comparison: Comparison) -> list[str]:
         same = replies.same_tokens
         where = f"part after {same:,}" if same else "differ from the first"
         return [f"{prompt}, the replies of {tokens} {where}."]
-    return [_outputs(comparison.accuracy)] if comparison.accuracy else []
-
-
-def _outputs(accuracy: Accuracy) -> str:
-    if accuracy.is_empty:
-        return "The outputs hold no numbers, so they were not compared."
-    if accuracy.sqnr_db >= MAX_SQNR_DB:
-        samples = f" on {accuracy.samples:,} samples" if accuracy.samples > 1 else ""
-        return f"The outputs are identical{samples}."
-    how = "agree" if accuracy.sqnr_db >= _AGREE_DB else "are close"
-    how = "DISAGREE" if accuracy.sqnr_db < _DISAGREE_DB else how
-    return f"The outputs {how}: {describe_worst(accuracy)}."
+    return [outputs.headline(comparison.accuracy)] if comparison.accuracy else []
 
 
 def gate(comparison: Comparison) -> list[str]:
     failures = [f"Gate FAILED: {miss}." for miss in comparison.misses[:5]]
-    limit = comparison.rules.fail_above
+    rules, limit = comparison.rules, comparison.rules.fail_above
+    if failures and not rules.thresholds:
+        failures.append("If the models are meant to differ, say so with --outputs-differ.")
     if limit is None:
-        is_gated = bool(comparison.rules.thresholds)
-        return failures or ["Gate passed: the outputs are close enough."] * is_gated
-    culprits = ["the run"] if comparison.run_fails and comparison.per == "run" else []
-    culprits += [FIGURES[each.name].title.lower() for each in comparison.figures if each.fails]
-    culprits += [f"{layer(row)} {row.label}".strip() for row in comparison.rows if row.fails]
-    if culprits:
-        listed = ", ".join(culprits[:5]) + (", ..." if len(culprits) > 5 else "")
-        return [f"Gate FAILED: over {limit:g}% slower, and beyond noise: {listed}.", *failures]
-    if comparison.cannot_tell and comparison.rules.fail_unclear:
-        return [f"Gate FAILED, since it cannot tell: {_doubt(comparison, limit)}.", *failures]
+        return failures or _outputs_kept(comparison)
+    if comparison.is_worse:
+        return [*_worse(comparison, limit), *failures]
+    if comparison.cannot_tell and rules.fail_unclear:
+        advice = "To let such a result pass, add --pass-unclear."
+        return [f"Gate FAILED, since it cannot tell: {_doubt(comparison)}.", *failures, advice]
     if failures:
         return failures
-    unchecked = outputs_disagree(comparison) and not comparison.rules.thresholds
-    scope = ["The gate is on time alone. For one on the outputs, add --min-sqnr."] * unchecked
-    if not comparison.cannot_tell:
-        return [f"Gate passed: no slowdown above {limit:g}% was found.", *scope]
-    is_blind = comparison.is_bound_only or comparison.fails_more_often
-    outcome = "Gate not judged" if is_blind else "Gate passed"
-    return [f"{outcome}: {_doubt(comparison, limit)}. With --fail-unclear, that fails.", *scope]
+    if rules.limit_is_floor and comparison.overall:
+        return [
+            f"Gate passed: no slowdown beyond the noise floor of {limit:g}% was found. A smaller "
+            "one cannot be seen against so few processes."
+        ]
+    if comparison.cannot_tell:
+        return [f"Gate passed only because unclear results may: {_doubt(comparison)}."]
+    passed = [f"Gate passed: any slowdown is within {limit:g}%."]
+    judged = [row.change for row in comparison.rows if row.change and row.verdict != "too short"]
+    if rules.per_layer and (noisy := sum(map(rules.cannot_tell, judged))):
+        passed.append(f"{plural(noisy, 'row is', 'rows are')} too noisy to be judged alone.")
+    return [*passed, *_outputs_kept(comparison)]
 
 
-def _doubt(comparison: Comparison, limit: float) -> str:
-    if comparison.is_bound_only:
+def _outputs_kept(comparison: Comparison) -> list[str]:
+    thresholds, accuracy = comparison.rules.thresholds, comparison.accuracy
+    if not (thresholds and accuracy):
+        return []
+    caution = (
+        "That bound allows outputs that disagree. For class scores, --min-top1 or --max-kl follows "
+        "the answers."
+    )
+    kept = f"Gate passed: the outputs keep {thresholds.describe()}."
+    return [kept, *[caution] * (accuracy.verdict == "disagree")]
+
+
+def _worse(comparison: Comparison, limit: float) -> Iterator[str]:
+    culprits = []
+    for part in comparison.failing:
+        names = [slice_name(part.slice)] if has_slices(comparison) and part.slice != WHOLE else []
+        if comparison.per == "token":
+            names.append(figure_title(part.figure).lower())
+        culprits += [" ".join(names) or "the run"] * (part.figure != FAILURES)
+    culprits += [f"{layer(row)} {row.label}".strip() for row in comparison.rows if row.fails]
+    if any(part.figure == FAILURES for part in comparison.failing):
+        yield "Gate FAILED: more runs fail, beyond noise."
+    if culprits:
+        listed = "; ".join(culprits[:5]) + ("; ..." if len(culprits) > 5 else "")
+        noise = "the noise floor" if comparison.rules.limit_is_floor else "and beyond noise"
+        yield f"Gate FAILED: over {limit:g}% slower, {noise}: {listed}."
+
+
+def _doubt(comparison: Comparison) -> str:
+    if any(side.slow_only for side in comparison.sides):
         return "a side's usual time is unknown"
-    if comparison.fails_more_often:
-        before, after = (f"{side.failed_share:.1%}" for side in comparison.sides)
-        return f"{after} of the runs failed, against {before} before"
-    if not comparison.gated:
+    if comparison.is_too_short:
         return "runs of under a microsecond are too short to judge"
-    if comparison.change.percent > limit:
-        return f"the change is above {limit:g}%, but may be noise"
-    return f"no slowdown above {limit:g}% was found, but noise could hide one"
+    if comparison.unlike:
+        return f"the second side ran {' and '.join(_UNLIKE[part] for part in comparison.unlike)}"
+    if sizes := comparison.unjudged_sizes:
+        return f"the traces hold no runs like the model's, on this device at {'; '.join(sizes)}"
+    return doubt(comparison.judgement)
 
 
 def evidence(comparison: Comparison) -> list[str]:
     """What the verdict rests on."""
-    if comparison.is_bound_only:
+    if comparison.overall is None:
         return []
     sentences = []
     if comparison.ending:

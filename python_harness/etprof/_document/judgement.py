@@ -1,5 +1,6 @@
 """A verdict over slices, as sentences, tables and JSON. `compare` and `fleet` share it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
@@ -8,10 +9,19 @@ from etprof._analysis.verdicts.intervals import Change
 from etprof._analysis.verdicts.judgement import FAILURES, Judgement, SliceChange, Unmatched
 from etprof._analysis.verdicts.slices import WHOLE, Slice
 from etprof._base.units import duration, percent, plural, token_rate
-from etprof._document.blocks import Cell, Column, Table, TableRow, Tone
+from etprof._document.blocks import Cell, Column, Interval, Table, TableRow, Tone
 
 TONES: dict[str | None, Tone] = {"faster": "good", "slower": "bad"}
-JUDGED = [Column("Change"), Column("Interval", minor=True), Column("Verdict", text=True)]
+JUDGED = [
+    Column("Change", origin=0.0),
+    Column("Interval", minor=True),
+    Column("Verdict", text=True),
+]
+
+UNKNOWN_SIZES = (
+    "The sizes of the inputs are unknown, so larger inputs would look like a slowdown. An app "
+    "allows them in remote traces with Limits.withShapes(true)."
+)
 
 _MOST_LISTED = 5
 _MIXES = {"method": "methods", "tag": "tags", "sizes": "input sizes", "phone": "phones"}
@@ -132,11 +142,15 @@ def judged_cells(change: Change | None, verdict: str, fails: bool = False) -> li
         # What is gone lost all its time.
         return [Cell("", -100 if verdict == "gone" else None), Cell(""), said]
     middle, interval = amounts(change)
-    return [Cell(middle, change.percent), Cell(interval, change.low), said]
+    # On a logarithmic scale, twice as fast lies as far from no change as twice as slow.
+    ends = (change.low, change.percent, change.high)
+    bar = Interval(*(math.log(max(1 + each / 100, 1e-15)) for each in ends))
+    return [Cell(middle, change.percent, interval=bar), Cell(interval, change.low), said]
 
 
-def changes_table(parts: Sequence[SliceChange]) -> Table:
+def changes_table(parts: Sequence[SliceChange], shown: int = 0) -> Table:
     """For `Judgement.overall` or `Judgement.slices`, or some of them."""
+    overall = "Overall" if any(part.slice != WHOLE for part in parts) else ""
 
     def line(part: SliceChange) -> TableRow:
         sides = part.before, part.after
@@ -144,6 +158,9 @@ def changes_table(parts: Sequence[SliceChange]) -> Table:
             "too thin" if part.outcome == "thin" and part.verdict == "unclear" else part.verdict
         )
         judged = judged_cells(part.change, verdict, part.outcome == "failed")
+        title = figure_title(part.figure)
+        if part.figure != FAILURES and FIGURES[part.figure].unit == "rate":
+            title += ", time a token"  # beside two rates, the change would else read backwards
         if part.figure == FAILURES:
             middle, low, high = (f"{each:+.1f}" for each in asdict(part.change).values())
             said = {"slower": "more", "faster": "fewer"}.get(judged[2].text, judged[2].text)
@@ -154,8 +171,8 @@ def changes_table(parts: Sequence[SliceChange]) -> Table:
             ]
         return TableRow(
             [
-                "" if part.slice == WHOLE else slice_name(part.slice),
-                figure_title(part.figure),
+                overall if part.slice == WHOLE else slice_name(part.slice),
+                title,
                 Cell(" / ".join(f"{side.processes:,}" for side in sides), part.after.processes),
                 *(Cell(figure_value(part.figure, side.value), side.value) for side in sides),
                 *judged,
@@ -164,10 +181,10 @@ def changes_table(parts: Sequence[SliceChange]) -> Table:
 
     names = [Column("Slice", text=True), Column("Figure", text=True)]
     sizes = [Column(title, minor=True) for title in ("Processes", "Before", "After")]
-    return Table([*names, *sizes, *JUDGED], list(map(line, parts)))
+    return Table([*names, *sizes, *JUDGED], list(map(line, parts)), shown=shown)
 
 
-def unmatched_table(parts: Sequence[Unmatched]) -> Table:
+def unmatched_table(parts: Sequence[Unmatched], shown: int = 0) -> Table:
     columns = [Column("Slice", text=True), Column("Only", text=True)]
     rows = [
         TableRow(
@@ -179,7 +196,9 @@ def unmatched_table(parts: Sequence[Unmatched]) -> Table:
         )
         for part in parts
     ]
-    return Table([*columns, Column("Processes"), Column("Runs"), Column("Failed")], rows)
+    return Table(
+        [*columns, Column("Processes"), Column("Runs"), Column("Failed")], rows, shown=shown
+    )
 
 
 def as_json(judgement: Judgement) -> dict[str, object]:

@@ -40,6 +40,11 @@ class Plan:
     trace_a_load: bool = False  #: costs one more load
 
 
+#: For one of many processes. Runs in one process agree closely, so time is better spent on more
+#: processes than on more runs.
+TURN_PLAN = Plan(0.01, 0.03, timed=Phase(2, 2000, 0.04), profiled=Phase(2, 20, 0.01))
+
+
 def thorough_plan(runs: int | None, timeout_s: float) -> Plan:
     """For a process that stands alone. Without `runs`, a slow model gets fewer."""
     phase = Phase(3, 50, 10.0) if runs is None else Phase(runs, runs, 0.0)

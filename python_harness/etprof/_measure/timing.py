@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from etprof._measure.job import Measurement
+from etprof._measure.job import Alone, Measurement
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,13 @@ class Timing:
     max_ns: int
 
     @classmethod
-    def of(cls, measured: Measurement) -> "Timing":
+    def of(cls, measured: Measurement, alone: Alone | None = None) -> "Timing":
+        """Give `alone` if it shared a load: its first run may then have followed another's."""
         return cls(
             measured.threads,
             measured.start_up_ns,
-            measured.load_ns,
-            measured.first_run_ns,
+            (alone or measured).load_ns,
+            (alone or measured).first_run_ns,
             measured.warm_up_runs,
             measured.settled,
             len(measured.times_ns),

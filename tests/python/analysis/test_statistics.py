@@ -7,7 +7,9 @@ import pytest
 
 from etprof._analysis.verdicts import intervals
 from etprof._analysis.verdicts.intervals import Change
-from etprof._analysis.verdicts.rules import LOOKS, RISK, RISK_PER_LOOK, Rules
+from etprof._analysis.verdicts.rule import judge_slices
+from etprof._analysis.verdicts.rules import CHECKS, RISK, RISK_PER_CHECK, Rules
+from etprof._analysis.verdicts.slices import Slice, Summaries
 
 
 def percent(logarithm):
@@ -47,19 +49,29 @@ def test_the_floor_widens_to_what_the_samples_show():
 
 
 def test_the_first_look_can_reach_its_share_of_the_risk():
-    assert intervals.least_paired_risk(LOOKS[0]) <= RISK_PER_LOOK
+    assert intervals.least_paired_risk(CHECKS[0]) <= RISK_PER_CHECK
+
+
+def in_turns(before, after, rules):
+    ones = np.ones(len(before), int)
+    sides = [
+        Summaries(ones.cumsum(), 0 * ones, ones, 0 * ones, {"p50_ns": s}) for s in (before, after)
+    ]
+    return judge_slices([Slice()], *sides, rules, paired=True)
 
 
 def trial(random, spread, slowdown):
     """Processes on a machine that drifts, where one in ten is 30% slower."""
-    count = LOOKS[-1]
+    count = CHECKS[-1]
     drift = np.cumsum(random.normal(0, 0.02, count))
     noise = random.normal(0, spread, (2, count)) + 0.26 * (random.random((2, count)) < 0.1)
     before, after = np.exp(drift + noise)
     after *= 1 + slowdown
-    pairs = next((n for n in LOOKS if Rules().is_enough(before[:n], after[:n])), count)
-    change = intervals.paired_change(before[:pairs], after[:pairs], RISK_PER_LOOK)
-    return Rules().verdict(change), pairs
+    for pairs in CHECKS:
+        judgement = in_turns(before[:pairs], after[:pairs], Rules())
+        if judgement.is_settled:
+            break
+    return judgement.verdict, pairs
 
 
 @pytest.mark.parametrize("spread", [0.01, 0.3])
@@ -99,7 +111,11 @@ def test_a_tight_gate_makes_small_changes_count():
 
 
 def test_a_gate_waits_until_its_limit_is_outside_the_interval():
-    before, after = [100.0] * 9, list(np.linspace(105, 115, 9))
-    assert Rules().is_enough(before, after)
-    assert not Rules(fail_above=10).is_enough(before, after)
-    assert Rules(fail_above=20).is_enough(before, after)
+    before, after = np.full(9, 100.0), np.linspace(105, 115, 9)
+    assert in_turns(before, after, Rules()).is_settled
+    assert not in_turns(before, after, Rules(fail_above=10)).is_settled
+    assert in_turns(before, after, Rules(fail_above=20)).is_settled
+
+
+def test_a_narrow_interval_across_the_limit_has_not_shown_it():
+    assert Rules(fail_above=10).cannot_tell(Change(9.5, 9, 10.5))

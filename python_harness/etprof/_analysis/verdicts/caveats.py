@@ -1,31 +1,31 @@
 """What else, besides the model, differs between the samples or weakens them."""
 
-from collections import Counter
 from collections.abc import Iterator
 
-from etprof._analysis.stats import median
-from etprof._analysis.verdicts.breakdowns import Inputs
-from etprof._analysis.verdicts.inputs import Matcher
 from etprof._analysis.verdicts.samples import Samples
+from etprof._analysis.verdicts.slicing import Slicer
 from etprof._base.units import plural
 from etprof._trace import histogram
 
-#: Prompts whose lengths differ by more than this are other inputs.
-_PROMPT_RATIO = 1.2
+_PARTS = {"tag": "tags", "sizes": "inputs", "phone": "devices"}
 
 
-def warnings(before: Samples, after: Samples, matcher: Matcher) -> Iterator[str]:
+def warnings(before: Samples, after: Samples, slicer: Slicer) -> Iterator[str]:
     """What changes the meaning of the verdict."""
-    if matcher.inputs_differ:
-        old, new = map(_describe_mix, matcher.mixes)
-        yield f"The inputs differ, which may explain a change. Before: {old}. After: {new}."
-    prompts = [_usual_prompt(side) for side in (before, after)]
-    if min(prompts) and max(prompts) > _PROMPT_RATIO * min(prompts):
-        yield f"The inputs differ: prompts had {prompts[0]:g} tokens before, {prompts[1]:g} after."
+    for part, (old, new) in slicer.unlike.items():
+        yield f"The {_PARTS[part]} differ, which may explain a change: {old} before, {new} after."
     for side in (before, after):
+        if slow_only := sum(sample.slow_only for sample in side.each):
+            yield (
+                f"{side.name} kept only slow runs and did not count the others, so its usual time "
+                "is unknown. Upgrade the app's etprof library, or capture with no threshold."
+                if slow_only == len(side.each)
+                else f"Traces in {side.name} that kept only slow runs, and did not count the "
+                "others, are left out."
+            )
         if failed := sum(sample.failed_runs for sample in side.each):
-            runs = failed + sum(sample.runs for sample in side.each)
-            yield f"{failed:,} of {plural(runs, 'run')} failed in {side.name}, and are in no time."
+            runs = plural(failed + sum(sample.runs for sample in side.each), "run")
+            yield f"{failed:,} of {runs} failed in {side.name}. They are left out of the timings."
         replies = [reply for sample in side.each for reply in sample.generations]
         if failed := sum(reply.failed for reply in replies):
             yield f"{failed:,} of {len(replies):,} replies failed in {side.name}."
@@ -37,10 +37,10 @@ def notes(before: Samples, after: Samples) -> Iterator[str]:
         old, new = (
             {s.conditions[what] for s in side.each if what in s.conditions} for side in sides
         )
-        if len(old | new) > 1:
+        if len(old | new) > 1 and old != new:
             listed = [", ".join(sorted(values)[:5]) or "unknown" for values in (old, new)]
             yield f"The samples have different {what}: {listed[0]} before, {listed[1]} after."
-    if any(sample.rounded for side in sides for sample in side.each):
+    if any(runs.rounded for side in sides for sample in side.each for runs in sample.by_inputs):
         yield (
             "Times include the runs that were timed but not kept, "
             f"and are within {100 * histogram.ERROR:.1f}%."
@@ -59,15 +59,6 @@ def _notes_on(side: Samples) -> Iterator[str]:
             f"{side.name} has a trace with only a first run, which is slower than later ones. "
             "Capture several runs."
         )
-    if slow_only := sum(sample.slow_only for sample in side.each):
-        whole = slow_only == len(side.each)
-        yield (
-            f"{side.name} kept only slow runs and did not count the others, so its usual time is "
-            "unknown. Upgrade the app's etprof library, or capture with no threshold."
-            if whole
-            else f"Traces in {side.name} that kept only slow runs, and did not count the others, "
-            "are left out."
-        )
     if lost := sum(sample.lost_runs for sample in side.each):
         yield f"{side.name} lost {plural(lost, 'run')} to the size limit, with their times."
     if side.traces > len(side.each):
@@ -75,20 +66,3 @@ def _notes_on(side: Samples) -> Iterator[str]:
         yield f"The {side.traces:,} traces in {side.name} come from {processes}, and count so."
     if any(s.generations and s.generations[0].generated_tokens < 0 for s in side.each):
         yield f"{side.name} counted pieces of text, which may be several tokens each."
-
-
-def _describe_mix(mix: Counter[Inputs]) -> str:
-    runs = +mix
-    if len(runs) == 1:
-        return str(next(iter(runs)))
-    total = sum(runs.values())
-    common = [
-        f"{str(inputs) or 'others'} in {count / total:.0%}" for inputs, count in runs.most_common(3)
-    ]
-    return ", ".join(common) + (", ..." if len(runs) > 3 else "")
-
-
-def _usual_prompt(side: Samples) -> float:
-    replies = (reply for sample in side.each for reply in sample.generations)
-    lengths = [reply.prompt_tokens for reply in replies if reply.prompt_tokens > 0]
-    return median(lengths) if lengths else 0

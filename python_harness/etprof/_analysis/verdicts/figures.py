@@ -1,18 +1,11 @@
-"""What is compared besides the usual run."""
+"""The figures that can be compared."""
 
-from collections.abc import Iterator
 from typing import Literal, NamedTuple
-
-from etprof._analysis.stats import median
-from etprof._analysis.verdicts.estimator import Estimator
-from etprof._analysis.verdicts.results import FigureChange
-from etprof._analysis.verdicts.rules import Rules
-from etprof._analysis.verdicts.samples import Samples
 
 
 class Figure(NamedTuple):
     title: str
-    #: A rate is judged by the time that one token takes, and the gate applies to it.
+    #: A rate is judged by the time that one token takes.
     unit: Literal["ns", "bytes", "rate"]
 
 
@@ -28,28 +21,3 @@ FIGURES = {
     "peak_bytes": Figure("Memory at its peak", "bytes"),
     "file_bytes": Figure("Size of the files", "bytes"),
 }
-
-
-def judge_figures(
-    before: Samples, after: Samples, rules: Rules, estimator: Estimator
-) -> Iterator[FigureChange]:
-    """Each that either side has. One that was measured once gets no interval."""
-    for name, figure in FIGURES.items():
-        old, new = (
-            [sample.figures[name] for sample in side.each if name in sample.figures]
-            for side in (before, after)
-        )
-        usual = [
-            median(values) if values else side.figures.get(name)
-            for values, side in ((old, before), (new, after))
-        ]
-        if old and new:
-            is_rate = figure.unit == "rate"
-            change = estimator.change(*((new, old) if is_rate else (old, new)))
-            fails = is_rate and rules.fails(change)
-            unclear = is_rate and rules.cannot_tell(change)
-            yield FigureChange(
-                name, usual[0], usual[1], change, rules.verdict(change), fails, unclear
-            )
-        elif usual != [None, None]:
-            yield FigureChange(name, usual[0], usual[1])

@@ -36,10 +36,6 @@ class Change:
         percents = [100 * (ratio - 1) for ratio in ratios]
         return Change(self.percent, min(self.low, *percents), max(self.high, *percents))
 
-    def inverted(self) -> "Change":
-        """The change of a rate, given that of the time for one item."""
-        return Change(*(1e4 / (100 + each) - 100 for each in (self.percent, self.high, self.low)))
-
     def widened(self, share: float) -> "Change":
         low, high = 1 + self.low / 100, 1 + self.high / 100
         return self.including(low / (1 + share), high * (1 + share))

@@ -1,113 +1,167 @@
 """From two sides' samples to a comparison."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from etprof._analysis.stats import median
+from etprof._analysis.times.generations import usual_speed
 from etprof._analysis.verdicts import caveats
-from etprof._analysis.verdicts.breakdowns import LEAST_NS
-from etprof._analysis.verdicts.estimator import Estimator
-from etprof._analysis.verdicts.figures import judge_figures
-from etprof._analysis.verdicts.inputs import Matcher
-from etprof._analysis.verdicts.intervals import Change
-from etprof._analysis.verdicts.results import Comparison, Ending, SideSummary
+from etprof._analysis.verdicts.figures import FIGURES
+from etprof._analysis.verdicts.judgement import Judgement, SliceChange
+from etprof._analysis.verdicts.results import Comparison, Ending, FigureChange, SideSummary
 from etprof._analysis.verdicts.rows import judge_rows
-from etprof._analysis.verdicts.rules import RISK, Rules, paired_risk
+from etprof._analysis.verdicts.rule import judge_slices
+from etprof._analysis.verdicts.rules import Rules
 from etprof._analysis.verdicts.samples import Sample, Samples
+from etprof._analysis.verdicts.slices import Slice, Summaries
+from etprof._analysis.verdicts.slicing import Slicer
 from etprof._base.errors import EtprofError
 from etprof._trace import histogram
 
-_MICROSECOND_NS = 1000
-_DECODE = "decode_tokens_per_s"
+_DECODE, _PREFILL = "decode_tokens_per_s", "prefill_tokens_per_s"
+
+_Sliced = tuple[list[Slice], Summaries, Summaries]
 
 
 def judge(before: Samples, after: Samples, rules: Rules, ending: Ending | None) -> Comparison:
     """`ending` is given if the sides took turns, so that their samples are pairs."""
-    sides = before, after
-    # A reply takes as long as it has tokens, so replies are compared by the time for one.
-    per_token = all(any(_DECODE in sample.figures for sample in side.each) for side in sides)
-    old, new = (_usable(side, per_token) for side in sides)
-    pairs = None if ending is None else len(old)
-    estimator = Estimator(pairs, paired_risk(pairs) if pairs else RISK, rules.floor)
-    evidence = estimator.evidence(len(old), len(new))
-    change = _change(old, new, estimator)
-    matcher = Matcher(before.each, after.each)
-    rows = judge_rows(old, new, matcher, rules, pairs)
-    summaries = _summarise(before, old), _summarise(after, new)
-    is_long = max(side.median_ns for side in summaries) >= _MICROSECOND_NS
+    sides, paired = (before, after), ending is not None
+    evidence = _Evidence(before.each, after.each, rules, paired)
+    judgement, slicer = evidence.judge(), evidence.slicer
+    if "model" in (before.kind, after.kind):  # how often we run each size is no one's mix
+        judgement = replace(judgement, mix=())
+    if not all(slicer.sides):  # a side kept only slow runs, which the warnings say
+        judgement = replace(judgement, unmatched=())
+    overall = judgement.whole(_DECODE if evidence.per_token else "p50_ns")
+    old, new = (_summarise(side, evidence.per_token) for side in sides)
+    if overall and len({part.slice for part in judgement.slices}) + len(judgement.unmatched) > 1:
+        usual = [
+            1e9 / s.value if evidence.per_token else s.value
+            for s in (overall.before, overall.after)
+        ]
+        old, new = replace(old, median_ns=usual[0]), replace(new, median_ns=usual[1])
+    rows = judge_rows(slicer, judgement, len(before.each) if paired else None)
     return Comparison(
-        *summaries,
-        rules=rules,
-        per="token" if per_token else "run",
-        evidence=evidence,
+        old,
+        new,
+        judgement,
+        overall,
+        per="token" if evidence.per_token else "run",
         row_evidence=rows.evidence,
-        confidence=None if evidence == "floor" else 1 - estimator.risk,
         ending=ending,
-        change=change,
-        verdict=rules.verdict(change),
-        gated=rules.fail_above is not None and is_long,
-        inputs_differ=matcher.inputs_differ,
-        groups=tuple(matcher.groups(rules, estimator)) if ending is None else (),
-        figures=tuple(judge_figures(before, after, rules, estimator)),
+        unlike=slicer.unlike,
+        figures=tuple(_figures(sides, evidence, judgement)),
         matched_by="layer and kind" if rows.by_layer else "kind",
         rows=rows.changes,
-        warnings=tuple(caveats.warnings(before, after, matcher)),
+        warnings=tuple(caveats.warnings(before, after, slicer)),
         notes=tuple(caveats.notes(before, after)),
     )
 
 
-def _usable(side: Samples, per_token: bool) -> list[Sample]:
-    """Those that have a time. Mere upper bounds are used only where there is nothing better."""
+def judge_turns(before: Sequence[Sample], after: Sequence[Sample], rules: Rules) -> Judgement:
+    """The verdict alone, on the pairs of processes that have run so far."""
+    return _Evidence(before, after, rules, paired=True).judge()
+
+
+class _Evidence:
+    """Two sides' samples in slices, ready to be judged by any figure."""
+
+    def __init__(
+        self, before: Sequence[Sample], after: Sequence[Sample], rules: Rules, paired: bool
+    ) -> None:
+        self.rules, self.paired = rules, paired
+        # A reply takes as long as it has tokens, so replies are compared by the time for one.
+        self.per_token = all(any(map(_decode_rate, side)) for side in (before, after))
+        old, new = (
+            [s for s in side if self.per_token or not s.slow_only] for side in (before, after)
+        )
+        self.slicer = Slicer(old, new, self.per_token)
+        self.times = self.slicer.summaries(self.slicer.times)
+        is_rounded = any(runs.rounded for sample in (*old, *new) for runs in sample.by_inputs)
+        self._resolution = histogram.ERROR if is_rounded and not self.per_token else 0
+
+    def judge(self) -> Judgement:
+        """By the figures that a gate applies to."""
+        has_prefill = all(_PREFILL in side.figures for side in self.times[1:])
+        names = (_DECODE, _PREFILL if has_prefill else "ttft_ns") if self.per_token else ("p50_ns",)
+        slices, *sides = self.times
+        old, new = (
+            replace(s, figures={n: s.figures[n] for n in names if n in s.figures}) for s in sides
+        )
+        return judge_slices(
+            slices, old, new, self.rules, paired=self.paired, resolution=self._resolution
+        )
+
+    def judge_alone(self, name: str, sliced: _Sliced, paired: bool) -> SliceChange | None:
+        """A figure that is shown beside the verdict, and is no part of it."""
+        slices, *sides = sliced
+        if not all(name in side.figures for side in sides):
+            return None
+        old, new = (
+            replace(side, failed=np.zeros_like(side.failed), figures={name: side.figures[name]})
+            for side in sides
+        )
+        rules, resolution = replace(self.rules, fail_above=None), self._resolution
+        return judge_slices(slices, old, new, rules, paired=paired, resolution=resolution).whole(
+            name
+        )
+
+
+def _figures(
+    sides: Sequence[Samples], evidence: _Evidence, judgement: Judgement
+) -> Iterator[FigureChange]:
+    """Those besides the usual run. One that was measured once has no interval."""
+    for name in FIGURES:
+        # Two models that take turns give one time a process, which has no 90th percentile.
+        if name == "p50_ns" or (name == "p90_ns" and evidence.paired):
+            continue
+        if name == "load_ns":
+            loads = evidence.slicer.summaries(evidence.slicer.loads)
+            whole = evidence.judge_alone(name, loads, paired=False)
+        else:
+            whole = judgement.whole(name) or evidence.judge_alone(
+                name, evidence.times, evidence.paired
+            )
+        if whole:
+            outcomes = {p.outcome for p in (*judgement.slices, whole) if p.figure == name}
+            values = whole.before.value, whole.after.value
+            gate = "failed" in outcomes, "unclear" in outcomes
+            yield FigureChange(name, *values, whole.change, whole.verdict, *gate)
+        elif (once := [_measured_once(side, name) for side in sides]) != [None, None]:
+            yield FigureChange(name, once[0], once[1])
+
+
+def _measured_once(side: Samples, name: str) -> float | None:
+    values = [sample.figures[name] for sample in side.each if name in sample.figures]
+    return median(values) if values else side.figures.get(name)
+
+
+def _decode_rate(sample: Sample) -> float | None:
+    return sample.figures.get(_DECODE) or usual_speed(sample.generations).decode_tokens_per_s
+
+
+def _summarise(side: Samples, per_token: bool) -> SideSummary:
     if per_token:
-        return [_per_token(sample) for sample in side.each if _DECODE in sample.figures]
-    timed = [sample for sample in side.each if sample.total_ns is not None]
-    if not timed:
+        used = [(s, 1e9 / rate) for s in side.each if (rate := _decode_rate(s))]
+    else:
+        used = [(sample, sample.total_ns) for sample in side.each if sample.total_ns]
+        used = [(sample, ns) for sample, ns in used if not sample.slow_only] or used
+    if not used:
         raise EtprofError(
             f"{side.name}: holds a language model's replies and no runs, and the other side has "
             "no reply of two tokens or more. Give two sides of one kind."
         )
-    return [sample for sample in timed if not sample.slow_only] or timed
-
-
-def _per_token(sample: Sample) -> Sample:
-    ns = 1e9 / sample.figures[_DECODE]
-    return replace(sample, total_ns=ns, span_ns=None, rounded=False, slow_only=False)
-
-
-def _totals(samples: Sequence[Sample]) -> tuple[float, ...]:
-    return tuple(sample.total_ns or LEAST_NS for sample in samples)
-
-
-def _change(old: Sequence[Sample], new: Sequence[Sample], estimator: Estimator) -> Change:
-    change = estimator.change(_totals(old), _totals(new))
-    if estimator.evidence(len(old), len(new)) == "floor":
-        # Enough processes show this chance themselves.
-        (old_low, old_high), (new_low, new_high) = _span(old), _span(new)
-        change = change.including(new_low / old_high, new_high / old_low)
-    if any(sample.rounded for sample in (*old, *new)):
-        change = change.widened(histogram.ERROR)
-    if old[0].slow_only:
-        change = change.including(max(_totals(new)) / LEAST_NS)
-    if new[0].slow_only:
-        change = change.including(0)
-    return change
-
-
-def _span(samples: Sequence[Sample]) -> tuple[float, float]:
-    ends = [*_totals(samples), *(ns for sample in samples for ns in sample.span_ns or ())]
-    return min(ends), max(ends)
-
-
-def _summarise(side: Samples, used: Sequence[Sample]) -> SideSummary:
-    totals = _totals(used)
+    times = tuple(ns for _, ns in used)
     return SideSummary(
         side.name,
         side.kind,
         processes=len(used),
-        runs=sum(sample.runs for sample in used),
-        median_ns=median(totals),
-        samples_ns=totals,
+        runs=sum(sample.runs for sample, _ in used),
+        median_ns=median(times),
+        samples_ns=times,
         failed_runs=sum(sample.failed_runs for sample in side.each),
-        replies=sum(not reply.failed for sample in used for reply in sample.generations),
-        slow_only=used[0].slow_only,
+        replies=sum(not reply.failed for sample, _ in used for reply in sample.generations),
+        slow_only=used[0][0].slow_only and not per_token,
     )

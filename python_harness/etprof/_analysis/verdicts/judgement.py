@@ -52,6 +52,7 @@ class Unmatched:
     processes: int
     runs: int
     failed: int
+    p50_ns: float | None  #: the geometric mean over its processes, if it has such a figure
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,17 @@ class Judgement:
     @property
     def fails(self) -> bool:
         return self.is_worse or (self.cannot_tell and self.rules.fail_unclear)
+
+    @property
+    def is_settled(self) -> bool:
+        """More processes are not needed: each part is clearly on one side of the limit."""
+        parts, limit = (*self.slices, *self.overall), self.rules.fail_above
+        if any(part.evidence == "floor" for part in parts):
+            return False
+        if limit is None:
+            return all(part.verdict != "unclear" for part in parts)
+        is_above = any(part.change.low > limit for part in parts)
+        return is_above or all(part.change.high <= limit for part in parts)
 
     @property
     def verdict(self) -> Verdict:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from etprof._analysis.times.profile import Profile
-from etprof._analysis.verdicts.samples import Piece
+from etprof._analysis.verdicts.samples import TraceSummary
 from etprof._trace import Trace
 
 #: The timeline's zero by the wall clock is the same, but for drift, until the device restarts.
@@ -12,8 +12,8 @@ _SAME_BOOT_NS = 60 * 10**9
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """The part of a process's life that a trace of the first release covers."""
+class RunRange:
+    """Which of its process's runs a trace covers. The first release wrote no process id."""
 
     threads: frozenset[int]
     wall_clock_ns: int
@@ -22,7 +22,7 @@ class Stretch:
     has_gaps: bool  #: sampling, a threshold or drops may have left runs out
 
     @classmethod
-    def of(cls, trace: Trace, profile: Profile) -> "Stretch | None":
+    def of(cls, trace: Trace, profile: Profile) -> "RunRange | None":
         capture, runs = profile.capture, profile.runs
         if capture is None or capture.process_id or not len(runs):
             return None
@@ -31,7 +31,7 @@ class Stretch:
         threads = frozenset(runs.thread.tolist()) - {0}
         return cls(threads, capture.wall_clock_ns, sequence.min(), sequence.max(), has_gaps)
 
-    def follows(self, other: "Stretch") -> bool:
+    def follows(self, other: "RunRange") -> bool:
         return (
             bool(self.threads & other.threads)
             and abs(self.wall_clock_ns - other.wall_clock_ns) < _SAME_BOOT_NS
@@ -39,23 +39,23 @@ class Stretch:
         )
 
 
-def by_process(traces: Sequence[tuple[Piece, Stretch | None]]) -> list[list[Piece]]:
+def by_process(traces: Sequence[tuple[TraceSummary, RunRange | None]]) -> list[list[TraceSummary]]:
     # A later snapshot of a capture holds the runs of the earlier ones.
-    latest: dict[Hashable, tuple[Piece, Stretch | None]] = {}
-    for index, (piece, stretch) in enumerate(traces):
-        capture: Hashable = (piece.capture and piece.capture.capture_id) or index
-        if capture not in latest or piece.size > latest[capture][0].size:
-            latest[capture] = piece, stretch
+    latest: dict[Hashable, tuple[TraceSummary, RunRange | None]] = {}
+    for index, (summary, run_range) in enumerate(traces):
+        capture: Hashable = (summary.capture and summary.capture.capture_id) or index
+        if capture not in latest or summary.size > latest[capture][0].size:
+            latest[capture] = summary, run_range
 
     owners: dict[Hashable, Hashable] = {}
-    ends: dict[Hashable, Stretch] = {}
-    stretches = {capture: stretch for capture, (_, stretch) in latest.items() if stretch}
-    for capture, stretch in sorted(stretches.items(), key=lambda item: item[1].first):
-        owners[capture] = next((o for o, end in ends.items() if stretch.follows(end)), capture)
-        ends[owners[capture]] = stretch
+    ends: dict[Hashable, RunRange] = {}
+    ranges = {capture: run_range for capture, (_, run_range) in latest.items() if run_range}
+    for capture, run_range in sorted(ranges.items(), key=lambda item: item[1].first):
+        owners[capture] = next((o for o, end in ends.items() if run_range.follows(end)), capture)
+        ends[owners[capture]] = run_range
 
-    processes: dict[Hashable, list[Piece]] = {}
-    for capture, (piece, _) in latest.items():
-        process = (piece.capture and piece.capture.process_id) or owners.get(capture, capture)
-        processes.setdefault(process, []).append(piece)
+    processes: dict[Hashable, list[TraceSummary]] = {}
+    for capture, (summary, _) in latest.items():
+        process = (summary.capture and summary.capture.process_id) or owners.get(capture, capture)
+        processes.setdefault(process, []).append(summary)
     return list(processes.values())

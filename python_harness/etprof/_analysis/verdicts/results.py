@@ -1,19 +1,19 @@
 """What a comparison found. Every output format is drawn from this."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from etprof._analysis.accuracy.agreement import Accuracy
 from etprof._analysis.verdicts.intervals import Change
-from etprof._analysis.verdicts.judgement import Evidence
+from etprof._analysis.verdicts.judgement import FAILURES, Evidence, Judgement, SliceChange
 from etprof._analysis.verdicts.rules import Rules, Verdict
 from etprof._analysis.verdicts.samples import Kind
 from etprof._base.kinds import readable_name
 
 Ending = Literal["clear", "time limit", "process limit"]
 
-#: With this much more of its runs failing, a side's times no longer stand for it.
-_MORE_FAILURES = 0.01
+_MICROSECOND_NS = 1000
 
 
 @dataclass(frozen=True)
@@ -22,16 +22,12 @@ class SideSummary:
     kind: Kind
     processes: int
     runs: int  #: that the times are of, kept or not
-    median_ns: float
+    median_ns: float  #: over several slices, their geometric mean with the mix held fixed
     samples_ns: tuple[float, ...]  #: each process's usual run
     failed_runs: int
     replies: int  #: of a language model
-    #: The times are of slow runs that a threshold chose, so the usual time is lower.
+    #: Its traces kept only slow runs and did not count the others, so there is no verdict.
     slow_only: bool
-
-    @property
-    def failed_share(self) -> float:
-        return self.failed_runs / max(self.failed_runs + self.runs, 1)
 
 
 @dataclass(frozen=True)
@@ -53,26 +49,6 @@ class RowChange:
     @property
     def added_ns(self) -> float:
         return (self.after_ns or 0) - (self.before_ns or 0)
-
-
-@dataclass(frozen=True)
-class GroupSide:
-    runs: int
-    p50_ns: float
-
-
-@dataclass(frozen=True)
-class GroupChange:
-    tag: str | None
-    shapes: str | None
-    before: GroupSide | None
-    after: GroupSide | None
-    change: Change | None
-    verdict: Verdict | None
-
-    @property
-    def sides(self) -> tuple[GroupSide | None, GroupSide | None]:
-        return self.before, self.after
 
 
 @dataclass(frozen=True)
@@ -105,17 +81,13 @@ class Replies:
 class Comparison:
     before: SideSummary
     after: SideSummary
-    rules: Rules
+    judgement: Judgement
+    #: The usual run, or a token, with the mix held fixed. None if no timed runs are alike.
+    overall: SliceChange | None
     per: Literal["run", "token"]  #: what the sides' times are of
-    evidence: Evidence
     row_evidence: Evidence  #: many rows need more processes than the whole run does
-    confidence: float | None  #: of the whole run's interval; None under the floor
     ending: Ending | None  #: why the turns ended, if the sides took turns
-    change: Change
-    verdict: Verdict
-    gated: bool  #: there is a gate on time, and the run is long enough for it
-    inputs_differ: bool
-    groups: tuple[GroupChange, ...]
+    unlike: Mapping[str, tuple[str, str]]  #: see `Slicer.unlike`
     figures: tuple[FigureChange, ...]
     matched_by: Literal["layer and kind", "kind"]
     rows: tuple[RowChange, ...]  #: the largest difference first
@@ -123,51 +95,92 @@ class Comparison:
     notes: tuple[str, ...]
     #: For two models: the outputs of the one after, against those of the one before.
     accuracy: Accuracy | None = None
+    #: Both models ran the same inputs from the user, so their outputs should agree.
+    real_inputs: bool = False
     replies: Replies | None = None
+
+    @property
+    def rules(self) -> Rules:
+        return self.judgement.rules
 
     @property
     def sides(self) -> tuple[SideSummary, SideSummary]:
         return self.before, self.after
 
     @property
+    def change(self) -> Change:
+        """Two models that took turns always have one."""
+        assert self.overall is not None
+        return self.overall.change
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.judgement.verdict
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.overall.evidence if self.overall else "floor"
+
+    @property
     def added_ns(self) -> float:
         return self.after.median_ns - self.before.median_ns
 
     @property
-    def is_bound_only(self) -> bool:
-        """A side's usual time is unknown, so `change.percent` is no estimate."""
-        return self.before.slow_only or self.after.slow_only
+    def inputs_differ(self) -> bool:
+        parts = {*self.unlike, *(each.part for each in self.judgement.mix)}
+        return bool(parts - {"phone"})
 
     @property
-    def run_fails(self) -> bool:
-        return self.gated and self.rules.fails(self.change)
+    def is_too_short(self) -> bool:
+        """The clock's own cost is a large part of such runs, so no gate applies to their time."""
+        longest = [side.value for p in self.judgement.slices for side in (p.before, p.after)]
+        return self.per == "run" and 0 < max(longest, default=0) < _MICROSECOND_NS
 
     @property
-    def is_too_slow(self) -> bool:
-        return self.run_fails or any(row.fails for row in self.rows) or self._rate_fails
+    def unjudged_sizes(self) -> list[str]:
+        """Sizes among the samples that the traces on the other side lack."""
+        models = {
+            n
+            for n, side in zip(("before", "after"), self.sides, strict=True)
+            if side.kind == "model"
+        }
+        return [each.slice.sizes or "" for each in self.judgement.unmatched if each.side in models]
 
     @property
-    def fails_more_often(self) -> bool:
-        return self.after.failed_share > self.before.failed_share + _MORE_FAILURES
+    def failing(self) -> list[SliceChange]:
+        """The parts that are worse than the limit allows, or else the whole if it is."""
+        failed = self.judgement.having("failed")
+        parts = [part for part in failed if part in self.judgement.worse] or failed
+        return [part for part in parts if part.figure == FAILURES or not self.is_too_short]
+
+    @property
+    def is_worse(self) -> bool:
+        return bool(self.failing) or any(row.fails for row in self.rows)
 
     @property
     def cannot_tell(self) -> bool:
         """The gate on time found no slowdown, but cannot rule one out."""
-        if self.rules.fail_above is None or self.is_too_slow:
+        if self.rules.fail_above is None or self.is_worse:
             return False
-        unclear = self.rules.cannot_tell(self.change) or any(f.unclear for f in self.figures)
-        return unclear or not self.gated or self.fails_more_often
+        is_blind = self.is_too_short or self.unlike or self.unjudged_sizes
+        return bool(self.judgement.cannot_tell or is_blind)
+
+    @property
+    def is_under_the_floor(self) -> bool:
+        """The gate cannot tell for want of processes, and for no other reason."""
+        is_blind = self.is_too_short or self.unlike or self.judgement.mostly_unmatched
+        is_floor = self.overall is not None and self.overall.evidence == "floor"
+        return self.cannot_tell and is_floor and not is_blind
 
     @property
     def misses(self) -> list[str]:
-        """A sentence for each output that is less accurate than the rules allow."""
-        return self.rules.thresholds.misses(self.accuracy) if self.accuracy else []
+        """A sentence for each output that is less accurate than a gate allows."""
+        rules = self.rules
+        must_agree = rules.fail_above is not None and self.real_inputs and not rules.outputs_differ
+        is_gated = must_agree or bool(rules.thresholds)
+        return rules.thresholds.failures(self.accuracy) if self.accuracy and is_gated else []
 
     @property
     def fails(self) -> bool:
         undecided = self.rules.fail_unclear and self.cannot_tell
-        return self.is_too_slow or undecided or bool(self.misses)
-
-    @property
-    def _rate_fails(self) -> bool:
-        return any(figure.fails for figure in self.figures)
+        return self.is_worse or undecided or bool(self.misses)

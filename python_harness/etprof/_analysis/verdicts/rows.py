@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from etprof._analysis.stats import median
-from etprof._analysis.times.contexts import GroupKey
-from etprof._analysis.verdicts.breakdowns import Inputs, Key, RowTime, pool
+from etprof._analysis.verdicts.breakdowns import Breakdown, Inputs, Key, RowTime, pool
 from etprof._analysis.verdicts.estimator import Estimator
-from etprof._analysis.verdicts.inputs import Matcher
-from etprof._analysis.verdicts.judgement import Evidence
+from etprof._analysis.verdicts.judgement import Evidence, Judgement
 from etprof._analysis.verdicts.results import RowChange
 from etprof._analysis.verdicts.rules import Rules, row_risk
 from etprof._analysis.verdicts.samples import Sample
+from etprof._analysis.verdicts.slices import Slice
+from etprof._analysis.verdicts.slicing import Slicer
 
 _MICROSECOND_NS = 1000
-_MOST_GROUPS = 4
+#: Rows are shown for so many slices, unless a gate applies to them.
+_MOST_SLICES = 4
 
 
 @dataclass(frozen=True)
@@ -25,35 +26,35 @@ class Rows:
     evidence: Evidence
 
 
-def judge_rows(
-    before: Sequence[Sample],
-    after: Sequence[Sample],
-    matcher: Matcher,
-    rules: Rules,
-    pairs: int | None,
-) -> Rows:
-    """Two models that took turns ran what the user chose for each, so all their rows match."""
-    sides = before, after
+#: Rows are set against each other within one slice and one exact set of inputs.
+_Like = tuple[Slice, Inputs]
+
+
+def judge_rows(slicer: Slicer, judgement: Judgement, pairs: int | None) -> Rows:
+    rules, sides = judgement.rules, slicer.sides
     everyones = [each for side in sides for sample in side for each in sample.breakdowns]
     by_layer = bool(everyones) and all(each.by_layer for each in everyones)
 
-    def gather(side: Sequence[Sample], inputs: Inputs | None) -> dict[Key, list[RowTime]]:
+    def gather(side: Sequence[Sample], like: _Like | None) -> dict[Key, list[RowTime]]:
         parts = defaultdict(list)
         for sample in side:
-            wanted = [b for b in sample.breakdowns if inputs in (None, matcher.shared(b.inputs))]
+            wanted = [b for b in sample.breakdowns if like in (None, _like(slicer, sample, b))]
             for key, part in pool(wanted, by_layer).items():
                 parts[key].append(part)
         return parts
 
-    shared = [] if pairs else _choose_inputs(before, after, matcher)
-    are_named = len(matcher.mixes[0] | matcher.mixes[1]) > 1
-    chosen: Sequence[Inputs | None] = shared or [None]
+    shared = _choose(slicer, judgement)
+    all_seen = {_like(slicer, s, each) for side in sides for s in side for each in s.breakdowns}
+    are_named = len(all_seen) > 1 or len(judgement.slices) + len(judgement.unmatched) > 1
+    has_phones = len({part.slice.phone for part in judgement.slices}) > 1
+    chosen: Sequence[_Like | None] = shared or [None]
     tables = {
-        (str(inputs) or None) if inputs and are_named else None: [gather(s, inputs) for s in sides]
-        for inputs in chosen
+        _name(like, has_phones) if like and are_named else None: [gather(s, like) for s in sides]
+        for like in chosen
     }
     count = sum(len(old | new) for old, new in tables.values() if old and new)
     estimator = Estimator(pairs, row_risk(count), rules.row_floor)
+    # Two models that took turns ran what the user chose for each, so all their rows match.
     are_alike = bool(pairs or shared)
     changes = [
         _judge(key, inputs, old[key], new[key], rules, estimator if are_alike else None)
@@ -62,21 +63,31 @@ def judge_rows(
         for key in old | new
     ]
     changes.sort(key=lambda row: -abs(row.added_ns))
-    return Rows(tuple(changes), by_layer, estimator.evidence(len(before), len(after)))
+    return Rows(tuple(changes), by_layer, estimator.evidence(len(sides[0]), len(sides[1])))
 
 
-def _choose_inputs(
-    before: Sequence[Sample], after: Sequence[Sample], matcher: Matcher
-) -> list[Inputs]:
-    """Of each group, the inputs that both sides ran and that took most time."""
-    times: list[Counter[Inputs]] = [Counter(), Counter()]
-    for spent, side in zip(times, (before, after), strict=True):
-        for each in (breakdown for sample in side for breakdown in sample.breakdowns):
-            spent[matcher.shared(each.inputs)] += round(each.total_ns) + 1
-    chosen: dict[GroupKey, Inputs] = {}
-    for inputs, _ in (times[0] & times[1]).most_common():
-        chosen.setdefault(matcher.group(inputs), inputs)
-    return list(chosen.values())[:_MOST_GROUPS]
+def _like(slicer: Slicer, sample: Sample, breakdown: Breakdown) -> _Like:
+    return slicer.slice_of(sample, breakdown.inputs), slicer.shared(breakdown.inputs)
+
+
+def _name(like: _Like, with_phone: bool) -> str | None:
+    return ", ".join(filter(None, (like[0].phone if with_phone else "", str(like[1])))) or None
+
+
+def _choose(slicer: Slicer, judgement: Judgement) -> list[_Like]:
+    """Of each slice, the inputs that both sides ran and that took most time. Slices that got
+    slower come first."""
+    times: list[Counter[_Like]] = [Counter(), Counter()]
+    for spent, side in zip(times, slicer.sides, strict=True):
+        for sample in side:
+            for each in sample.breakdowns:
+                spent[_like(slicer, sample, each)] += round(each.total_ns) + 1
+    chosen: dict[Slice, _Like] = {}
+    for like, _ in (times[0] & times[1]).most_common():
+        chosen.setdefault(like[0], like)
+    slower = {part.slice for part in judgement.slices if part.verdict == "slower"}
+    ordered = sorted(chosen.values(), key=lambda like: like[0] not in slower)
+    return ordered if judgement.rules.per_layer else ordered[:_MOST_SLICES]
 
 
 def _judge(

@@ -9,6 +9,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -53,18 +54,19 @@ def judge_slices(
     """`paired` says that the sides took turns. Every slice must then be shown to be within the
     limit, since more processes could have been run. `resolution` is the share by which the times
     may be off, as those from a histogram are. Give `risk` if this is one of several verdicts."""
-    tables = [Table(side, len(slices)) for side in (before, after)]
-    if risk is None:
-        risk = paired_risk(len(np.unique(before.process))) if paired else RISK
+    tables = [Table(side, len(slices), paired) for side in (before, after)]
     names = [
         name
         for name in before.figures
         if name in after.figures
         and all(np.isfinite(s.figures[name]).any() for s in (before, after))
     ]
-    has_failures = any(table.failed.any() for table in tables)
-    risk /= max(len(names) + has_failures, 1)
-    judge = _Judge(slices, tables, rules, paired, resolution, risk)
+    has_failures = any(t.failed.any() for t in tables) and all(len(t.slice) for t in tables)
+    figures = max(len(names) + has_failures, 1)
+    if risk is None and paired:
+        shares = figures * (2 * len(slices) if len(slices) > 1 else 1)
+        risk = paired_risk(len(np.unique(before.process)), shares)
+    judge = _Judge(slices, tables, rules, paired, resolution, (risk or RISK) / figures)
     found = [judge.times(name) for name in names] + ([judge.failures()] if has_failures else [])
     overall = tuple(whole for whole, _ in found if whole)
     parts = sorted((part for _, each in found for part in each), key=_worst_first)
@@ -140,7 +142,7 @@ class _Judge:
 
     def times(self, name: str) -> _Found:
         times = _time_changes(self._slices, self._tables, name, self._paired)
-        values = [_sign(name) * side.centre for side in times.sides]
+        values = [_sign(name) * side.median for side in times.sides]
         figure = _Figure(name, times.weight, times.shift, values, [s.used for s in times.sides])
         matched = np.flatnonzero(times.weight).tolist()
         whole_risk, risk = self._risks(figure)
@@ -152,6 +154,8 @@ class _Judge:
             whole = times.of_pairs(whole_risk, floor)
         else:
             [whole] = times.of_groups(self._whole, whole_risk, floor)
+        if whole and whole.evidence == "floor":
+            whole = times.reaching(whole, singles)
         wider = [times.of_groups(grouping, risk, floor) for grouping in self._wider]
         return self._gather(figure, whole, singles, wider)
 
@@ -239,7 +243,7 @@ class _Judge:
                 grouping.sums(table.by_slice(table.failed * used) * matched),
             )
             columns = [each.astype(np.int64).tolist() for each in counts]
-            columns.append((value if figure.name == FAILURES else np.exp(value)).tolist())
+            columns.append((value if figure.name == FAILURES else np.exp(value).round(6)).tolist())
             sides.append([SliceSide(*row) for row in zip(*columns, strict=True)])
         return list(zip(sides[0], sides[1], strict=True))
 
@@ -313,16 +317,20 @@ def _unmatched(
 ) -> Iterator[Unmatched]:
     for table in tables:
         counts = [table.by_slice(each) for each in (None, table.runs, table.failed)]
+        logs = np.log(np.maximum(table.summaries.figures.get("p50_ns", table.runs * np.nan), 1))
+        timed = table.by_slice(np.isfinite(logs))
+        usual = np.exp(ratio(table.by_slice(np.nan_to_num(logs)), timed))
         for index in np.flatnonzero(~matched & (counts[0] > 0)).tolist():
             processes, runs, failed = (int(each[index]) for each in counts)
-            is_before = table is tables[0]
-            yield Unmatched(
-                slices[index], "before" if is_before else "after", processes, runs, failed
-            )
+            side: Literal["before", "after"] = "before" if table is tables[0] else "after"
+            p50_ns = float(usual[index]) if timed[index] else None
+            yield Unmatched(slices[index], side, processes, runs, failed, p50_ns)
 
 
 def _mix(slices: Sequence[Slice], tables: Sequence[Table]) -> Iterator[MixChange]:
-    votes = [(t.by_slice(t.vote) / max(t.vote.sum(), 1)).tolist() for t in tables]
+    if not all(len(table.slice) for table in tables):
+        return
+    votes = [(t.by_slice(t.vote) / t.vote.sum()).tolist() for t in tables]
     for place, part in enumerate(Slice._fields):
         old, new = shares = [Counter[str]() for _ in tables]
         for share, side in zip(shares, votes, strict=True):

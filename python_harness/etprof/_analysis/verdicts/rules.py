@@ -1,21 +1,21 @@
 """When a change counts, and when there is enough evidence to stop."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from etprof._analysis.accuracy.thresholds import Thresholds
-from etprof._analysis.verdicts.intervals import Change, least_paired_risk, paired_change
+from etprof._analysis.verdicts.intervals import Change, least_paired_risk
 
 #: The most often that a whole comparison may call a model changed against itself.
 RISK = 0.05
 
-#: The numbers of pairs at which the evidence is looked at. Looking after every pair would find
-#: a difference sooner or later where there is none.
-LOOKS = (9, 12, 16, 22, 30, 42, 60, 85, 120)
+#: The numbers of pairs after which an interim check may end the turns. A check after every pair
+#: would sooner or later find a difference where there is none.
+CHECKS = (9, 12, 16, 22, 30, 42, 60, 85, 120)
+LOOKS = CHECKS
 
-#: Each look has an equal share of the risk, and so has a last one when time runs out.
-RISK_PER_LOOK = RISK / (len(LOOKS) + 1)
+#: Each check has an equal share of the risk, and so has a last one when time runs out.
+RISK_PER_CHECK = RISK / (len(CHECKS) + 1)
 
 #: Smaller changes come and go with where the weights happen to lie in memory.
 NEGLIGIBLE_PERCENT = 3.0
@@ -31,9 +31,11 @@ class Rules:
     fail_above: float | None = None  #: percent
     per_layer: bool = False  #: the gate applies to each row too
     floor: float = DEFAULT_FLOOR_PERCENT
-    fail_unclear: bool = False  #: a gate that cannot tell fails
+    fail_unclear: bool = True  #: a gate that cannot tell fails
     thresholds: Thresholds = field(default_factory=Thresholds)  #: for two models' outputs
     least_pairs: int = 1  #: these run even past the time limit
+    outputs_differ: bool = False  #: the models are meant to give other outputs
+    limit_is_floor: bool = False  #: see `at_the_floor`
 
     @property
     def row_floor(self) -> float:
@@ -48,7 +50,11 @@ class Rules:
             return "slower"
         if change.high < 0 and change.percent < -negligible:
             return "faster"
-        return "same" if -negligible <= change.low and change.high <= negligible else "unclear"
+        # A gate says how much of a change matters, so its limit may bound the interval.
+        reach = self.fail_above if self.fail_above and not self.limit_is_floor else 0
+        reach = max(reach, negligible)
+        is_small = abs(change.percent) <= negligible
+        return "same" if is_small and -reach <= change.low and change.high <= reach else "unclear"
 
     def fails(self, change: Change) -> bool:
         """A gate fails on a slowdown that is both beyond noise and above the limit."""
@@ -56,22 +62,18 @@ class Rules:
 
     def cannot_tell(self, change: Change) -> bool:
         """The gate does not fail, yet the slowdown may be above its limit."""
-        if self.fail_above is None or self.fails(change):
-            return False
-        return change.high > self.fail_above and not _is_narrow(change)
+        is_above = self.fail_above is not None and change.high > self.fail_above
+        return is_above and not self.fails(change)
 
-    def is_enough(self, before: Sequence[float], after: Sequence[float], rows: int = 1) -> bool:
-        """Whether these pairs of processes answer the question, and can judge so many rows."""
-        if len(before) not in LOOKS or least_paired_risk(len(before)) > row_risk(rows):
-            return False
-        change = paired_change(before, after, RISK_PER_LOOK)
-        if self.fail_above is None:
-            return self.verdict(change) != "unclear"
-        return _is_narrow(change) or not change.low <= self.fail_above <= change.high
+    @property
+    def needs_several_processes(self) -> bool:
+        """An unchanged model could never pass this gate by the floor."""
+        return self.fail_unclear and self.fail_above is not None and self.fail_above <= self.floor
 
-
-def _is_narrow(change: Change) -> bool:
-    return change.high - change.low < NEGLIGIBLE_PERCENT
+    def at_the_floor(self) -> "Rules":
+        """The gate for too few processes where the user set no limit: only a slowdown beyond the
+        noise floor fails."""
+        return replace(self, fail_above=self.floor, fail_unclear=False, limit_is_floor=True)
 
 
 def row_risk(rows: int) -> float:
@@ -79,6 +81,9 @@ def row_risk(rows: int) -> float:
     return RISK / max(rows, 1)
 
 
-def paired_risk(pairs: int) -> float:
-    """The risk left for the verdict: all of it if time ran out before the first look."""
-    return RISK if pairs < LOOKS[0] else RISK_PER_LOOK
+def paired_risk(pairs: int, parts: int) -> float:
+    """The risk for a verdict on sides that took turns, which so many parts will share.
+
+    It is all of `RISK` if the pairs are too few for any interim check to have ended the turns.
+    """
+    return RISK if least_paired_risk(pairs) > RISK_PER_CHECK / parts else RISK_PER_CHECK

@@ -45,6 +45,9 @@ class Summaries:
     #: The usual `SizeRange.size` of the row's runs, or their prompt's length. NaN if unknown.
     #: With it, a shift towards the long end of a range is not taken for a slowdown.
     size: Array | None = None
+    #: Two columns: the lowest and highest factor by which chance may have moved "p50_ns", where a
+    #: row has few runs. It counts only where the processes are too few to show that themselves.
+    span: Array | None = None
 
 
 class SizeRange(NamedTuple):

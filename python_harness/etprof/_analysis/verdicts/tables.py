@@ -12,15 +12,17 @@ from etprof._trace.arrays import Array
 class Table:
     """One side's summaries, with its processes numbered from 0."""
 
-    def __init__(self, summaries: Summaries, slices: int) -> None:
+    def __init__(self, summaries: Summaries, slices: int, paired: bool = False) -> None:
         self.summaries = summaries
         self.slices = slices
         self.process = np.unique(summaries.process, return_inverse=True)[1].astype(np.int32)
         self.slice = np.asarray(summaries.slice, np.int32)
         self.runs = np.asarray(summaries.runs)
         self.failed = np.asarray(summaries.failed)
+        # In turns it is we who choose how many runs each slice gets, so the slices count alike.
+        use = np.ones(len(self.runs)) if paired else self.runs
         #: Each process has one vote, which it divides among its slices as it did its runs.
-        self.vote: Array = self.runs / np.bincount(self.process, self.runs)[self.process]
+        self.vote: Array = use / np.bincount(self.process, use)[self.process]
 
     def by_slice(self, values: Array | None = None) -> Array:
         """The sum of one value for each row, or else the count of processes."""

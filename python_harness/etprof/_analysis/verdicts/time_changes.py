@@ -1,7 +1,7 @@
 """How one figure of time changed in each slice, and in groups of slices with their mix fixed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from etprof._trace.arrays import Array
 _TRIM = 0.2
 
 #: With fewer processes on a side, a group cannot show its own noise.
-_LEAST_FOR_A_GROUP = 4
+LEAST_FOR_A_GROUP = 4
 
 
 class Estimate(NamedTuple):
@@ -43,6 +43,9 @@ class _Side:
         kept = self.count - 2 * cut
         ordered = np.append(logs[self._rows], 0)
         low, high = ordered[self._start + cut], ordered[self._start + self.count - cut - 1]
+        last = self._start + self.count - 1
+        middles = (self._start + last) // 2, (self._start + last + 1) // 2
+        self.median = (ordered[middles[0]] + ordered[middles[1]]) / 2
         clipped = np.where(self.used, logs.clip(low[table.slice], high[table.slice]), 0)
         total = table.by_slice(clipped)
         self.centre = ratio(total - cut * (low + high), kept)
@@ -87,7 +90,20 @@ class TimeChanges:
                 rows, pairs = [r[p] for r, p in zip(rows, places, strict=True)], len(shared)
         old, new = (np.exp(side.logs[r]) for side, r in zip(self.sides, rows, strict=True))
         estimator = Estimator(pairs, risk, floor)
-        return Estimate(estimator.change(old, new), estimator.evidence(len(old), len(new)))
+        change, evidence = estimator.change(old, new), estimator.evidence(len(old), len(new))
+        spans = [side.table.summaries.span for side in self.sides]
+        if evidence == "floor" and spans[0] is not None and spans[1] is not None:
+            old = old[:, None] * np.nan_to_num(spans[0][rows[0]], nan=1)
+            new = new[:, None] * np.nan_to_num(spans[1][rows[1]], nan=1)
+            change = change.including(float(new.min() / old.max()), float(new.max() / old.min()))
+        return Estimate(change, evidence)
+
+    def reaching(self, whole: Estimate, slices: Mapping[int, Estimate]) -> Estimate:
+        """Under the floor the same few processes are in every slice, so their errors add up."""
+        ends = np.array([(each.change.low, each.change.high) for each in slices.values()])
+        logs = np.log(np.maximum(1 + ends / 100, 1e-15))
+        ratios = np.exp(np.average(logs, axis=0, weights=self.weight[list(slices)]))
+        return whole._replace(change=whole.change.including(*ratios.tolist()))
 
     def of_pairs(self, risk: float, floor: float) -> Estimate:
         """The whole, if the sides took turns: each process is reduced to its weighted mean."""
@@ -126,7 +142,7 @@ class TimeChanges:
             fewest = np.minimum(fewest, ratio(np.ones(len(squares)), squares))
         freedom = np.maximum(3, (1 - 2 * _TRIM) * fewest)
         reach = intervals.student_quantile(risk, freedom) * np.sqrt(variance)
-        is_enough = fewest.round() >= _LEAST_FOR_A_GROUP
+        is_enough = fewest.round() >= LEAST_FOR_A_GROUP
         assumed = np.maximum(math.log1p(floor / 100), 2 * np.sqrt(variance))
         reach = np.where(is_enough, reach, assumed)
         return [

@@ -1,43 +1,47 @@
 """A comparison as a table, Markdown, a page or JSON."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from etprof._analysis.accuracy.agreement import Accuracy
 from etprof._analysis.verdicts.results import Comparison
+from etprof._analysis.verdicts.slices import Slice
 from etprof._commands.compare.document import compose
+from etprof._document import accuracy, formats
 from etprof._document import comparison as wording
-from etprof._document import formats
+from etprof._document.judgement import as_json
 from etprof._measure.comparing.compare import Place
 
 JSON_VERSION = 1
 
 
 def render(comparison: Comparison, place: Place | None, form: str, top: int) -> bytes:
-    """`top` limits the rows of the table and of Markdown; 0 shows all."""
+    """`top` limits the rows that are shown; 0 shows all. A page can open the rest."""
     if form == "json":
         return f"{json.dumps(_json(comparison, place), indent=2)}\n".encode()
-    return formats.render(compose(comparison, place, 0 if form == "html" else top), form)
+    return formats.render(compose(comparison, place, top), form)
 
 
 def _json(comparison: Comparison, place: Place | None) -> dict[str, Any]:
-    rules = comparison.rules
+    rules, overall = comparison.rules, comparison.overall
     gate = {
         "fail_above": rules.fail_above,
         "per_layer": rules.per_layer,
         "fails": comparison.fails,
         "cannot_tell": comparison.cannot_tell,
         "fail_unclear": rules.fail_unclear,
+        "outputs_differ": rules.outputs_differ,
+        "bounds": rules.thresholds.to_json(),
         "min_sqnr_db": rules.thresholds.min_sqnr,
     }
     return {
         "version": JSON_VERSION,
         "verdict": comparison.verdict,
-        "change": asdict(comparison.change),
+        "change": overall and asdict(overall.change),
         "per": comparison.per,
         "evidence": comparison.evidence,
-        "confidence": comparison.confidence,
+        "confidence": overall and overall.confidence,
         "floor_percent": rules.floor if comparison.evidence == "floor" else None,
         "row_floor_percent": rules.row_floor if comparison.row_evidence == "floor" else None,
         "ending": comparison.ending,
@@ -47,10 +51,11 @@ def _json(comparison: Comparison, place: Place | None) -> dict[str, Any]:
         "before": asdict(comparison.before),
         "after": asdict(comparison.after),
         "inputs_differ": comparison.inputs_differ,
-        "accuracy": comparison.accuracy and _accuracy(comparison.accuracy),
+        "accuracy": comparison.accuracy and accuracy.as_json(comparison.accuracy),
         "replies": comparison.replies and asdict(comparison.replies),
-        "notes": [*wording.evidence(comparison), *comparison.warnings, *comparison.notes],
-        "groups": [asdict(group) for group in comparison.groups],
+        "notes": [*wording.evidence(comparison), *wording.warnings(comparison), *comparison.notes],
+        **as_json(comparison.judgement),
+        "groups": list(_groups(comparison)) if wording.has_slices(comparison) else [],
         "figures": [asdict(figure) for figure in comparison.figures],
         "matched_by": comparison.matched_by,
         "rows": [
@@ -59,10 +64,21 @@ def _json(comparison: Comparison, place: Place | None) -> dict[str, Any]:
     }
 
 
-def _accuracy(accuracy: Accuracy) -> dict[str, Any]:
-    return {
-        "sqnr_db": accuracy.sqnr_db,
-        "samples": accuracy.samples,
-        "worst_sample": accuracy.worst.sample,
-        "outputs": [asdict(output) for output in accuracy.by_output()],
-    }
+def _groups(comparison: Comparison) -> Iterator[dict[str, object]]:
+    """The slices of the usual run, under the keys that this format has always had."""
+
+    def group(name: Slice, **fields: object) -> dict[str, object]:
+        names = {"tag": name.tag or None, "shapes": name.sizes or None, "phone": name.phone or None}
+        return {**names, **dict.fromkeys(("before", "after", "change", "verdict")), **fields}
+
+    for part in comparison.judgement.slices:
+        if part.figure == "p50_ns":
+            old, new = (
+                {"runs": s.runs - s.failed, "p50_ns": s.value} for s in (part.before, part.after)
+            )
+            change = asdict(part.change)
+            yield group(part.slice, before=old, after=new, change=change, verdict=part.verdict)
+    for each in comparison.judgement.unmatched:
+        yield group(
+            each.slice, **{each.side: {"runs": each.runs - each.failed, "p50_ns": each.p50_ns}}
+        )

@@ -45,18 +45,22 @@ class Budgets:
 
 
 def overruns(result: TestResult) -> Iterator[str]:
-    """One sentence for each of the result's budgets that it does not keep."""
+    """One sentence for each of the result's budgets, and each size of input, that is not kept."""
     for key, limit in result.budgets.items():
         what, holders, name = _BUDGETS[key]
         holder = next(filter(None, (getattr(result, each) for each in holders)), result)
-        if (value := getattr(holder, name, None)) is None:
-            yield f"{what} could not be measured here, so {key} cannot be checked"
-        elif key.endswith("_ms") and value > limit * 1e6:
-            yield f"{what}, {duration(value)}, is over the budget of {limit:g} ms"
-        elif key.endswith("_mib") and value > limit * (1 << 20):
-            yield f"{what}, {size(value)}, is over the budget of {limit:g} MiB"
-        elif key.endswith("_per_s") and value < limit:
-            yield f"{what}, {token_rate(value)}, is under the minimum of {limit:g} tok/s"
+        measured = {what: holder}
+        if result.sizes and holders == ("timing",):
+            measured = {f"{what} at {each.sizes}": each.timing for each in result.sizes}
+        for what, holder in measured.items():
+            if (value := getattr(holder, name, None)) is None:
+                yield f"{what} could not be measured here, so {key} cannot be checked"
+            elif key.endswith("_ms") and value > limit * 1e6:
+                yield f"{what}, {duration(value)}, is over the budget of {limit:g} ms"
+            elif key.endswith("_mib") and value > limit * (1 << 20):
+                yield f"{what}, {size(value)}, is over the budget of {limit:g} MiB"
+            elif key.endswith("_per_s") and value < limit:
+                yield f"{what}, {token_rate(value)}, is under the minimum of {limit:g} tok/s"
 
 
 def _matches(name: str, pattern: str) -> bool:

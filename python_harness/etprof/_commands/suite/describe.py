@@ -45,6 +45,9 @@ def _test_lines(test: TestResult, explained: str | None) -> list[str]:
     problems = "\n".join(problem for problem in test.problems if problem != explained)
     lines += [_INDENT + printable(line) for line in problems.split("\n") if line]
     notes = list(test.notes)
+    if test.sizes:
+        medians = "; ".join(f"{each.sizes} {duration(each.timing.p50_ns)}" for each in test.sizes)
+        notes.insert(0, f"The times are of the slowest size. Medians: {medians}")
     for row in test.slowest[:1]:
         layer = f" in {row.layer}" if row.layer else ""
         notes.append(f"Slowest: {row.label}{layer}, {percent(row.share)}")

@@ -14,8 +14,9 @@ _NotNegative = Annotated[float, Field(ge=0)]
 _Positive = Annotated[float, Field(gt=0)]
 _Percent = Annotated[float, Field(ge=0, le=100)]
 
-THRESHOLDS = ("min_sqnr", "min_cosine", "max_error", "min_top1", "min_top5")
+THRESHOLDS = ("min_sqnr", "min_cosine", "max_error", "min_top1", "min_top5", "max_kl", "min_metric")
 _FOR_REPLIES = {"budget_ttft_ms", "min_prefill_tokens_per_s", "min_decode_tokens_per_s"}
+_SWITCHES = ("fail_unclear", "outputs_differ")
 _FOR_RUNS = {
     "budget_ms",
     "budget_p90_ms",
@@ -24,6 +25,8 @@ _FOR_RUNS = {
     "expected",
     "rtol",
     "atol",
+    "metric",
+    "outputs_differ",
     *THRESHOLDS,
 }
 
@@ -37,7 +40,7 @@ class _Section(BaseModel):
         """A blank `budget_ms:` must not switch a check off, nor `runs: yes` mean 1."""
         if value is None:
             raise ValueError("has no value; give one, or remove the key")
-        if isinstance(value, bool) and info.field_name != "fail_unclear":
+        if isinstance(value, bool) and info.field_name not in _SWITCHES:
             raise ValueError("YAML reads this as true or false; give a number, or quote text")
         return value
 
@@ -77,6 +80,9 @@ class TestSection(BudgetSection):
     max_error: _NotNegative | None = None
     min_top1: _Percent | None = None
     min_top5: _Percent | None = None
+    max_kl: _NotNegative | None = None
+    metric: _Text | None = None
+    min_metric: float | None = None
     runs: Annotated[int, Field(ge=1, le=MAX_RUNS)] | None = None
     threads: Annotated[int, Field(ge=0, le=MAX_THREADS)] = 0
     llm: LlmSection | None = None
@@ -84,8 +90,9 @@ class TestSection(BudgetSection):
     timeout_s: Annotated[float, Field(gt=0, le=MAX_TIMEOUT_S)] = DEFAULT_TIMEOUT_S
     baseline: _Text | None = None
     baseline_data: list[_Text] = []
-    fail_above: _NotNegative = 10.0
-    fail_unclear: bool = False
+    fail_above: _NotNegative | None = None
+    fail_unclear: bool | None = None
+    outputs_differ: bool = False
 
     @field_validator("data", "baseline_data", mode="before")
     @classmethod
@@ -97,7 +104,8 @@ class TestSection(BudgetSection):
         given = self.model_fields_set.union(*(own.limits() for own in self.devices.values()))
         if self.llm and (others := given & _FOR_RUNS):
             raise ValueError(f"{min(others)} is for single runs, and does not go with llm")
-        needs = dict.fromkeys(("fail_above", "fail_unclear", "baseline_data"), "baseline")
+        needs = dict.fromkeys(("fail_above", "baseline_data", *_SWITCHES), "baseline")
+        needs["min_metric"] = "metric"
         for key, needed in (needs | dict.fromkeys(sorted(_FOR_REPLIES), "llm")).items():
             if key in given and needed not in given:
                 raise ValueError(f"{key} does nothing without {needed}; add that, or remove it")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from etprof._commands.suite.results import ReplyTiming, TestResult
+from etprof._commands.suite.results import ReplyTiming, SizeTiming, TestResult
 from etprof._commands.suite.suite import SuiteTest
 from etprof._devices.interface import Device
 from etprof._measure.conditions import Conditions
@@ -11,6 +11,7 @@ from etprof._measure.generation import Generator
 from etprof._measure.job import Job
 from etprof._measure.prompted import Prompted
 from etprof._measure.samples import run_samples, sample_names
+from etprof._measure.timed_sizes import timed_sizes
 from etprof._measure.timing import Timing
 from etprof._measure.workload import Workload
 
@@ -25,20 +26,32 @@ def measure(test: SuiteTest, device: Device, scratch: Path, result: TestResult) 
 def _runs(
     test: SuiteTest, workload: Workload, device: Device, scratch: Path, result: TestResult
 ) -> Path:
-    job = Job(device, [workload], scratch)
-    expectation = test.expectation
-    [measured] = job.run(test.plan, keep_outputs=expectation is not None)
+    sizes = timed_sizes(workload)
+    job = Job(device, [size.of(workload) for size in sizes], scratch, share_loads=True)
+    expectation, names = test.expectation, sample_names(workload)
+    each = job.run(
+        test.plan, keep_outputs=bool(expectation) and not workload.samples, one_trace=True
+    )
     conditions = _record(job.conditions(), result)
+    measured = each[0]
     result.memory, result.timing = measured.memory, Timing.of(measured)
+    if len(sizes) > 1:
+        alone = [job.run_alone(index, test.plan.timeout_s) for index in range(len(sizes))]
+        result.sizes = [
+            SizeTiming(size.name, names[size.sample], Timing.of(timed, own))
+            for size, timed, own in zip(sizes, each, alone, strict=True)
+        ]
+        result.timing = max((size.timing for size in result.sizes), key=lambda t: t.p50_ns)
+        memories = (own.memory for own in alone if own.memory)
+        result.memory = max(memories, key=lambda memory: memory.peak_bytes, default=None)
     result.notes += caveats(result.timing, conditions)
     if expectation:
-        names = sample_names(workload)
-        if len(names) == 1:
+        if not workload.samples:
             checked = expectation.check([(names[0], measured.outputs)])
         else:
-            samples = run_samples(job, test.plan.timeout_s)
+            samples = run_samples(Job(device, [workload], scratch), test.plan.timeout_s)
             checked = expectation.check((name, outputs) for name, [outputs] in samples)
-        result.samples, result.accuracy = len(names), checked.accuracy.by_output()
+        result.samples, result.accuracy = checked.accuracy.samples, checked.accuracy.by_output()
         result.outputs_checked = len(result.accuracy)
         result.problems += checked.problems
         result.notes += checked.notes

@@ -43,6 +43,13 @@ class ReplyTiming:
 
 
 @dataclass(frozen=True)
+class SizeTiming:
+    sizes: str  #: the range, such as "[1,17..32]"
+    sample: str  #: the largest in that range, which was timed
+    timing: Timing
+
+
+@dataclass(frozen=True)
 class SlowRow:
     name: str  #: as the trace stores it
     label: str  #: as reports show it
@@ -55,7 +62,7 @@ class SlowRow:
 class TestResult:
     name: str
     model: str
-    #: failed: a wrong output, a blown budget or a slowdown. error: it could not be measured.
+    #: failed: a wrong output, a missed budget or a slowdown. error: it could not be measured.
     status: Literal["passed", "failed", "error"] = "passed"
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -66,7 +73,8 @@ class TestResult:
     file_bytes: int | None = None  #: of the model and its weights
     samples: int = 0  #: on which the outputs were checked
     accuracy: list[Agreement] = field(default_factory=list)  #: of each checked output
-    timing: Timing | None = None
+    timing: Timing | None = None  #: of the slowest size
+    sizes: list[SizeTiming] = field(default_factory=list)  #: if the samples have several
     llm: ReplyTiming | None = None
     memory: Memory | None = None
     conditions: Conditions | None = None

@@ -6,6 +6,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from etprof._analysis.accuracy.metric import check_metric, read_metric
 from etprof._analysis.accuracy.thresholds import Thresholds
 from etprof._base.errors import EtprofError
 from etprof._base.yaml import load_yaml
@@ -22,8 +23,9 @@ from etprof._model.bundled import count_cases
 class Baseline:
     path: Path  #: a model, a trace or a folder of traces
     data: tuple[Path, ...]  #: a model's .ptd files
-    fail_above: float  #: percent
-    fail_unclear: bool
+    fail_above: float | None  #: percent. This and the next are None if the suite does not say.
+    fail_unclear: bool | None
+    outputs_differ: bool
     thresholds: Thresholds  #: for the test's outputs against the baseline model's
 
 
@@ -92,10 +94,17 @@ def _load_test(
     expected = locate(section.expected) if section.expected else None
     if case is not None:
         name, expected = f"{name}.{method}.{case}", expected or model
-    idle = {"rtol", "atol", *(() if section.baseline else THRESHOLDS)} & section.model_fields_set
+    idle = {
+        "rtol",
+        "atol",
+        *(() if section.baseline else (*THRESHOLDS, "metric")),
+    } & section.model_fields_set
     if idle and not expected:
         raise EtprofError(f"{max(idle)} does nothing without expected; add that, or remove it.")
-    thresholds = Thresholds(**section.model_dump(include=set(THRESHOLDS)))
+    metric = read_metric(section.metric, folder) if section.metric else None
+    if metric:
+        check_metric(metric)
+    thresholds = Thresholds(metric=metric, **section.model_dump(include=set(THRESHOLDS)))
 
     workload: Workload | Prompted
     expectation = baseline = None
@@ -116,12 +125,15 @@ def _load_test(
             expectation = load_expectation(
                 expected, workload, section.rtol, section.atol, thresholds
             )
+    if section.outputs_differ and thresholds and not expected:
+        raise EtprofError("outputs_differ goes against a bound on the outputs. Keep one of them.")
     if section.baseline:
         baseline = Baseline(
             locate(section.baseline),
             tuple(locate(text) for text in section.baseline_data),
             section.fail_above,
             section.fail_unclear,
+            section.outputs_differ,
             Thresholds() if expected else thresholds,
         )
     by_device = {pattern: own.limits() for pattern, own in section.devices.items()}

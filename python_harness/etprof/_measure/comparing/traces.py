@@ -7,8 +7,8 @@ from etprof._analysis.export_files import FileFinder
 from etprof._analysis.times.analyse import analyse
 from etprof._analysis.times.methods import could_be_one_method
 from etprof._analysis.times.profile import Profile
-from etprof._analysis.verdicts.processes import Stretch, by_process
-from etprof._analysis.verdicts.samples import Samples, make_piece, make_sample
+from etprof._analysis.verdicts.processes import RunRange, by_process
+from etprof._analysis.verdicts.samples import Samples, make_sample, summarise_trace
 from etprof._base.errors import EtprofError
 from etprof._base.filetypes import TRACE_SUFFIXES, FileType, sniff_file
 from etprof._trace import Trace, histogram, read
@@ -41,7 +41,7 @@ def read_traces(
 ) -> Samples:
     """Each process is one sample. Without `model`, look for the traces' model beside them."""
     finder = FileFinder(model, etrecord)
-    pieces = []
+    summaries = []
     first: tuple[Path, Profile] | None = None
     lacking: _LacksMethodError | None = None
     for file in list_traces(path):
@@ -58,18 +58,18 @@ def read_traces(
                 f"{path}: {first[0].name} and {file.name} are traces of different models or "
                 "methods. Keep one model's traces in a folder, or choose one with --method."
             )
-        piece = make_piece(profile, finder.files_for(file, profile))
-        pieces.append((piece, Stretch.of(trace, profile)))
-    if lacking and not pieces:
+        summary = summarise_trace(profile, finder.files_for(file, profile))
+        summaries.append((summary, RunRange.of(trace, profile)))
+    if lacking and not summaries:
         raise lacking
-    samples = [make_sample(process) for process in by_process(pieces)]
-    if not any(sample.runs or sample.figures.keys() - {"load_ns"} for sample in samples):
+    samples = [make_sample(process) for process in by_process(summaries)]
+    if not any(sample.runs or not all(g.failed for g in sample.generations) for sample in samples):
         failed = sum(sample.failed_runs for sample in samples)
         raise EtprofError(
             f"{path}: holds no run that succeeded{f', and {failed:,} that failed' * bool(failed)}. "
             "Profile while the model runs."
         )
-    return Samples(str(path), "folder" if _is_folder(path) else "trace", samples, len(pieces))
+    return Samples(str(path), "folder" if _is_folder(path) else "trace", samples, len(summaries))
 
 
 def choose_profile(trace: Trace, method: str | None) -> Profile | None:

@@ -1,22 +1,28 @@
 """Running the models of a comparison, each sample in a process of its own."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from etprof._analysis.stats import median, percentile
 from etprof._analysis.times.profile import Profile
+from etprof._analysis.verdicts.breakdowns import LEAST_NS, Inputs
+from etprof._analysis.verdicts.intervals import least_paired_risk
+from etprof._analysis.verdicts.judge import judge_turns
 from etprof._analysis.verdicts.results import Ending
-from etprof._analysis.verdicts.rules import LOOKS, Rules
-from etprof._analysis.verdicts.samples import Sample, make_piece, make_sample
+from etprof._analysis.verdicts.rules import CHECKS, Rules, row_risk
+from etprof._analysis.verdicts.samples import Runs, Sample, make_sample, summarise_trace
 from etprof._base.console import progress
 from etprof._measure.comparing.traces import choose_profile
 from etprof._measure.job import Job, Measurement
-from etprof._measure.plan import Phase, Plan
+from etprof._measure.plan import TURN_PLAN, Phase, Plan
+from etprof._measure.timed_sizes import TimedSize
 from etprof._measure.workload import Workload
 from etprof._trace import read
+from etprof._trace.arrays import Array
 
-#: Runs in one process agree closely, so time is better spent on more processes than on more runs.
-_PAIR_PLAN = Plan(0.01, 0.03, timed=Phase(2, 2000, 0.04), profiled=Phase(2, 20, 0.01))
 #: Against traces only the profiled runs count, so those get the time.
 _ALONE_PLAN = Plan(0.1, 1.0, timed=Phase(1, 1, 0), profiled=Phase(2, 50, 0.5), trace_a_load=True)
 
@@ -40,11 +46,11 @@ def take_turns(
     longest_s = 0.0
     start = now = clock()
     with progress("Running the two models in turns"):
-        while len(before) < LOOKS[-1]:
+        while len(before) < CHECKS[-1]:
             old, new = run_process()
             before.append(old)
             after.append(new)
-            if _is_enough(before, after, rules):
+            if len(before) in CHECKS and _is_enough(before, after, rules):
                 return Turns(before, after, "clear")
             began, now = now, clock()
             longest_s = max(longest_s, now - began)
@@ -54,43 +60,66 @@ def take_turns(
 
 
 def _is_enough(before: list[Sample], after: list[Sample], rules: Rules) -> bool:
+    """Whether these pairs answer the question, and are enough to judge all the rows."""
     breakdowns = (*before[-1].breakdowns, *after[-1].breakdowns)
     rows = len({key for each in breakdowns for key in each.by_layer or each.by_kind})
-    old, new = ([sample.total_ns or 1 for sample in side] for side in (before, after))
-    if not rules.is_enough(old, new, rows):
+    if least_paired_risk(len(before)) > row_risk(rows * len(after[-1].breakdowns)):
         return False
-    if rules.fail_above is None or "ttft_ns" not in before[0].figures:
-        return True
-    # The gate applies to the prefill too.
-    old, new = ([sample.figures["ttft_ns"] for sample in side] for side in (before, after))
-    return rules.is_enough(old, new)
+    return judge_turns(before, after, rules).is_settled
 
 
-def run_pair(job: Job) -> list[Sample]:
-    """Whole runs are timed with profiling off, so that many small operators are no handicap.
+def run_pair(job: Job, sizes: Sequence[TimedSize]) -> list[Sample]:
+    """The job has the first model at each size, and then the second.
 
-    Other processes only ever add time, so the lower quartile is far steadier than the median.
+    Whole runs are timed with profiling off, so that many small operators are no handicap.
     """
-    return [
-        replace(
-            _profiled(workload, measured),
-            total_ns=measured.percentile_ns(25),
-            runs=len(measured.times_ns),
-            rounded=False,
-            figures={"load_ns": max(measured.load_ns, 1)},
+    measured, samples = job.run(TURN_PLAN, one_trace=True), []
+    halves = measured[: len(sizes)], measured[len(sizes) :]
+    for workload, own, other in zip(
+        job.workloads[:: len(sizes)], halves, halves[::-1], strict=True
+    ):
+        times = [usual_ns(a.times_ns, b.times_ns) for a, b in zip(own, other, strict=True)]
+        by_inputs = [
+            Runs(Inputs("", size.shapes), np.array([ns]), np.array([len(each.times_ns)]))
+            for size, ns, each in zip(sizes, times, own, strict=True)
+        ]
+        samples.append(
+            replace(
+                _profiled(workload, own[0]),
+                total_ns=median(times),
+                runs=sum(len(each.times_ns) for each in own),
+                by_inputs=by_inputs,
+                # A second model finds equal weights already packed, and so loads too quickly.
+                figures={"load_ns": max(own[0].load_ns, 1)} if own[0].loaded_first else {},
+            )
         )
-        for workload, measured in zip(job.workloads, job.run(_PAIR_PLAN), strict=True)
-    ]
+    return samples
 
 
-def run_alone(job: Job, processes: int, time_limit_s: float) -> list[Sample]:
-    """Samples to set against traces: times under the profiler, as a trace's are."""
-    [workload] = job.workloads
+def usual_ns(times: Array, others: Array) -> float:
+    """One model's time in one process, to be set against the other model's.
+
+    Other processes only ever add time, so the lower quartile is far steadier than the median. But
+    a short run escapes preemption more often than a long one, which would overstate a speed-up.
+    So the quicker model's runs are first averaged in blocks as long as a run of the slower one.
+    """
+    length = round(float(others.min()) / max(float(times.min()), LEAST_NS))
+    length = min(max(length, 1), len(times))
+    blocks = times[: len(times) // length * length].reshape(-1, length)
+    return max(percentile(blocks.mean(axis=1), 25), LEAST_NS)
+
+
+def run_alone(job: Job, processes: int, time_limit_s: float, least: int) -> list[Sample]:
+    """Samples to set against traces: times under the profiler, as a trace's are.
+
+    The `least` processes run even past the time limit.
+    """
+    workload = job.workloads[0]
     deadline = time.monotonic() + time_limit_s
     samples: list[Sample] = []
     with progress(f"Running {workload.model.name}"):
-        while not samples or (len(samples) < processes and time.monotonic() < deadline):
-            samples.append(_profiled(workload, *job.run(_ALONE_PLAN)))
+        while len(samples) < processes and (len(samples) < least or time.monotonic() < deadline):
+            samples.append(_profiled(workload, job.run(_ALONE_PLAN, one_trace=True)[0]))
     return samples
 
 
@@ -101,4 +130,4 @@ def profile_of(workload: Workload, measured: Measurement) -> Profile:
 
 
 def _profiled(workload: Workload, measured: Measurement) -> Sample:
-    return make_sample([make_piece(profile_of(workload, measured), workload.files)])
+    return make_sample([summarise_trace(profile_of(workload, measured), workload.files)])

@@ -28,49 +28,66 @@ def similarity(**options):
 
 
 def test_slow_run_captures_are_judged_by_all_their_runs(compare):
+    def capture(name, usual_ms):
+        usual = [run(op("mm", usual_ms * MS), fate="counted", sequence=1)] * 90
+        return trace(name, *usual, *[run(op("mm", 30 * MS))] * 10, slower_than_ns=20 * MS)
+
+    found = compare(capture("a", 1), capture("b", 9), *GATE)
+    assert (found["verdict"], found["exit_code"]) == ("slower", 1)
+    assert 1 + found["change"]["percent"] / 100 == pytest.approx(9, rel=1 / 32)
+
+
+def test_runs_on_other_inputs_are_no_slowdown_and_no_pass(compare):
     found = compare(*similarity(), *GATE)
-    assert (found["verdict"], found["exit_code"], found["inputs_differ"]) == ("slower", 1, True)
-    assert 1 + found["change"]["percent"] / 100 == pytest.approx(84, rel=1 / 32)
+    assert (found["verdict"], found["exit_code"], found["inputs_differ"]) == ("unclear", 1, True)
     assert (found["before"]["runs"], found["after"]["runs"]) == (100, 100)
+    assert found["unmatched_share"] == {"before": 0.9, "after": 0.9}
     assert {(row["inputs"], row["change"]["percent"]) for row in found["rows"]} == {
         ("[1024,64]", 0)
     }
     groups = {group["shapes"]: group["verdict"] for group in found["groups"]}
     assert groups == {"[64,64]": None, "[512,64]": None, "[1024,64]": "unclear"}
     text = said(*similarity(), *GATE)
-    assert text.startswith("Slower: ×84 ")
-    assert "The inputs differ" in text
-    assert "Before: [64,64] in 90%, [1024,64] in 10%. After: [512,64] in 90%" in text
+    assert text.startswith("Cannot tell: most processes of the second side ran nothing that")
+    assert "90.0% of those after had no counterpart on the other side: [64,64]; [512,64]" in text
 
 
-def test_slow_runs_of_the_first_release_get_no_verdict(compare):
-    sides = similarity(first_release=True)
+def test_slow_runs_without_counts_get_no_verdict_and_say_why(compare):
+    slow, other = similarity(first_release=True)
+    for after in other, trace("slower", *[run(op("mm", 310 * MS))] * 4):
+        found = compare(slow, after, *GATE)
+        assert (found["verdict"], found["change"], found["rows"]) == ("unclear", None, [])
+        assert (found["exit_code"], found["before"]["slow_only"]) == (1, True)
+        text = said(slow, after)
+        assert text.startswith("No verdict: only slow runs were kept, and the others were not")
+        assert "%" not in text
+
+
+def test_slow_runs_without_counts_are_left_out_of_a_folder(compare, folder):
+    sides = [folder(name, [[op("add", MS + n)] for n in range(5)]) for name in "ab"]
+    old = {"first_release": True, "slower_than_ns": 3 * MS, "capture_id": "old"}
+    trace("b/old.etdump", *[run(op("add", 90 * MS))] * 4, **old)
     found = compare(*sides, *GATE)
-    assert (found["verdict"], found["exit_code"], found["rows"]) == ("unclear", 0, [])
-    assert found["change"]["low"] == -100 < 8400 < found["change"]["high"]
-    text = said(*sides, *GATE)
-    assert text.startswith("Cannot tell: only slow runs were kept. Gate not judged")
-    assert "%" not in text
-    assert compare(*sides, *GATE, "--fail-unclear")["exit_code"] == 1
+    assert (found["verdict"], found["exit_code"], found["after"]["processes"]) == ("same", 0, 5)
+    assert "are left out" in " ".join(found["notes"])
 
 
-def test_slow_runs_still_bound_the_usual_time(compare):
-    slow, _ = similarity(first_release=True)
-    slower, faster = (trace(f"{ms}ms", *[run(op("mm", ms * MS))] * 4) for ms in (310, 1))
-    assert said(slow, slower).startswith("Slower: ×10 or more")
-    assert compare(slow, faster)["verdict"] == "unclear"
-
-
-def test_failures_are_told_and_a_gate_cannot_tell(compare):
-    good = [run(op("add", MS), sequence=1)] * 50
-    failed = [run(error=18, fate=fate) for fate in ["dropped"] * 940 + ["kept"] * 10]
-    sides = trace("a", *good), trace("b", *good, *failed), "--fail-above", 50
+def test_a_side_whose_runs_fail_is_worse_however_fast_the_rest_are(compare):
+    good = [run(op("add", MS), sequence=1)]
+    failed = [run(error=18, fate=fate) for fate in ["dropped"] * 80 + ["kept"] * 10]
+    sides = trace("a", *good * 100), trace("b", *good * 10, *failed), *GATE
     found = compare(*sides)
-    assert (found["before"]["failed_runs"], found["after"]["failed_runs"]) == (0, 950)
-    assert (found["exit_code"], found["gate"]["cannot_tell"]) == (0, True)
-    assert "950 of 1,000 runs failed in b" in " ".join(found["notes"])
-    assert "Gate not judged: 95.0% of the runs failed, against 0.0% before" in said(*sides)
-    assert compare(*sides, "--fail-unclear")["exit_code"] == 1
+    assert (found["before"]["failed_runs"], found["after"]["failed_runs"]) == (0, 90)
+    assert (found["exit_code"], found["verdict"]) == (1, "slower")
+    assert "90 of 100 runs failed in b" in " ".join(found["notes"])
+    assert said(*sides).startswith("Worse. All runs: failures went from 0.0% to 90.0% of the runs.")
+    assert compare(*sides, "--pass-unclear")["exit_code"] == 1
+
+
+def test_a_run_in_which_the_process_died_has_failed(compare):
+    good = [run(op("add", MS), sequence=1)] * 5
+    found = compare(trace("a", *good), trace("b", *good, deaths=[{"method": 0}] * 15), *GATE)
+    assert (found["after"]["failed_runs"], found["exit_code"]) == (15, 1)
 
 
 def test_a_process_in_which_every_run_failed_spoils_no_folder(compare, folder):
@@ -90,12 +107,12 @@ def test_runs_that_no_count_holds_are_told(compare, lost):
     assert "a lost 7 runs to the size limit" in " ".join(compare(side, side)["notes"])
 
 
-@pytest.mark.parametrize(("limit", "exit_code"), [(10, 1), (40, 0)])
-def test_a_gate_can_be_made_to_fail_when_it_cannot_tell(compare, limit, exit_code):
+def test_one_trace_a_side_passes_only_a_limit_above_the_floor(compare):
     side = trace("a", *[run(op("add", MS))] * 4)
-    found = compare(side, side, "--fail-above", limit, "--fail-unclear")
-    assert (found["exit_code"], found["gate"]["cannot_tell"]) == (exit_code, bool(exit_code))
-    assert compare(side, side, "--fail-above", limit)["exit_code"] == 0
+    assert compare(side, side, "--fail-above", 40)["exit_code"] == 0
+    assert run_etprof("compare", side, side, *GATE).returncode == 2
+    found = compare(side, side, *GATE, "--pass-unclear")
+    assert (found["exit_code"], found["gate"]["cannot_tell"]) == (0, True)
 
 
 @pytest.mark.parametrize("first_release", [False, True])
@@ -121,10 +138,10 @@ def test_a_later_snapshot_of_a_capture_replaces_an_earlier_one(compare):
 def test_other_inputs_are_pointed_out_and_their_rows_are_not_judged(compare):
     sides = [trace(str(n), *[run(op("mm", n * MS), shapes=((1, n),))] * 4) for n in (16, 256)]
     text = said(*sides, *GATE, "--per-layer")
-    assert (
-        "Gate FAILED: over 10% slower, and beyond noise: the run. Note: The inputs differ" in text
-    )
-    assert "Before: [1,16]. After: [1,256]." in text
+    assert text.startswith("Slower, on other inputs: 16 times slower")
+    assert "The inputs differ, which may explain a change: [1,16] before, [1,256] after." in text
+    backwards = said(*reversed(sides), *GATE)
+    assert "Gate FAILED, since it cannot tell: the second side ran on other inputs." in backwards
     row = compare(*sides)["by_name"]["matmul"]
     assert (row["verdict"], row["change"], row["added_ns"]) == ("other inputs", None, 240 * MS)
 
@@ -144,7 +161,7 @@ def test_rows_match_prompts_with_prompts_and_tokens_with_tokens(compare):
     }
     assert rows == {"prompt [1,100]": (pytest.approx(300), True), "token [1,1]": (0, False)}
     assert (found["groups"][0]["tag"], found["groups"][0]["verdict"]) == ("prompt", "slower")
-    assert (found["change"]["percent"], found["inputs_differ"]) == (0, False)
+    assert (found["verdict"], found["exit_code"], found["inputs_differ"]) == ("slower", 1, False)
 
 
 def test_tags_that_only_one_side_has_are_no_difference(compare):
@@ -173,7 +190,7 @@ def test_loads_and_the_90th_percentile_are_compared(compare):
         f["name"]: (f["before"], f["after"], f["verdict"]) for f in compare(*sides)["figures"]
     }
     assert figures == {"load_ns": (5 * MS, 50 * MS, "slower"), "p90_ns": (MS, 9 * MS, "slower")}
-    assert "Load 5.00 ms 50.0 ms ×10" in said(*sides)
+    assert "Load 5.00 ms 50.0 ms 10 times slower" in said(*sides)
 
 
 def test_runtimes_that_differ_are_pointed_out(compare):
@@ -192,10 +209,10 @@ def test_replies_are_judged_by_their_rates(compare, prefill_s, tokens, decode_s,
         return trace(name, load(), generations=[reply] * 3)
 
     sides = replies("a", 1, 21, 1), replies("b", prefill_s, tokens, decode_s)
-    found = compare(*sides, *GATE)
+    found = compare(*sides, "--fail-above", 40)
     assert (found["per"], found["before"]["median_ns"]) == ("token", 50 * MS)
     assert [figure["name"] for figure in found["figures"] if figure["fails"]] == failing
     assert found["exit_code"] == len(failing)
     text = said(*sides)
     assert "Before: 50.0 ms a token" in text
-    assert ("Decode 20.0 tok/s 6.7 tok/s -66.7% -75.3% to -55.0% slower" in text) == (decode_s == 3)
+    assert ("20.0 tok/s 6.7 tok/s +200.0%" in text) == (decode_s == 3)

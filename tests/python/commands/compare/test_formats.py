@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from etprof._analysis.verdicts.intervals import Change
-from etprof._document import comparison as wording
+from etprof._document import judgement as wording
 from support.browser import opened
 from support.formats import assert_contains
 from support.in_process import run_etprof
@@ -44,14 +44,16 @@ def render():
 def test_the_table_fits_a_terminal_and_never_hides_a_row_that_fails(render):
     lines = render("--top", 1).splitlines()
     assert all(len(line) <= 100 and line.isprintable() for line in lines)
-    assert lines[0] == "Slower: +171.4% (allowing for noise, +101.1% to +266.4%)."
-    assert sum(line.endswith("FAILS") for line in lines) == 3
-    assert "(3 more, with smaller differences)" in lines
+    assert (
+        lines[0] == "Slower, on another device: +171.4% (allowing for noise, +101.1% to +266.4%)."
+    )
+    assert sum(line.endswith("FAILS") for line in lines) == 1 + 3
+    assert "(3 more)" in lines
 
 
 @pytest.mark.parametrize("sample", ["v1.json", "v1-figures.json"])
 def test_json_holds_its_stored_samples(render, sample):
-    render("-o", "out.JSON")
+    render("-o", "out.JSON", "--pass-unclear")
     stored = (ROOT / "tests/formats/compare" / sample).read_bytes()
     assert_contains(json.loads(Path("out.JSON").read_bytes()), json.loads(stored))
 
@@ -71,7 +73,7 @@ def test_markdown_has_no_markup_but_ours(render):
     assert [token.type for token in inline].count("strong_open") == 3
     assert not any("@" in token.content for token in inline if token.type == "text")
     assert {*SHOWN, FILE} <= {token.content for token in inline if token.type == "code_inline"}
-    assert [block.type for block in blocks].count("tr_open") == 7 + 2
+    assert [block.type for block in blocks].count("tr_open") == 2 + 7 + 2
 
 
 def test_the_page_leads_with_the_verdict_and_shows_names_as_text(render, browser):
@@ -79,10 +81,10 @@ def test_the_page_leads_with_the_verdict_and_shows_names_as_text(render, browser
     with opened(browser, Path("out.html").absolute()) as page:
         verdicts = page.locator(".verdict.bad")
         assert [text.split(":")[0] for text in verdicts.all_inner_texts()] == [
-            "Slower",
+            "Slower, on another device",
             "Gate FAILED",
         ]
-        table = page.locator("table").first
+        table = page.locator("table").nth(1)
         assert verdicts.last.bounding_box()["y"] < table.bounding_box()["y"]
         assert table.locator("tbody td:first-child").all_text_contents()[:3] == SHOWN
         assert FILE in page.locator(".tiles").text_content()
@@ -115,7 +117,7 @@ def test_the_page_sorts_by_time_gained_and_agrees_with_the_json(compare, browser
     run_etprof("compare", *sides, "-o", "out.html")
     phone = {"viewport": {"width": 390, "height": 800}, "has_touch": True}
     with opened(browser, Path("out.html").absolute(), **phone) as page:
-        table = page.locator("table").first
+        table = page.locator("table").nth(1)
 
         def column(number):
             return table.locator(f"tbody td:nth-child({number})").all_text_contents()
@@ -125,7 +127,7 @@ def test_the_page_sorts_by_time_gained_and_agrees_with_the_json(compare, browser
             == added
         )
         assert column(1)[:3] == ["matmul", "gelu", "where"]
-        assert column(6)[:2] == ["÷41 to ÷7.1", "-82.9% to -1.6%"]
+        assert column(6)[:2] == ["7.1 to 41 times faster", "-82.9% to -1.6%"]
         assert "beyond a floor of +35% or -26% are judged, and +140% or -58%" in page.inner_text(
             "body"
         )
@@ -136,4 +138,8 @@ def test_the_page_sorts_by_time_gained_and_agrees_with_the_json(compare, browser
 
 
 def test_an_interval_of_factors_has_none_below_one():
-    assert wording.amounts(Change(-90, -99, 70)) == ("÷10", "÷100 to ×1.7")
+    assert wording.amounts(Change(-90, -99, 70)) == (
+        "10 times faster",
+        "100 times faster to 1.7 times slower",
+    )
+    assert wording.amounts(Change(5900, 5400, 6500)) == ("60 times slower", "55 to 66 times slower")

@@ -4,16 +4,20 @@ import itertools
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from etprof._analysis.verdicts.breakdowns import Breakdown, Inputs, Key, RowTime
-from etprof._analysis.verdicts.rules import LOOKS, Rules
+from etprof._analysis.verdicts.rules import CHECKS, Rules
 from etprof._analysis.verdicts.samples import Sample
 from etprof._devices.host import HostDevice
 from etprof._devices.interface import DeviceInfo
-from etprof._measure.comparing.turns import take_turns
+from etprof._measure.comparing.turns import take_turns, usual_ns
+from etprof._measure.timed_sizes import timed_sizes
+from etprof._measure.workload import load_workload
 from support.in_process import run_etprof, unwrapped
 from support.paths import MODELS
+from support.sized_samples import three_sizes
 from support.tools import assert_refused
 
 
@@ -24,7 +28,7 @@ def test_two_exports_with_one_file_name_take_turns_until_the_answer_is_clear(com
     found = compare("old/model.pte", "new/model.pte", "--fail-above", 10, "--time-limit", 500)
     assert (found["exit_code"], found["verdict"]) == (1, "slower")
     assert (found["evidence"], found["ending"]) == ("paired", "clear")
-    assert found["before"]["processes"] == found["after"]["processes"] in LOOKS
+    assert found["before"]["processes"] == found["after"]["processes"] in CHECKS
     assert 10 < found["change"]["low"] <= found["change"]["percent"] <= found["change"]["high"]
     assert found["by_name"]["sub"]["verdict"] == "new"
 
@@ -65,7 +69,40 @@ def test_a_model_on_a_hot_device_against_a_trace_whose_export_lies_beside_it(com
     assert "thermal state was severe" in found["notes"][-1]
 
 
-def made_up_turns(ratios, *, rows=1, seconds_each=1, limit_s=1000, least_pairs=1):
+def test_a_slowdown_on_only_the_long_sample_fails_the_gate(compare):
+    sides = MODELS / "long10.pte", MODELS / "long60.pte"
+    found = compare(*sides, "--inputs", three_sizes(), "--fail-above", 100)
+    assert (found["exit_code"], found["accuracy"]["verdict"]) == (1, "identical")
+    assert {each["sizes"] for each in found["slices"]} == {"[8,16]", "[64,16]", "[256,16]"}
+    assert [each["sizes"] for each in found["worse"]] == ["[256,16]"]
+    assert (found["rows"][0]["kind"], found["rows"][0]["inputs"]) == ("matmul", "[256,16]")
+
+
+def test_many_sizes_are_timed_at_the_top_of_each_range():
+    Path("samples").mkdir()
+    for rows in range(2, 200, 3):
+        np.save(f"samples/{rows}.npy", np.ones((rows, 16), np.float32))
+    workload = load_workload(MODELS / "long10.pte", inputs=Path("samples"))
+    timed = [size.of(workload).inputs_file.stem for size in timed_sizes(workload)]
+    assert timed == ["2", "8", "14", "32", "62", "128", "197"]
+
+
+def test_a_gate_takes_the_processes_that_it_needs_however_slow_the_model(compare, monkeypatch):
+    monkeypatch.setattr("etprof._measure.comparing.compare.HOST_TIME_LIMIT_S", 0)
+    model = MODELS / "long10.pte"
+    found = compare(model, model, "--fail-above", 1000)
+    assert (found["evidence"], found["ending"], found["exit_code"]) == ("paired", "clear", 0)
+    assert compare(model, model)["after"]["processes"] == 1
+
+
+def test_preemption_does_not_favour_the_quicker_model():
+    """Every 4 ms, the processor is taken away for as long again."""
+    quick, slow = np.array([1, 1, 1, 5] * 10) * 1e6, np.array([8] * 10) * 1e6
+    assert usual_ns(slow, quick) / usual_ns(quick, slow) == 4
+    assert usual_ns(quick, quick) == 1e6
+
+
+def made_up_turns(ratios, *, rows=1, seconds_each=1, limit_s=1000, **rules):
     parts = {Key(None, str(n)): RowTime(1000.0, 1, sub_microsecond=False) for n in range(rows)}
     ratio = itertools.cycle(ratios)
 
@@ -74,7 +111,7 @@ def made_up_turns(ratios, *, rows=1, seconds_each=1, limit_s=1000, least_pairs=1
         return [Sample(ns, 5, breakdowns=breakdowns) for ns in (1e6, 1e6 * next(ratio))]
 
     clock = itertools.count(step=seconds_each)
-    turns = take_turns(run_process, Rules(least_pairs=least_pairs), limit_s, lambda: next(clock))
+    turns = take_turns(run_process, Rules(**rules), limit_s, lambda: next(clock))
     return len(turns.after), turns.ending
 
 
@@ -85,9 +122,12 @@ def made_up_turns(ratios, *, rows=1, seconds_each=1, limit_s=1000, least_pairs=1
         ([0.99, 1.01], {}, (9, "clear")),
         ([1.1, 1.12], {"rows": 100}, (12, "clear")),
         ([1.1, 1.12], {"rows": 1000}, (16, "clear")),
+        ([1.06, 1.08, 1.07, 1.09, 1.11], {}, (9, "clear")),
+        ([1.06, 1.08, 1.07, 1.09, 1.11], {"fail_above": 20}, (9, "clear")),
+        ([1.05, 1.15, 1.07, 1.13, 1.101], {"fail_above": 10}, (CHECKS[-1], "process limit")),
         ([0.5, 2], {"seconds_each": 3, "limit_s": 20}, (6, "time limit")),
         ([0.5, 2], {"limit_s": 0, "least_pairs": 4}, (4, "time limit")),
-        ([0.5, 2, 0.7, 1.4, 0.9, 1.1], {}, (LOOKS[-1], "process limit")),
+        ([0.5, 2, 0.7, 1.4, 0.9, 1.1], {}, (CHECKS[-1], "process limit")),
     ],
 )
 def test_when_the_turns_end(ratios, options, outcome):

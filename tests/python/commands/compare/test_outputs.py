@@ -12,15 +12,18 @@ AT_ONCE = "--time-limit", 0, "--runtime", "native"
 CONVNET = MODELS / "convnet_cpu.pte"
 
 
-def test_outputs_that_disagree_are_always_said_and_fail_only_their_own_gate(compare):
+def test_outputs_that_disagree_on_real_inputs_fail_any_gate(compare):
     words = np.frombuffer(CONVNET.read_bytes(), "<u4").copy()
     words[-4000::2] = 0  # the weights come last
     Path("zeroed.pte").write_bytes(words.tobytes())
     sides = CONVNET, "zeroed.pte", "--inputs", CONVNET.with_suffix(".npz"), *AT_ONCE
-    result = run_etprof("compare", *sides, "--fail-above", 10**6)
-    assert result.returncode == 0
-    assert "The gate is on time alone" in result.stdout
-    assert "The outputs DISAGREE: output 0 has an SQNR of" in unwrapped(result.stdout)
+    gate = "--fail-above", 10**6
+    result = run_etprof("compare", *sides, *gate)
+    assert result.returncode == 1
+    assert result.stdout.startswith("The outputs DISAGREE")
+    assert "Gate FAILED: the outputs disagree" in unwrapped(result.stdout)
+    assert compare(*sides, *gate, "--outputs-differ")["exit_code"] == 0
+    assert compare(*sides)["exit_code"] == 0
     found = compare(*sides, "--min-sqnr", "25dB")
     assert (found["exit_code"], found["gate"]["min_sqnr_db"]) == (1, 25)
     [output] = found["accuracy"]["outputs"]
@@ -45,4 +48,4 @@ def test_two_backends_agree_on_a_folder_of_samples_and_sizes_are_compared(compar
         model.stat().st_size for model in sides
     ]
     assert 0 < figures["loaded_bytes"]["after"] <= figures["peak_bytes"]["after"] < 50 << 20
-    assert figures["load_ns"]["change"] is not None
+    assert figures["load_ns"]["before"] > 0 < figures["load_ns"]["after"]

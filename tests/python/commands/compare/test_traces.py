@@ -24,13 +24,15 @@ def near(milliseconds, count):
     return [milliseconds * MS + 10_000 * (7 * index % count) for index in range(count)]
 
 
-def test_one_model_in_two_processes_passes_the_gate_and_says_why_it_cannot_tell():
+def test_one_model_in_two_processes_cannot_be_gated_at_ten_percent():
     sides = REAL / "minilm_xnnpack.etdump.gz", REAL / "minilm_xnnpack_again.etdump.gz"
-    result = etprof("compare", *sides, "--fail-above", 10)
+    assert_refused(run_etprof("compare", *sides, "--fail-above", 10), "four or more processes")
+    result = etprof("compare", *sides, "--fail-above", 10, "--pass-unclear")
     assert (result.returncode, result.stderr) == (0, "")
     said = unwrapped(result.stdout)
     assert "Cannot tell: +28.5% (allowing for noise, -4.8% to +73.4%)" in said
-    assert "Gate passed: the change is above 10%, but may be noise." in said
+    assert "Gate passed only because unclear results may: the change in the usual run" in said
+    assert "The sizes of the inputs are unknown" in said
     assert "too few processes" in said
     assert "beyond a floor of +35% or -26%" in said
     assert "Most operators moved together" in said
@@ -82,7 +84,7 @@ def test_loads_first_runs_and_failed_runs_do_not_count(compare):
 
 def test_the_floor_can_be_set(compare):
     sides = trace("a", op("add", 10 * MS)), trace("b", op("add", 12 * MS)), "--fail-above", 10
-    assert compare(*sides)["exit_code"] == 0
+    assert compare(*sides, "--pass-unclear")["exit_code"] == 0
     found = compare(*sides, "--floor", 5)
     assert (found["exit_code"], found["floor_percent"], found["confidence"]) == (1, 5, None)
 
@@ -104,7 +106,7 @@ def test_each_trace_of_a_folder_is_one_sample(
     after = folder("b", [[op("add", int(ns))] for ns in near(after_ms, count)])
     for stray in ("notes.txt", "._0.etdump"):
         Path("a", stray).write_text("no trace")
-    found = compare(before, after, "--fail-above", 10)
+    found = compare(before, after, "--fail-above", 10, *["--pass-unclear"] * (count < 4))
     assert found["before"]["samples_ns"] == near(10, count)
     assert (found["evidence"], found["verdict"]) == (evidence, verdict)
     assert found["exit_code"] == exit_code
@@ -115,7 +117,8 @@ def test_runs_that_agree_within_processes_prove_nothing_between_them(compare, fo
     after = folder("b", [[op("add", ms * MS)] for ms in (13, 10, 14, 14, 12)])
     found = compare(before, after, "--fail-above", 5)
     assert found["change"]["percent"] > 5
-    assert (found["verdict"], found["exit_code"]) == ("unclear", 0)
+    assert (found["verdict"], found["exit_code"]) == ("unclear", 1)
+    assert compare(before, after, "--fail-above", 5, "--pass-unclear")["exit_code"] == 0
 
 
 def test_many_rows_do_not_fail_by_chance(compare, folder):
@@ -163,11 +166,12 @@ def test_sub_microsecond_events_stay_out_of_gates(compare, before, after, verdic
     assert found["exit_code"] == (verdict == "slower")
 
 
-def test_sub_microsecond_runs_stay_out_of_gates():
+def test_sub_microsecond_runs_are_too_short_for_a_gate():
     sides = trace("a", op("add", 200)), trace("b", op("add", 900))
     result = run_etprof("compare", *sides, "--fail-above", 10)
-    assert result.returncode == 0
-    assert "too short to judge" in result.stdout
+    assert result.returncode == 1
+    assert "cannot tell: runs of under a microsecond are too short" in result.stdout
+    assert run_etprof("compare", *sides, "--fail-above", 10, "--pass-unclear").returncode == 0
 
 
 def test_whole_runs_compare_without_rows(compare):
@@ -181,7 +185,7 @@ def test_other_differences_between_the_samples_are_pointed_out(compare):
     for name in "12":
         trace(f"copies/{name}.etdump", op("add", MS), threads=4, labels={"device": "Pixel 6"})
     notes = " ".join(compare(before, "copies")["notes"])
-    assert "different devices: Pixel 8 before, Pixel 6 after" in notes
+    assert "devices differ, which may explain a change: Pixel 8 before, Pixel 6 after" in notes
     assert "different thread counts: 1 before, 4 after" in notes
     assert "come from one process" in notes
     real = REAL / "resnet18_xnnpack.etdump.gz", REAL / "resnet18_xnnpack_preempted.etdump.gz"
@@ -236,6 +240,11 @@ def test_a_method_is_chosen_from_a_trace_of_several(compare):
         ("good good --fail-above ten", ["--fail-above"]),
         ("good good --per-layer", ["--per-layer", "--fail-above"]),
         ("good good --fail-unclear", ["--fail-unclear", "--fail-above"]),
+        ("good good --pass-unclear", ["--pass-unclear", "--fail-above"]),
+        ("good good --outputs-differ", ["--outputs-differ", "--fail-above"]),
+        ("good add.pte --fail-above 10", ["10%", "35%", "four or more processes"]),
+        ("add.pte add.pte --fail-above 9 --outputs-differ --max-kl 1", ["--outputs-differ"]),
+        ("good add.pte --min-top1 99", ["--min-top1 needs two models", "good"]),
         ("good add.pte --min-sqnr 20", ["--min-sqnr needs two models", "good"]),
         ("add.pte add.pte --min-sqnr nan", ["--min-sqnr"]),
         ("add.pte add.pte --inputs empty", ["empty", "no .npz"]),

@@ -1,5 +1,6 @@
 """Sweeps and memory in `profile`."""
 
+import json
 import re
 from pathlib import Path
 
@@ -7,11 +8,14 @@ import numpy as np
 import pytest
 
 from etprof import read
+from etprof._commands.profile.render_sweep import verdict
+from etprof._commands.profile.sweep import Point, Result, judge_contest
 from etprof._measure.job import Job
 from etprof._measure.memory import Memory, memory_between
+from etprof._measure.timing import Timing
 from etprof._measure.workload import load_workload
 from support.browser import opened
-from support.in_process import run_etprof, unwrapped
+from support.in_process import run_etprof
 from support.paths import MODELS
 from support.tools import assert_refused
 
@@ -19,16 +23,19 @@ SIMILARITY = MODELS / "similarity.pte"
 BIG = MODELS / "big_bounds.pte"
 
 
-def test_thread_counts_by_inputs_and_shapes(runtime):
+def test_thread_counts_by_inputs_and_shapes(runtime, monkeypatch):
+    monkeypatch.setattr("etprof._measure.comparing.compare.HOST_TIME_LIMIT_S", 0.1)
     np.save("few.npy", np.ones((2, 256), np.float32))
     lists = ["--threads", 1, "--threads", 2, "--inputs", "few.npy", "--shape", "64X256"]
     result = run_etprof("profile", SIMILARITY, *lists, "--runs", 4, "--runtime", runtime)
     assert result.returncode == 0, result.stderr
-    rows = re.findall(r"^(\S+) +(\d) .* (\d+\.\d\d) +4 .*B +(█+)$", result.stdout, re.MULTILINE)
+    rows = re.findall(
+        r"^(\S+) +(\d) .*B .* (best|slower|same|unclear)$", result.stdout, re.MULTILINE
+    )
     assert [row[:2] for row in rows] == [(i, t) for i in ("few.npy", "64X256") for t in "12"]
-    for name, threads in re.findall(r"Best for (\S+): (\d) thread", result.stdout):
-        assert (name, threads, "1.00") in [row[:3] for row in rows]
-    assert result.stdout.count("Best for") == 2
+    named = re.findall(r"(?:Best|Fastest measured) for (\S+): (\d) thread", result.stdout)
+    assert named == [row[:2] for row in rows if row[2] == "best"]
+    assert len(named) == 2
     for number, rows in enumerate((2, 64), 1):
         for threads in (1, 2):
             capture = read(f"similarity-inputs{number}-threads{threads}.etdump").capture
@@ -46,7 +53,38 @@ def test_shapes_alone_compete_and_the_page_has_a_chart(browser):
     with opened(browser, Path("s.html").absolute()) as page:
         assert page.locator("canvas").count() == 1
         assert page.locator("tbody tr").count() == 2
-        assert "█" not in page.inner_text("body")
+        assert "times slower" in page.locator("tbody tr").first.inner_text()
+
+
+def test_a_slow_shape_gets_its_runs_beside_a_quick_one():
+    shapes = ["--shape", "2x16", "--shape", "256x16", "--format", "json"]
+    quick, slow = json.loads(run_etprof("profile", MODELS / "long60.pte", *shapes).stdout)["points"]
+    assert (quick["timing"]["runs"], slow["timing"]["runs"]) == (50, 50)
+    assert (quick["verdict"], slow["verdict"]) == ("best", "slower")
+    assert len(slow["samples_ns"]) == 9
+
+
+@pytest.mark.parametrize(
+    ("ratios", "said"),
+    [
+        ([1.56], "Best: 1 thread, at 1.00 ms."),
+        ([1.2], "Fastest measured: 1 thread, at 1.00 ms. Cannot tell it from: 2 threads."),
+        ([1.2, 1.15, 1.25] * 3, "Best: 1 thread, at 1.00 ms."),
+        ([1.01, 1.02, 0.99] * 3, "Best: 1 thread, at 1.00 ms. As fast: 2 threads."),
+        (
+            [1.5, 1.2, 0.7] * 3,
+            "Fastest measured: 1 thread, at 1.00 ms. Cannot tell it from: 2 threads.",
+        ),
+    ],
+)
+def test_a_sweep_is_judged_by_its_processes_and_not_by_their_runs(ratios, said):
+    def result(threads, factors):
+        times = [factor * np.array([0.4e6, 1e6, 2.5e6]) for factor in factors]
+        timing = Timing(threads, 0, 0, 0, 0, True, 3, 0, 0, 0, 0)
+        return Result(Point("ones", None, Path()), timing, None, times)
+
+    contest = judge_contest([result(1, [1] * len(ratios)), result(2, ratios)], 0.05)
+    assert verdict(contest, name_inputs=False).text == said
 
 
 @pytest.mark.parametrize(
@@ -87,14 +125,3 @@ def test_code_and_an_earlier_peak_are_not_the_models():
     )
     assert memory_between(status(100, 500, 10), loaded, after).peak_bytes == 80 << 10
     assert memory_between("", "", "") is None
-
-
-def test_default_inputs_that_take_gigabytes_are_warned_of_before_they_are_made(monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    small = run_etprof("profile", BIG, "--shape", "1x3x64x64", "--runs", 3, "--runtime", "native")
-    assert "largest shapes" not in small.stderr
-    assert re.search("Memory: .* after the load and .* at the peak", unwrapped(small.stdout))
-    monkeypatch.setattr(np, "ones", interrupt)
-    assert "float32[<=8,3,4096,4096], which take 3.00 GiB" in run_etprof("profile", BIG).stderr

@@ -6,12 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from etprof import read
 from etprof._analysis.accuracy.agreement import accuracy
 from etprof._analysis.accuracy.thresholds import Thresholds
 from etprof._commands.suite import results
 from etprof._commands.suite.budgets import Budgets, overruns
 from support.in_process import unwrapped
-from support.paths import MODELS
+from support.paths import MODELS, TRACES
+from support.sized_samples import three_sizes
 from support.tools import assert_refused
 
 NATIVE = ["--runtime", "native"]
@@ -160,3 +162,37 @@ def test_without_expected_outputs_thresholds_hold_against_a_baseline_model(run_s
     )
     [exact], loose = problems(result)
     assert ("Gate FAILED: output 0 has an SQNR of" in exact, loose) == (True, [])
+
+
+def test_budgets_hold_for_every_size_and_the_trace_is_a_baseline_for_each(run_suite):
+    test = {"model": MODELS / "long60.pte", "inputs": str(three_sizes()), "runs": 3}
+    result = run_suite({**test, "budget_ms": 1e-4})
+    [missed], [summary] = problems(result), result.summary["tests"]
+    sizes = ["[8,16]", "[64,16]", "[256,16]"]
+    assert [problem.split(", ")[0] for problem in missed] == [f"the median at {s}" for s in sizes]
+    assert [(each["sizes"], each["timing"]["runs"]) for each in summary["sizes"]] == [
+        (s, 3) for s in sizes
+    ]
+    assert summary["timing"] == summary["sizes"][-1]["timing"]
+    contexts = read("etprof-results/host/long60.etdump").capture.contexts
+    assert {context.shapes for context in contexts} == {((n, 16),) for n in (8, 64, 256)}
+
+
+def test_a_model_with_the_wrong_weights_fails_against_its_baseline(run_suite):
+    words = np.frombuffer((MODELS / "convnet_cpu.pte").read_bytes(), "<u4").copy()
+    words[-4000::2] = 0  # the weights come last
+    Path("zeroed.pte").write_bytes(words.tobytes())
+    test = {"model": "zeroed.pte", "inputs": MODELS / "convnet_cpu.npz", "runs": 3}
+    test |= {"baseline": MODELS / "convnet_cpu.pte", "fail_above": 1e6}
+    [wrong], meant = problems(run_suite(test, {**test, "name": "meant", "outputs_differ": True}))
+    assert ("the outputs disagree" in wrong, "`outputs_differ: true`" in wrong, meant) == (
+        True,
+        True,
+        [],
+    )
+
+
+def test_a_limit_that_one_trace_could_never_show_is_refused(run_suite, nothing_runs):
+    test = {**ADD, "baseline": TRACES / "runtime" / "add.etdump"}
+    for keys in {"fail_above": 10}, {"fail_unclear": True}:
+        assert_refused(run_suite({**test, **keys}), "tests[0].baseline", "four or more processes")

@@ -236,6 +236,7 @@ def test_a_baseline_model_or_trace_is_a_gate(run_suite):
     slower, faster = result.summary["tests"]
     assert "Gate FAILED: over 50% slower" in slower["problems"][0]
     assert faster["notes"][-1].startswith(f"against {slow_trace}: Faster")
+    assert "no slowdown beyond the noise floor of 35%" in faster["notes"][-1]
 
 
 def test_a_baseline_that_the_run_would_replace_is_refused(run_suite, nothing_runs):

@@ -35,7 +35,7 @@ def test_the_stored_suite_of_version_1_opens():
     assert (full.plan.timed, full.plan.timeout_s) == (Phase(20, 20, 0), 60)
     assert (full.workload.threads, full.budgets.limits) == (2, {"budget_ms": 2.5})
     assert (full.baseline.data, full.baseline.fail_above) == (full.workload.data, 5)
-    assert (traced.baseline.path.suffix, traced.baseline.fail_above) == (".etdump", 10)
+    assert (traced.baseline.path.suffix, traced.baseline.fail_above) == (".etdump", None)
     Baselines(STORED, tests)
 
 
