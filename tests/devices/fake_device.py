@@ -22,12 +22,12 @@ _TOKEN, _SIGNATURE, _PUBLIC_KEY = 1, 2, 3
 
 
 class FakeDevice(LoopbackServer):
-    """It runs commands on this computer, so it admits no key but the one in ANDROID_USER_HOME."""
+    """It runs commands on this computer, so it admits no key but the one in the tests' own home."""
 
     def __init__(self, phone):
         self.phone = phone
         self.services = Services(phone)
-        self.key_path = Path(os.environ["ANDROID_USER_HOME"], "adbkey")
+        self.key_path = Path.home() / ".android" / "adbkey"
         #: "adb", "tls", or bytes to answer with before hanging up. None stays silent.
         self.greeting = "adb"
         self.knows_key = True

@@ -23,7 +23,7 @@ APP = "com.example.shop"
 _COMMANDS = ("am", "content", "dumpsys", "getprop", "logcat", "pm", "run-as")
 
 
-def _emulator(machine):
+def emulator(machine):
     """Unpacked, not installed: Debian's package would register itself with the kernel."""
     name = f"qemu-{machine}-static"
     if installed := shutil.which(name):
@@ -66,10 +66,11 @@ class Phone(State):
     def set_properties(self, properties):
         self.configure(properties={**self.settings["properties"], **properties})
 
-    def run_programs(self, abi="arm64-v8a"):
+    def run_programs(self, abi="arm64-v8a", emulator_flags=()):
         """Let the shell start programs for `abi`, in a root that holds no library but theirs.
 
         The kernel cannot start them itself, so `env -i` does, which the harness puts first.
+        `emulator_flags` are qemu's, such as `-cpu cortex-a53`.
         """
         self.set_properties({"ro.product.cpu.abilist": abi})
         data = self.root / "data"
@@ -77,9 +78,12 @@ class Phone(State):
         root += ["--bind", data, "/data", "--bind", data, data, "--dev", "/dev"]
         for facts in ("/proc", "/sys/devices/system/cpu"):
             root += ["--ro-bind", facts, facts]
-        if (machine := TARGETS[abi].machine) != platform.machine():
-            root += ["--ro-bind", _emulator(machine), "/cpu", "/cpu"]
-        self.replace_command("env", f'shift; exec {shlex.join(map(str, root))} "$@"')
+        qemu = []
+        if (machine := TARGETS[abi].machine) != platform.machine() or emulator_flags:
+            root += ["--ro-bind", emulator(machine), "/cpu"]
+            qemu = ["/cpu", *emulator_flags]
+        start = f'{shlex.join(map(str, root))} --setenv "${{setting%%=*}}" "${{setting#*=}}"'
+        self.replace_command("env", f'setting=$2; shift 2; exec {start} {shlex.join(qemu)} "$@"')
 
     def replace_command(self, name, script):
         (self.bin / name).unlink(missing_ok=True)

@@ -34,7 +34,7 @@ class Island:
     """A network namespace that holds nothing but loopback."""
 
     def __init__(self, folder):
-        for name in ("unshare", "nsenter", "ip", "bwrap"):
+        for name in ("unshare", "ip", "bwrap"):
             need_program(name)
         self._packages = debian_packages("adbd-34", "bookworm-backports", _PACKAGES)
         self._extras = debian_packages("adbd-extras", "bookworm", _EXTRAS)
@@ -57,7 +57,7 @@ class Island:
             missing("this system does not allow network namespaces")
         self._proc = Path(f"/proc/{self._keeper.pid}")
         assert (self._proc / "ns/net").readlink() != Path("/proc/self/ns/net").readlink()
-        self._enter = ["nsenter", f"--target={self._keeper.pid}", "--net"]
+        self._enter = [need_program("nsenter"), f"--target={self._keeper.pid}", "--net"]
         self._enter += [] if is_root else ["--user", "--preserve-credentials"]
         self._ports = count(6001)
         self._daemons = []
@@ -95,6 +95,9 @@ class Island:
     def python(self, *arguments, env=None, **options):
         options = {"capture_output": True, "encoding": "utf-8", "timeout": 540, **options}
         return subprocess.run(**self._python(arguments, env), **options)
+
+    def run(self, command, **options):
+        return subprocess.run([*self._enter, *command], capture_output=True, text=True, **options)
 
     def start_python(self, *arguments, **options):
         return subprocess.Popen(**self._python(arguments, None), **options)

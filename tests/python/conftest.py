@@ -30,7 +30,6 @@ def no_real_phones(tmp_path_factory):
         holder.bind(("127.0.0.1", 0))
         patch.setenv("ANDROID_ADB_SERVER_PORT", str(holder.getsockname()[1]))
         patch.setenv("ADB_USB", "0")
-        patch.setenv("ANDROID_USER_HOME", str(tmp_path_factory.mktemp("android")))
         for name in [
             "ADB_VENDOR_KEYS",
             "ADB_SERVER_SOCKET",
@@ -44,6 +43,7 @@ def no_real_phones(tmp_path_factory):
             if entry.name != ".android":
                 (home / entry.name).symlink_to(entry)
         patch.setenv("HOME", str(home))
+        patch.setenv("USERPROFILE", str(home))
         yield
 
 

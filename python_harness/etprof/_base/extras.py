@@ -10,7 +10,6 @@ from etprof._base.errors import EtprofError
 from etprof._base.project import SOURCES
 
 EXTRAS = {
-    "adb": ("adb_shell",),
     "firebase": ("requests", "google.auth"),
     "fleet": ("duckdb", "pyarrow"),
     "frames": ("pandas", "pyarrow"),

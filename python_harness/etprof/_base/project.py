@@ -11,18 +11,26 @@ IS_CHECKOUT = not _PACKED_SOURCES.is_dir()
 #: Holds android/, cpp/, jni/ and schemas/. Read-only when the package is installed.
 SOURCES = _PACKAGE.parents[1] if IS_CHECKOUT else _PACKED_SOURCES
 
+#: Only a wheel from `build --wheel` has this folder.
+PREBUILT = _PACKAGE / "_prebuilt"
+
 VERSION = (SOURCES / "VERSION").read_text().strip()
 
 
 def cache_dir() -> Path:
     """The folder for downloaded tools, which several checkouts can share."""
+    if IS_CHECKOUT and not os.environ.get("ETPROF_CACHE"):
+        return SOURCES / ".harness"
+    return user_cache_dir()
+
+
+def user_cache_dir() -> Path:
+    """The folder that all of a user's installations and checkouts share."""
     if chosen := os.environ.get("ETPROF_CACHE"):
         return Path(chosen).resolve()
-    if IS_CHECKOUT:
-        return SOURCES / ".harness"
     from platformdirs import user_cache_path
 
-    return user_cache_path("etprof")
+    return user_cache_path("etprof", appauthor=False)
 
 
 def build_dir() -> Path:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from etprof._build.android_native import MIN_SDK, NativeInputs, build_abis
 from etprof._build.android_sdk import sdk_properties
-from etprof._build.gradle import gradle_dir, run_gradle
-from etprof._build.host import describe_sources
+from etprof._build.gradle import gradle_dir, publishing_into, run_gradle
+from etprof._build.sources import describe_sources
 from etprof._build.host_natives import natives_properties
 from etprof._base.errors import EtprofError
 from etprof._base.files import write_atomically
@@ -60,6 +60,7 @@ def build_android(options: AndroidOptions | None = None) -> AndroidBuild:
     missing = find_missing(options)
     min_sdk = _min_sdk(options.min_sdk)
     _refuse_bad_options(options, inputs, missing)
+    publishing = publishing_into(options.publish) if options.publish else {}
     folder = build_dir() / "android"
     build = _planned_build(() if missing else tuple(inputs.prefixes), missing, folder)
     properties: dict[str, str | Path] = {
@@ -81,7 +82,7 @@ def build_android(options: AndroidOptions | None = None) -> AndroidBuild:
         tasks = [":testapp:apk", ":monitor:aar", ":monitor-firebase:aar"]
         if options.publish:
             tasks.append("publish")
-            properties |= {"repository": options.publish.resolve(), **natives_properties()}
+            properties |= publishing | natives_properties()
         run_gradle(tasks, properties, description="Building the AARs and the test app")
         write_atomically(stamp, state)
     return build
@@ -104,14 +105,6 @@ def _refuse_bad_options(
     # An NDK that only the environment names is no sign that the user wants a native build.
     if (inputs.prefixes or options.ndk) and (faults := inputs.faults()):
         raise EtprofError("\n  ".join(["Cannot build for Android.", *faults]))
-    if options.publish:
-        try:
-            options.publish.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise EtprofError(
-                f"{options.publish}: cannot publish there: {error.strerror}. "
-                "Name a writable folder."
-            ) from None
 
 
 def _planned_build(abis: tuple[str, ...], missing: tuple[str, ...], folder: Path) -> AndroidBuild:

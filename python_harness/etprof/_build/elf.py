@@ -1,7 +1,6 @@
 """What a native library needs, and must be like before it goes into an AAR."""
 
-import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from io import BytesIO
 from pathlib import Path
 
@@ -38,15 +37,18 @@ def needed_libraries(elf: ELFFile) -> list[str]:
     ]
 
 
-def copy_needed(binary: Path, find: Callable[[str], Path]) -> None:
-    """Copy beside `binary` the libraries that it needs, and theirs, where `find` leads to a file."""
-    with binary.open("rb") as file:
-        names = needed_libraries(ELFFile(file))
-    for name in names:
-        copy = binary.with_name(name)
-        if not copy.exists() and (source := find(name)).is_file():
-            shutil.copyfile(source, copy)
-            copy_needed(copy, find)
+def all_needed(binaries: Iterable[Path], find: Callable[[str], Path]) -> list[Path]:
+    """The libraries that `binaries` need, and theirs, as far as `find` leads to files."""
+    found: dict[str, Path] = {}
+    unread = list(binaries)
+    while unread:
+        with unread.pop().open("rb") as file:
+            names = needed_libraries(ELFFile(file))
+        for name in names:
+            if name not in found and (library := find(name)).is_file():
+                found[name] = library
+                unread.append(library)
+    return list(found.values())
 
 
 def check_library(path: Path, abi: str, min_sdk: int) -> None:

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from etprof._base.errors import EtprofError
 from etprof._base.project import IS_CHECKOUT, SOURCES, build_dir, cache_dir
 from etprof._build.native import native_dir
 from etprof._build.toolchain import java
@@ -47,6 +48,17 @@ def run_gradle(
     environment = gradle_environment()
     with locked(gradle_dir()):
         return run_tool(description, [*command, *tasks], env=environment, show_output=show_output)
+
+
+def publishing_into(repository: Path) -> dict[str, str | Path]:
+    """Make the folder, and return the properties with which `publish` tasks write there."""
+    try:
+        repository.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise EtprofError(
+            f"{repository}: cannot publish there: {error.strerror}. Name a writable folder."
+        ) from None
+    return {"repository": repository.resolve()}
 
 
 def _project() -> Path:

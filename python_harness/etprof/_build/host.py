@@ -1,6 +1,5 @@
 """The desktop build: the same Java, JNI and C++ as on a phone."""
 
-import hashlib
 import json
 import os
 from dataclasses import dataclass
@@ -8,10 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from etprof._base.files import write_atomically
-from etprof._base.project import SOURCES, VERSION, build_dir, cache_dir
-
-_INPUT_FOLDERS = ("android", "cmake", "cpp", "gradle", "jni", "schemas")
-_INPUT_FILES = ("CMakeLists.txt", "VERSION", "build.gradle", "gradle.properties", "settings.gradle")
+from etprof._base.project import build_dir
+from etprof._build.sources import describe_sources
 
 
 @dataclass(frozen=True)
@@ -47,6 +44,10 @@ def build_host() -> HostBuild:
 
 def build_programs() -> Path:
     """The folder of executor_runner and etprof_job. They need no JDK and no Gradle."""
+    from etprof._build.programs import prebuilt_for_host
+
+    if prebuilt := prebuilt_for_host():
+        return prebuilt
     if current := current_host_build():
         return current.executor_runner.parent
     from etprof._build.native import build_native, native_dir
@@ -58,17 +59,6 @@ def build_programs() -> Path:
     needs = [folder / "executor_runner", folder / "etprof_job", sdk()]
     refresh(build_dir() / "programs.sources", describe_sources(), needs, make)
     return folder
-
-
-def build_monitor() -> Path:
-    """The monitor's jar, which needs no compiler and no ExecuTorch."""
-    from etprof._build.gradle import gradle_dir, run_gradle
-    from etprof._build.toolchain.store import refresh
-
-    jar = gradle_dir() / "monitor" / f"etprof-monitor-host-{VERSION}.jar"
-    make = partial(run_gradle, [":monitor:hostJar"], description="Compiling the monitor")
-    refresh(build_dir() / "monitor.sources", describe_sources(), [jar], make)
-    return jar
 
 
 def current_host_build() -> HostBuild | None:
@@ -87,11 +77,3 @@ def _load(inputs: str) -> HostBuild | None:
     if saved["inputs"] != inputs or not all(Path(path).exists() for path in saved["needs"]):
         return None
     return HostBuild(Path(saved["java"]), saved["classpath"], Path(saved["executor_runner"]))
-
-
-def describe_sources() -> str:
-    """A digest that changes when any file that a build reads does."""
-    files = [SOURCES / name for name in _INPUT_FILES]
-    files += [path for name in _INPUT_FOLDERS for path in (SOURCES / name).rglob("*")]
-    states = [(str(f), f.stat().st_mtime_ns, f.stat().st_size) for f in files if f.is_file()]
-    return hashlib.sha256(json.dumps([str(cache_dir()), sorted(states)]).encode()).hexdigest()

@@ -4,7 +4,7 @@ import platform
 import shutil
 from pathlib import Path
 
-from etprof._build.elf import copy_needed
+from etprof._build.elf import all_needed
 from etprof._build.native import build_native
 from etprof._base.console import note
 from etprof._base.files import write_atomically
@@ -23,7 +23,8 @@ def natives_properties() -> dict[str, str | Path]:
     # Installing replaces the run path into this computer's cache with $ORIGIN.
     command: list[str | Path] = [native.cmake(), "--install", build_native(), "--prefix", folder]
     run_tool("Gathering the desktop's native libraries", [*command, "--component", "natives"])
-    copy_needed(folder / "libetprof.so", (executorch.sdk() / "lib").joinpath)
+    for needed in all_needed([folder / "libetprof.so"], (executorch.sdk() / "lib").joinpath):
+        shutil.copyfile(needed, folder / needed.name)
     names = sorted(library.name for library in folder.iterdir())
     write_atomically(folder / "files.txt", "".join(f"{name}\n" for name in names))
     return {"hostLibs": folder, "hostPlatform": f"linux-{platform.machine()}"}

@@ -10,7 +10,7 @@ import typer
 
 from etprof._base.errors import EtprofError
 from etprof._cli._options import option_group
-from etprof._devices.setup import DEFAULT_COOL_DOWN_S, Runtime, Setup
+from etprof._devices.setup import DEFAULT_COOL_DOWN_S, OfficialClass, Runtime, Setup
 from etprof._measure.plan import MAX_THREADS, MAX_TIMEOUT_S
 
 _MAX_CORES = 1024
@@ -29,7 +29,8 @@ OneDevice = Annotated[
     typer.Option(
         "--device",
         metavar="D",
-        help="host, android, a serial or HOST:PORT. Default: the attached phone, or else host.",
+        help="host, android, a serial or HOST:PORT. Default: the phone that ANDROID_SERIAL names, "
+        "else the attached one, else host.",
     ),
 ]
 CleanUp = Annotated[
@@ -43,12 +44,17 @@ MethodName = Annotated[
     str | None, typer.Option("--method", help="The model's method. Default: forward.")
 ]
 Threads = Annotated[
-    int, typer.Option(min=0, max=MAX_THREADS, help="Threads; 0 is the library's default.")
+    int,
+    typer.Option(
+        min=0, max=MAX_THREADS, help="The number of threads. With 0, one for each fast core."
+    ),
 ]
 ThreadCounts = Annotated[
     list[str] | None,
     typer.Option(
-        "--threads", metavar="N,...", help="One or more thread counts; 0 is the library's default."
+        "--threads",
+        metavar="N,...",
+        help="One or more thread counts. With 0, one thread for each fast core.",
     ),
 ]
 Data = Annotated[
@@ -131,9 +137,19 @@ def _setup(
             rich_help_panel=_SETUP_PANEL,
         ),
     ] = DEFAULT_COOL_DOWN_S,
+    threads_like: Annotated[
+        OfficialClass | None,
+        typer.Option(
+            case_sensitive=False,
+            metavar="Module|LlmModule",
+            help="Default to the thread count that this class of the official library would take.",
+            rich_help_panel=_SETUP_PANEL,
+        ),
+    ] = None,
 ) -> Setup:
     chosen = None if cores is None else _parse_cores(cores)
-    return Setup(runtime, chosen, tuple(dict.fromkeys(library or ())), python, cool_down)
+    libraries = tuple(dict.fromkeys(library or ()))
+    return Setup(runtime, chosen, libraries, python, cool_down, threads_like)
 
 
 def _parse_cores(text: str) -> str | tuple[int, ...]:
@@ -151,3 +167,5 @@ def _parse_cores(text: str) -> str | tuple[int, ...]:
 
 #: Gives a command these options, as its argument `setup`.
 with_setup = option_group("setup", _setup)
+#: The same, for a command that also starts the user's PyTorch.
+with_pytorch_setup = option_group("setup", _setup)

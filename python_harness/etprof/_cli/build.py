@@ -47,12 +47,31 @@ def command(
     bundle_abi: Annotated[
         str, typer.Option(metavar="ABI", help="What --bundle is for: arm64-v8a or x86_64.")
     ] = _PHONES,
+    wheel: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="Write only a wheel of etprof that needs no compiler, to share with a team.",
+        ),
+    ] = None,
+    monitor: Annotated[
+        bool,
+        typer.Option(
+            "--monitor",
+            help="Build only the monitor. It needs no C++ compiler, NDK or ExecuTorch, and a "
+            "prebuilt wheel needs a JDK only for --publish.",
+        ),
+    ] = False,
 ) -> None:
     """Build the desktop library, executor_runner, the AAR and the test app.
 
     Examples:
 
       etprof build
+
+      etprof build --wheel dist
+
+      etprof build --monitor --publish repo
 
       etprof build --bundle etprof-arm64
 
@@ -65,14 +84,12 @@ def command(
     options = AndroidOptions(ndk, _parse_prefixes(executorch or []), release, publish, min_sdk)
     if host_only and options != AndroidOptions():
         raise EtprofError("--host-only builds nothing for Android. Drop it, or the other options.")
+    alone = {"--bundle": bundle, "--wheel": wheel, "--monitor": monitor}
+    chosen = [flag for flag, given in alone.items() if given]
+    allowed = AndroidOptions(publish=publish if monitor else None)
+    if chosen and (len(chosen) > 1 or host_only or options != allowed):
+        raise EtprofError(f"{chosen[0]} builds nothing else. Drop it, or the other options.")
     if bundle:
-        if bundle.name.lower().replace("_", "-") in _ABI_NAMES and bundle == Path(bundle.name):
-            raise EtprofError(
-                f"--bundle {bundle}: this names the folder to write, not the processor. "
-                "Give --bundle DIR, and choose arm64-v8a or x86_64 with --bundle-abi."
-            )
-        if host_only or options != AndroidOptions():
-            raise EtprofError("--bundle builds nothing else. Drop it, or the other options.")
         _write_bundle(bundle_abi, bundle)
         return
     if bundle_abi != _PHONES:
@@ -80,6 +97,14 @@ def command(
     if IS_CHECKOUT:
         for path in regenerate(SOURCES):
             note(f"Generated {path}")
+    if wheel:
+        from etprof._build.wheel import build_wheel
+
+        print(f"wheel: {build_wheel(wheel).resolve()}")
+        return
+    if monitor:
+        _build_monitor(publish)
+        return
 
     results: dict[str, object] = {}
     android = None if host_only else build_android(options)
@@ -96,15 +121,31 @@ def command(
     if android and android.java_only:
         verdict = "The AAR and the test app are java-only: they cannot run on a phone. Missing:"
         note("\n  ".join([verdict, *android.missing]))
-        note("Profiling a model on a phone needs neither: it then uses the native runtime.")
+        note("Profiling a model on a phone needs neither, unless you give --runtime java.")
 
 
 def _write_bundle(abi: str, folder: Path) -> None:
-    from etprof._build.bundle import EXECUTOR_RUNNER, copy_bundle
+    from etprof._build.bundle import copy_bundle
+    from etprof._build.programs import EXECUTOR_RUNNER
 
+    if folder.name.lower().replace("_", "-") in _ABI_NAMES and folder == Path(folder.name):
+        raise EtprofError(
+            f"--bundle {folder}: this names the folder to write, not the processor. "
+            "Give --bundle DIR, and choose arm64-v8a or x86_64 with --bundle-abi."
+        )
     command = " ".join(copy_bundle(abi, folder).command(".", EXECUTOR_RUNNER))
     print(f"bundle ({abi}): {folder.resolve()}")
     note(f"Push it to /data/local/tmp, and run in it: {command} --model_path MODEL.pte")
+
+
+def _build_monitor(repository: Path | None) -> None:
+    from etprof._build.monitor import monitor_aar, publish_monitor
+
+    if repository:
+        publish_monitor(repository)
+    print(f"monitor AAR: {monitor_aar()}")
+    if repository:
+        print(f"Maven repository: {repository.resolve()}")
 
 
 def _parse_prefixes(pairs: list[str]) -> dict[str, Path]:

@@ -15,6 +15,7 @@ def command(
 
     Example: java -cp "$(etprof classpath)" App.java
     """
-    from etprof._build.host import build_host, build_monitor
+    from etprof._build.host import build_host
+    from etprof._build.monitor import monitor_jar
 
-    print(build_monitor() if monitor else build_host().classpath)
+    print(monitor_jar() if monitor else build_host().classpath)

@@ -3,17 +3,14 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from zlib import crc32
 
 from etprof._base.console import note
 from etprof._base.errors import EtprofError
-from etprof._base.extras import require_extra
-from etprof._base.project import cache_dir
 from etprof._build import android, android_native
-from etprof._build.bundle import EXECUTOR_RUNNER, JOB_RUNNER, build_bundle
-from etprof._build.toolchain.store import locked
+from etprof._build.bundle import build_bundle
+from etprof._build.programs import EXECUTOR_RUNNER, JOB_RUNNER
 from etprof._devices import testapp
 from etprof._devices.adb.errors import LinkError, LinkTimeoutError
 from etprof._devices.adb.link import Link
@@ -21,6 +18,7 @@ from etprof._devices.adb.properties import Properties, read_properties, thermal_
 from etprof._devices.bundle import PushedBundle, run_in
 from etprof._devices.interface import Device, DeviceInfo, Finished, job_died, job_overran
 from etprof._devices.setup import Runtime
+from etprof._devices.sharing import PhoneSharing
 from etprof._devices.staging import FOLDER, Staging
 
 # The user chose how long it runs, and can press Ctrl-C.
@@ -31,11 +29,6 @@ _building = threading.Lock()
 
 def attached_phones() -> list[Device]:
     """The phones on the adb server or on USB that can be used."""
-    try:
-        require_extra("adb", "Looking for phones")
-    except EtprofError as missing:
-        note(str(missing))
-        return []
     return [AndroidDevice(link) for link in usable_links()]
 
 
@@ -45,15 +38,20 @@ def phone(name: str) -> Device:
 
 def link_to(name: str) -> Link:
     """The phone with this serial or HOST:PORT."""
-    require_extra("adb", "Using a phone")
     from etprof._devices.adb.discovery import find
 
     return find(name)
 
 
 def usable_links() -> list[Link]:
+    """The phones to use when the user names none. As for adb, ANDROID_SERIAL chooses one."""
     from etprof._devices.adb.discovery import attached
 
+    if serial := os.environ.get("ANDROID_SERIAL", "").strip():
+        try:
+            return [link_to(serial)]
+        except LinkError as error:
+            raise LinkError(f"ANDROID_SERIAL={error}") from None
     phones = attached()
     for found in phones:
         if found.obstacle:
@@ -68,6 +66,7 @@ class AndroidDevice(Device):
         self._staging = Staging(link)
         self._known_properties: Properties | None = None
         self._pushed_bundle: PushedBundle | None = None
+        self._joined: PhoneSharing | None = None
 
     def describe(self) -> DeviceInfo:
         return DeviceInfo(
@@ -85,10 +84,11 @@ class AndroidDevice(Device):
             self._bundle()
             return
         build, _ = self._android_build()
-        with self._exclusive():
+        with self._sharing().turn():
             testapp.install(self._link, build.apk)
 
     def stage(self, file: Path) -> str:
+        self._sharing()
         return self._staging.stage(file)
 
     def unstage(self, file: Path) -> None:
@@ -96,7 +96,7 @@ class AndroidDevice(Device):
 
     def run_job(self, job: str, results: Path, timeout_s: float) -> None:
         runner = self._bundle().command(JOB_RUNNER) if self.runtime is Runtime.native else None
-        with self._exclusive(), self._new_folder() as folder:
+        with self._sharing().turn(), self._new_folder() as folder:
             self._link.push(job.encode(), f"{folder}/job")
             if not runner:
                 testapp.run_job(self._link, f"{folder}/job", results, timeout_s)
@@ -106,7 +106,7 @@ class AndroidDevice(Device):
             except LinkTimeoutError:
                 raise job_overran(timeout_s) from None
             if finished.exit_code:
-                raise job_died(finished)
+                raise job_died(finished, self._bundle().cause_of_signal(finished))
             self._pull_all(f"{folder}/results", results)
 
     def run_executor_runner(self, arguments: Sequence[str], results: Path) -> Finished:
@@ -114,19 +114,29 @@ class AndroidDevice(Device):
             program = self._bundle().command(EXECUTOR_RUNNER)
         else:  # the NDK's build has the backends of the user's ExecuTorch, such as Vulkan
             build, abi = self._android_build()
+            self._sharing()
             program = [self._staging.stage(build.executor_runners[abi], 0o755)]
-        with self._exclusive(), self._new_folder() as folder:
+        with self._sharing().turn(), self._new_folder() as folder:
             finished = run_in(self._link, folder, [*program, *arguments], _EXECUTOR_RUNNER_TIMEOUT)
             self._pull_all(folder, results)
         return finished
 
     def clean_up(self) -> None:
-        with self._exclusive():
-            self._pushed_bundle = None
+        sharing = self._sharing()
+        with sharing.turn():
+            sharing.leave()
+            self._joined = self._pushed_bundle = None
+            self._staging.forget()
+            if sharing.has_users():
+                note(f"{self.name}: not cleaning up, since another etprof is using this phone.")
+                return
             self._staging.remove_all()
             testapp.uninstall(self._link)
 
     def close(self) -> None:
+        if self._joined:
+            self._joined.leave()
+            self._joined = None
         self._link.close()
 
     @property
@@ -149,8 +159,10 @@ class AndroidDevice(Device):
             abi = self._abis()[0]
             with _building:
                 bundle = build_bundle(abi)
-            with self._exclusive():
-                self._pushed_bundle = PushedBundle(self._link, self._staging, bundle)
+            with self._sharing().turn():
+                self._pushed_bundle = PushedBundle(
+                    self._link, self._staging, bundle, is_emulator=self._properties.is_emulator
+                )
         return self._pushed_bundle
 
     def _android_build(self) -> tuple[android.AndroidBuild, str]:
@@ -178,9 +190,10 @@ class AndroidDevice(Device):
         for name in left.text.split("\0")[:-1]:
             self._link.pull(f"{folder}/{name}", testapp.inside(results, name))
 
-    def _exclusive(self) -> AbstractContextManager[None]:
-        """A phone may be attached twice, or used from two terminals, and one job ends another."""
-        return locked(cache_dir() / "phones" / f"{crc32(self._properties.serial.encode()):08x}")
+    def _sharing(self) -> PhoneSharing:
+        """From the first call on, no other command's --clean-up removes anything."""
+        self._joined = self._joined or PhoneSharing(self._properties.serial)
+        return self._joined
 
     @contextmanager
     def _new_folder(self) -> Iterator[str]:

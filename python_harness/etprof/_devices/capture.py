@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from etprof._base.console import note, progress
 from etprof._base.errors import EtprofError
-from etprof._base.extras import require_extra
 from etprof._devices.adb.control import Reply, ask
 from etprof._devices.adb.errors import LinkError, TransferError
 from etprof._devices.adb.link import Link
@@ -21,7 +20,6 @@ class _StrandedError(LinkError):
 
 def choose_phone(name: str) -> Link:
     """`name` is a serial, HOST:PORT, or "android" if just one phone is attached."""
-    require_extra("adb", "Capturing from a phone")
     from etprof._devices.adb.discovery import where_we_looked
 
     if name.lower() == "host":

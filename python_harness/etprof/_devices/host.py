@@ -35,7 +35,7 @@ class HostDevice(Device):
         return DeviceInfo(_processor(), system, platform.machine(), thermal_state=None)
 
     def shell(self, script: str) -> str:
-        return _run(["sh", "-c", script], Path("/"), None).stdout
+        return _run(["/bin/sh", "-c", script], Path("/"), None).stdout
 
     def prepare(self) -> None:
         _ = self._runner

@@ -1,6 +1,5 @@
 """What the harness needs from a place that runs models."""
 
-import signal
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +9,17 @@ from etprof._base.errors import EtprofError
 from etprof._devices.setup import Runtime, Setup
 
 _LAST_LINES = 8
+#: By Linux's numbers. Python's own table is this computer's, which differs on Windows and macOS.
+_SIGNALS = {
+    4: "Illegal instruction",
+    6: "Aborted",
+    7: "Bus error",
+    8: "Floating point exception",
+    9: "Killed",
+    11: "Segmentation fault",
+    15: "Terminated",
+    31: "Bad system call",
+}
 
 
 class JobError(EtprofError):
@@ -39,10 +49,12 @@ class Finished:
     stderr: str
 
 
-def job_died(finished: Finished) -> JobError:
+def job_died(finished: Finished, cause: str | None = None) -> JobError:
     """For a job's process that ended with another code than 0."""
     code = finished.exit_code
-    how = f"signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exit code {code}"
+    how = f"signal {-code}" if code < 0 else f"exit code {code}"
+    how += f" ({_SIGNALS[-code]})" if -code in _SIGNALS else ""
+    how += f": {cause}" if cause else ""
     said = [line for line in (finished.stdout + finished.stderr).splitlines() if line.strip("# ")]
     last_words = "".join(f"\n  {line}" for line in said[-_LAST_LINES:])
     return JobError(f"the process that ran the model died with {how}.{last_words}")
@@ -50,7 +62,8 @@ def job_died(finished: Finished) -> JobError:
 
 def job_overran(timeout_s: float) -> JobError:
     return JobError(
-        f"the run was stopped after {timeout_s:g} s. Ask for fewer runs or a longer time-out."
+        f"the run was stopped after {timeout_s:g} s. Give smaller inputs (--shape or --inputs), "
+        "fewer runs or a longer --timeout."
     )
 
 

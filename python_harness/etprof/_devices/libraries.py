@@ -64,9 +64,11 @@ def _has_llm_kernels(library: Path) -> bool:
 def _llm_kernels(device: Device) -> list[Path]:
     from etprof._build import llm_kernels
     from etprof._build.bundle import build_bundle
+    from etprof._build.programs import prebuilt_for_host
 
     if isinstance(device, HostDevice):
-        return [llm_kernels.host_kernels()]
+        prebuilt = prebuilt_for_host()
+        return [prebuilt / llm_kernels.ENTRY if prebuilt else llm_kernels.host_kernels()]
     if device.runtime is Runtime.java:
         return []  # The AAR links them, if its ExecuTorch was built with them.
     return [build_bundle(device.describe().abi).folder / llm_kernels.ENTRY]

@@ -4,16 +4,13 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING
 
 from etprof._base.errors import EtprofError
-from etprof._base.extras import require_extra
+from etprof._build.toolchain import executorch
+from etprof._devices.adb import discovery
 from etprof._devices.adb.errors import UnauthorizedError
 from etprof._devices.android import AndroidDevice
 from etprof._devices.host import HostDevice
-
-if TYPE_CHECKING:
-    from etprof._devices.adb.discovery import Attached
 
 
 @dataclass(frozen=True)
@@ -31,15 +28,7 @@ class Listed:
 
 def list_devices(names: Sequence[str]) -> tuple[list[Listed], str | None]:
     """The host, the attached phones and the named ones; and a hint if there is no phone."""
-    host = Listed("host", "ready", **asdict(HostDevice().describe()))
-    try:
-        require_extra("adb", "Looking for phones")
-    except EtprofError as missing:
-        if names:
-            raise
-        return [host], str(missing)
-    from etprof._devices.adb import discovery
-
+    host = _host()
     phones = {found.link.name: found for found in discovery.attached(approval_wait=0)}
     for name in names:
         if name not in (*phones, host.name):
@@ -50,7 +39,16 @@ def list_devices(names: Sequence[str]) -> tuple[list[Listed], str | None]:
         return [host, *pool.map(_ask, phones.values())], None
 
 
-def _ask(found: "Attached") -> Listed:
+def _host() -> Listed:
+    info = asdict(HostDevice().describe())
+    try:
+        executorch.wheel()
+    except EtprofError as error:
+        return Listed("host", "unavailable", **info, problem=str(error))
+    return Listed("host", "ready", **info)
+
+
+def _ask(found: discovery.Attached) -> Listed:
     name, kind = found.link.name, found.link.kind
     if found.obstacle:
         problem = f"{name}: the adb server lists it as {found.obstacle}. Connect it again."

@@ -14,6 +14,13 @@ class Runtime(str, Enum):
     native = "native"
 
 
+class OfficialClass(str, Enum):
+    """A class of ExecuTorch's own Android library. Each chooses its thread count differently."""
+
+    module = "Module"
+    llm_module = "LlmModule"
+
+
 @dataclass(frozen=True)
 class Setup:
     runtime: Runtime | None = None  #: None if the user named none, which means native
@@ -21,3 +28,4 @@ class Setup:
     libraries: tuple[Path, ...] = ()  #: the user's kernels and backends
     python: Path | None = None  #: the environment that exported the models
     cool_down_s: float = DEFAULT_COOL_DOWN_S  #: the longest wait for a hot device
+    threads_like: OfficialClass | None = None  #: whose default thread count to take

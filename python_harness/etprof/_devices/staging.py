@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from etprof._base.errors import EtprofError
 from etprof._devices.adb.errors import TransferError
 from etprof._devices.adb.link import Link
-from etprof._devices.adb.route import PATIENCE
+from etprof._devices.adb.route import ANSWER_TIMEOUT
 
 #: The shell can write here, and an app can read what the shell leaves readable.
 FOLDER = "/data/local/tmp/etprof"
@@ -74,8 +74,11 @@ class Staging:
         parent = str(PurePosixPath(folder).parent)
         self._link.run(["mkdir", "-p", folder], ["chmod", "755", FOLDER, parent, folder])
 
-    def remove_all(self) -> None:
+    def forget(self) -> None:
+        """Check each file again before its next use."""
         self._present.clear()
+
+    def remove_all(self) -> None:
         self._link.run(["rm", "-rf", FOLDER])
 
     def _damaged(self, file: Path) -> TransferError:
@@ -99,6 +102,8 @@ def local_hash(file: Path) -> str:
 
 def remote_hash(link: Link, path: str, size: int) -> str | None:
     """None if the file is missing. `size` is how large it should be."""
-    done = link.run(["sha1sum", path], timeout=PATIENCE + size / _SLOWEST_HASHING, check=False)
+    done = link.run(
+        ["sha1sum", path], timeout=ANSWER_TIMEOUT + size / _SLOWEST_HASHING, check=False
+    )
     digest = re.search(r"[0-9a-f]{40}", done.text)
     return digest[0] if digest and done.status == 0 else None

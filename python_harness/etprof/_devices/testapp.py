@@ -56,7 +56,7 @@ def run_job(link: Link, remote_job: str, results: Path, timeout_s: float) -> Non
         _stop(link)
         raise JobError(
             f"the test app did not finish in {timeout_s:g} s and was stopped. "
-            "Allow it more time, or ask for fewer runs."
+            "Give smaller inputs (--shape or --inputs), fewer runs or a longer --timeout."
         ) from None
     except KeyboardInterrupt:
         with suppress(LinkError):

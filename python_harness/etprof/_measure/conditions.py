@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from weakref import WeakSet
 
 from etprof._base.console import progress
+from etprof._base.units import plural
 from etprof._devices.cores import Core, to_ranges
 from etprof._devices.interface import Device
 
@@ -32,6 +33,14 @@ class CoreUse:
 
 
 @dataclass(frozen=True)
+class OfficialThreads:
+    """The thread count that a class of the official Android library would choose."""
+
+    class_name: str
+    threads: int
+
+
+@dataclass(frozen=True)
 class Conditions:
     """Its fields are in results' JSON, and so are promised."""
 
@@ -42,10 +51,18 @@ class Conditions:
     thermal_after: str | None
     waited_s: float
     throttled: bool
+    #: Only for a phone, and only if the user left the thread count to etprof.
+    official_threads: OfficialThreads | None = None
 
     def caveats(self, threads: int = 0) -> list[str]:
         """Why times on so many threads may not be the usual ones."""
         found = []
+        if (official := self.official_threads) and threads not in (0, official.threads):
+            found.append(
+                f"This ran on {plural(threads, 'thread')}. On this phone, the official library's "
+                f"{official.class_name} would use {official.threads}. To measure that, add "
+                f"--threads-like {official.class_name}."
+            )
         if 0 < len(self.pinned_to) < threads:
             found.append("There were more threads than cores, so they waited for each other.")
         allowed = tuple(core.number for core in self.cores)

@@ -5,18 +5,20 @@ import re
 import secrets
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import mkdtemp
 
+from etprof._base.errors import EtprofError
 from etprof._bundled import PRIMER
 from etprof._devices.cores import choose_cores, from_ranges, read_cores, to_ranges
 from etprof._devices.host import HostDevice
 from etprof._devices.interface import Device, JobError
 from etprof._devices.libraries import libraries_for
-from etprof._devices.setup import Runtime
+from etprof._devices.official_threads import official_threads
+from etprof._devices.setup import OfficialClass, Runtime
 from etprof._measure import steps
-from etprof._measure.conditions import Before, Conditions, let_cool
+from etprof._measure.conditions import Before, Conditions, OfficialThreads, let_cool
 from etprof._measure.script import Reply, Script
 from etprof._measure.values import write_inputs
 from etprof._measure.workload import Input, load_workload
@@ -55,6 +57,9 @@ class Launcher:
         self._libraries = tuple(map(self.stage, libraries_for(device, calls)))
         self._cores = read_cores(device)
         self._pinned_to = choose_cores(device, self._cores)
+        self._threads_like = _threads_like(device)
+        self._threads_were_chosen = bool(self._threads_like)
+        self._official_class = OfficialClass.module
         self._allowed: tuple[int, ...] = ()
         self._before: Before | None = None
         primer = load_workload(PRIMER)
@@ -67,13 +72,15 @@ class Launcher:
         return staged
 
     def threads(self, asked: int) -> int:
-        """The library's default knows nothing of --cores."""
-        return asked or (len(self._pinned_to) if len(self._pinned_to) < len(self._cores) else 0)
+        """The count to load with. 0 leaves it to the library, which knows nothing of --cores."""
+        pinned = len(self._pinned_to) if len(self._pinned_to) < len(self._cores) else 0
+        return asked or self._threads_like or pinned
 
     def load(
         self, name: str, model: Path, data: Sequence[Path], methods: Iterable[str], threads: int
     ) -> steps.Load:
         self._model_of[name] = model
+        self._threads_were_chosen |= bool(threads)
         weights = tuple(map(self.stage, data))
         return steps.Load(name, self.stage(model), weights, tuple(methods), self.threads(threads))
 
@@ -109,6 +116,8 @@ class Launcher:
         # Android may move a process to other cores at any time, so ask where it ended up.
         thread = "thread-self" if self._pinned_to else "self"
         last = script.add(steps.Status(f"/proc/{thread}/status", reset_peak=False))
+        if any(isinstance(reply.step, steps.Generate) for reply in script.replies):
+            self._official_class = OfficialClass.llm_module
         self._before = self._before or self._cool_down()
         try:
             self._device.run_job(script.text(), script.folder, process.timeout_s)
@@ -132,7 +141,12 @@ class Launcher:
         before = self._before or self._cool_down()
         state, cores = self._device.describe().thermal_state, read_cores(self._device)
         allowed = [core for core in cores if core.number in self._allowed or not self._allowed]
-        return before.and_after(self._device.runtime.value, self._pinned_to, state, allowed)
+        found = before.and_after(self._device.runtime.value, self._pinned_to, state, allowed)
+        if self._threads_were_chosen or isinstance(self._device, HostDevice):
+            return found
+        count = official_threads(self._device, self._official_class)
+        official = OfficialThreads(self._official_class.value, count) if count else None
+        return replace(found, official_threads=official)
 
     def _cool_down(self) -> Before:
         state, waited_s = let_cool(self._device, self._info.thermal_state)
@@ -174,3 +188,12 @@ class Launcher:
         for staged, local in self._local_paths.items():
             reason = reason.replace(staged, str(local))
         return JobError(f"{' and '.join(map(str, suspects))} on {self._device.name}: {reason}")
+
+
+def _threads_like(device: Device) -> int:
+    """The count that --threads-like stands for on this device, or 0 without it."""
+    official = device.setup.threads_like
+    count = official_threads(device, official) if official else 0
+    if count is None:
+        raise EtprofError(f"--threads-like: {device.name} does not list its cores. Give --threads.")
+    return count

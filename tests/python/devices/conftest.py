@@ -79,6 +79,15 @@ def island(tmp_path_factory):
         yield island
 
 
+@pytest.fixture
+def phone(island):
+    """An arm64 phone behind the real adbd, with no JVM."""
+    with closing(Phone()) as phone:
+        phone.run_programs()
+        phone.address = island.start_adbd(phone)
+        yield phone
+
+
 @pytest.fixture(scope="session")
 def jvm():
     """The settings with which a test device runs apps."""

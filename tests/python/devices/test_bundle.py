@@ -6,13 +6,12 @@ import shutil
 import signal
 import subprocess
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from devices.phone import Phone
 from etprof import EtprofError, read
 from etprof._build import android_native
 from etprof._build.bundle import build_bundle
@@ -42,20 +41,9 @@ def no_ndk(monkeypatch):
 
 
 @pytest.fixture
-def phone(island):
-    """Behind the real adbd, with no JVM."""
-    with closing(Phone()) as phone:
-        phone.run_programs()
-        phone.address = island.start_adbd(phone)
-        yield phone
-
-
-@pytest.fixture
-def bare(tmp_path):
-    """An environment whose PATH has only what the test itself needs, and so no JDK."""
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "bin" / "nsenter").symlink_to(shutil.which("nsenter"))
-    return {"PATH": str(tmp_path / "bin"), "JAVA_HOME": "", "ANDROID_NDK_HOME": ""}
+def bare():
+    """An environment with no JDK, and no other program either."""
+    return {"PATH": "", "JAVA_HOME": "", "ANDROID_NDK_HOME": ""}
 
 
 @pytest.fixture
@@ -94,15 +82,19 @@ def test_the_folder_is_flat_small_whole_and_fit_for_16_kb_pages(tmp_path):
     result = run_etprof("build", "--bundle", folder)
     assert result.returncode == 0 and str(folder) in result.stdout, result.stderr
     assert "./ld-linux-aarch64.so.1 --library-path . ./executor_runner" in result.stderr
-    names = {file.name for file in folder.iterdir()}
-    assert {"executor_runner", "etprof_job", "ld-linux-aarch64.so.1", "etprof-NOTICE"} <= names
+    files = [file for file in folder.iterdir() if file.is_file()]
+    names = {file.name for file in files}
+    assert {"executor_runner", "etprof_job", "ld-linux-aarch64.so.1"} <= names
+    licences = {file.name for file in (folder / "licences").iterdir()}
+    assert {"etprof-NOTICE", "executorch-LICENSE", "glibc-COPYING.LIB", "gcc-COPYING3"} <= licences
     assert not [name for name in names if "cuda" in name]
-    assert sum(file.stat().st_size for file in folder.iterdir()) <= 25_000_000
-    for name in names - {"etprof-LICENSE", "etprof-NOTICE"}:
+    assert sum(file.stat().st_size for file in files) <= 25_000_000
+    for name in names:
         with (folder / name).open("rb") as file:
             elf = ELFFile(file)
             assert elf["e_machine"] == "EM_AARCH64" and set(needed_libraries(elf)) <= names
-            assert all(load["p_align"] >= 16384 for load in elf.iter_segments("PT_LOAD")), name
+            alignment = min(load["p_align"] for load in elf.iter_segments("PT_LOAD"))
+            assert alignment >= TARGETS["arm64-v8a"].largest_page_bytes >= 16384, name
 
 
 def test_the_bundled_suite_passes_and_a_second_run_pushes_nothing(island, phone, bare, tmp_path):
@@ -124,7 +116,7 @@ def test_the_bundled_suite_passes_and_a_second_run_pushes_nothing(island, phone,
     again = ["profile", model, "--inputs", model.with_suffix(".npz"), "--runs", 2]
     second = island.etprof(*again, "--device", phone.address, "-o", tmp_path / "t", env=bare)
     assert second.returncode == 0 and "pushing" not in second.stderr, second.stderr
-    assert len(before) > 15 and staged(phone) == before
+    assert len(before) > 15 and before.items() <= staged(phone).items()
 
 
 def test_a_pretrained_resnet_has_its_layers(island, phone, bare, tmp_path):

@@ -52,7 +52,7 @@ def test_a_prompt_that_nobody_accepts(fake, capsys):
 
 @pytest.fixture
 def home(tmp_path, monkeypatch):
-    monkeypatch.delenv("ANDROID_USER_HOME")
+    monkeypatch.setenv("ANDROID_USER_HOME", str(tmp_path / "not read by adb"))
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("USERPROFILE", str(tmp_path))
     return tmp_path / ".android"

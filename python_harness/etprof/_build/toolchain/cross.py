@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from etprof._base.errors import EtprofError
+from etprof._base.project import SOURCES
 from etprof._build.toolchain.native import conda_gcc
 from etprof._build.toolchain.packages import CondaPackage
 from etprof._build.toolchain.process import run_tool
@@ -17,6 +18,8 @@ _GCC_VERSION = "14"
 class Target:
     machine: str
     loader: str
+    #: What the libraries of ExecuTorch's wheel are aligned to.
+    largest_page_bytes: int
 
     @property
     def gcc(self) -> CondaPackage:
@@ -25,8 +28,8 @@ class Target:
 
 #: By Android's name for the ABI.
 TARGETS = {
-    "arm64-v8a": Target("aarch64", "ld-linux-aarch64.so.1"),
-    "x86_64": Target("x86_64", "ld-linux-x86-64.so.2"),
+    "arm64-v8a": Target("aarch64", "ld-linux-aarch64.so.1", 64 << 10),
+    "x86_64": Target("x86_64", "ld-linux-x86-64.so.2", 4 << 10),
 }
 
 
@@ -48,6 +51,24 @@ class CrossCompiler:
                 "fetched again."
             )
         return found
+
+    def licences(self) -> dict[str, bytes]:
+        """By file name, the terms of its C and C++ libraries, and which packages they are from."""
+        glibc = self._home / f"{self._target.machine}-conda-linux-gnu/sysroot/usr/share/licenses"
+        files = {
+            "glibc-COPYING.LIB": glibc / "glibc" / "COPYING.LIB",
+            "glibc-LICENSES": glibc / "glibc" / "LICENSES",
+            "gcc-COPYING3": SOURCES / "cpp" / "bundle" / "GPL-3.0.txt",
+            "gcc-RUNTIME.LIBRARY.EXCEPTION": (
+                self._home / "share/licenses/gcc/RUNTIME.LIBRARY.EXCEPTION"
+            ),
+        }
+        records = sorted((self._home / "conda-meta").glob("*.json"))
+        used = [record.stem for record in records if record.name.startswith(("gcc_", "sysroot_"))]
+        packages = "".join(f"{name}\n" for name in used).encode()
+        return {name: file.read_bytes() for name, file in files.items()} | {
+            "conda-forge-packages": packages
+        }
 
     def strip(self, files: Sequence[Path]) -> None:
         run_tool("Stripping the bundle", [self.program("strip"), *files])

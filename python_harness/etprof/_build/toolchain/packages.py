@@ -9,7 +9,7 @@ from etprof._base.project import cache_dir
 from etprof._build.toolchain.process import run_tool
 from etprof._build.toolchain.store import cached, provide
 
-_NETWORK_FIX = "Check the network and the free space, then run the command again."
+NETWORK_FIX = "Check the network and the free space, then run the command again."
 
 
 @dataclass(frozen=True)
@@ -36,22 +36,13 @@ class Package(ABC):
 class Wheel(Package):
     """A wheel from PyPI, without its dependencies."""
 
-    #: A wheel platform tag, for native content that does not depend on this Python.
-    platform: str | None = None
-
-    @property
-    def folder_name(self) -> str:
-        return "-".join(filter(None, [self.name, self.version, self.platform]))
-
     def _install(self, folder: Path) -> None:
         pip = [sys.executable, "-m", "pip", "install", "--disable-pip-version-check", "--quiet"]
         pip += ["--no-deps", "--no-compile", "--no-user", "--only-binary", ":all:"]
-        if self.platform:
-            pip += ["--platform", self.platform, "--python-version", "3.11"]
         run_tool(
             f"Fetching {self.name} {self.version} from PyPI",
             [*pip, "--target", folder, f"{self.name}=={self.version}"],
-            fix=_NETWORK_FIX,
+            fix=NETWORK_FIX,
         )
 
 
@@ -78,5 +69,5 @@ class CondaPackage(Package):
                 *self.also,
             ],
             env={"PYTHONPATH": str(_RATTLER.fetch())},
-            fix=_NETWORK_FIX,
+            fix=NETWORK_FIX,
         )

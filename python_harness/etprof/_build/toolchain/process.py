@@ -16,7 +16,7 @@ def run_tool(
     description: str,
     command: Sequence[str | Path],
     *,
-    fix: str = "Mend the fault shown here, or run `etprof doctor`.",
+    fix: str = "Fix the error shown here, or run `etprof doctor`.",
     env: Mapping[str, str] | None = None,
     cwd: Path | None = None,
     show_output: bool = False,

@@ -34,7 +34,8 @@ def require_torch_python(given: Path | None, purpose: str) -> Path:
 def _interpreter(named: Path, source: str) -> Path:
     """Takes a program, a name on PATH or an environment's folder."""
     path = os.path.expanduser(named)  # noqa: PTH111 - pathlib's raises for an unknown user
-    found = shutil.which("python", path=str(Path(path, "bin"))) or shutil.which(path)
+    inside = os.pathsep.join(str(Path(path, name)) for name in ("bin", "Scripts"))
+    found = shutil.which("python", path=inside) or shutil.which(path)
     if found is None:
         raise EtprofError(
             f"{source}{named}: there is no Python there. Give the environment's folder, or its "

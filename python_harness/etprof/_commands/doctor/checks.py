@@ -12,6 +12,7 @@ from etprof._base.project import VERSION, build_dir, cache_dir
 from etprof._build.android import find_missing
 from etprof._build.android_sdk import sdk_properties
 from etprof._build.host import current_host_build
+from etprof._build.programs import host_abi, is_prebuilt
 from etprof._build.toolchain import cross, executorch, java, native
 from etprof._build.toolchain.packages import Package
 
@@ -35,8 +36,9 @@ def examine() -> dict[str, list[Check]]:
         ],
         f"Running models on this computer (downloads go to {cache_dir()})": _host(),
         "Running models on a phone or an emulator": [
-            _tool(f"Compiler for {abi}", target.gcc) for abi, target in cross.TARGETS.items()
+            check for abi in cross.TARGETS for check in _phone(abi)
         ],
+        "The demo, and --runtime java on this computer, which also compile C++": _java(),
         "Building the AAR, and --runtime java on a phone": _android(),
         "Extras": [_extra(name) for name in EXTRAS if name != "dev"],
     }
@@ -44,15 +46,33 @@ def examine() -> dict[str, list[Check]]:
 
 def _host() -> list[Check]:
     try:
-        runtime = _tool("ExecuTorch", executorch.wheel())
+        executorch.wheel()
     except EtprofError as error:
         return [Check("ExecuTorch", State.MISSING, str(error))]
+    if (abi := host_abi()) and is_prebuilt(abi):
+        return [_tool("ExecuTorch", executorch.runtime_wheel()), _prebuilt("etprof's programs")]
+    return [_tool("ExecuTorch", executorch.wheel()), *_compiling()]
+
+
+def _phone(abi: str) -> list[Check]:
+    target, name = cross.TARGETS[abi], f"ExecuTorch for {abi}"
+    if is_prebuilt(abi):
+        runtime = _tool(name, executorch.runtime_wheel(target.machine))
+        return [runtime, _prebuilt(f"Programs for {abi}")]
+    return [_tool(name, executorch.wheel(target.machine)), _tool(f"Compiler for {abi}", target.gcc)]
+
+
+def _prebuilt(name: str) -> Check:
+    return Check(name, State.READY, "prebuilt")
+
+
+def _compiling() -> list[Check]:
+    return [_compiler(), _tool("CMake", native.CMAKE), _tool("Ninja", native.NINJA)]
+
+
+def _java() -> list[Check]:
     built = State.READY if current_host_build() else State.AUTOMATIC
     return [
-        runtime,
-        _compiler(),
-        _tool("CMake", native.CMAKE),
-        _tool("Ninja", native.NINJA),
         _tool("JDK", java.JDK, java.installed_jdk()),
         _tool("Gradle", java.GRADLE, java.installed_gradle()),
         Check("etprof's build", built, str(build_dir())),

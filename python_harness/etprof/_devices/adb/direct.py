@@ -15,7 +15,7 @@ from etprof._devices.adb import usb
 from etprof._devices.adb.errors import LinkError, LinkTimeoutError, UnauthorizedError, lost, silent
 from etprof._devices.adb.internals import Packets
 from etprof._devices.adb.keys import user_keys
-from etprof._devices.adb.route import APPROVAL_NOTE, PATIENCE, Stream
+from etprof._devices.adb.route import ANSWER_TIMEOUT, APPROVAL_NOTE, Stream
 
 HANDSHAKE_TIMEOUT = 10.0
 
@@ -85,7 +85,7 @@ class _DirectStream:
         self._received: deque[bytes] = deque()
         self._ended = False
         self._send(OPEN, service.encode(errors="surrogateescape") + b"\0")
-        if self._receive(PATIENCE) != OKAY:
+        if self._receive(ANSWER_TIMEOUT) != OKAY:
             raise LinkError(
                 f"{name}: the device refused the adb service {service.partition(':')[0]!r}. "
                 "It must have started fully, on Android 6.0 or later."
@@ -102,7 +102,7 @@ class _DirectStream:
             if self._ended:
                 raise lost(self._name, "the device ended the transfer")
             self._send(WRTE, data[start : start + size])
-            while self._receive(PATIENCE) == WRTE:
+            while self._receive(ANSWER_TIMEOUT) == WRTE:
                 pass
 
     def close(self) -> None:
@@ -111,8 +111,8 @@ class _DirectStream:
                 self._send(CLSE)
 
     def _send(self, command: bytes, data: bytes = b"") -> None:
-        with _translated(self._name, PATIENCE):
-            self._packets.send(command, data, PATIENCE)
+        with _translated(self._name, ANSWER_TIMEOUT):
+            self._packets.send(command, data, ANSWER_TIMEOUT)
 
     def _receive(self, timeout: float) -> bytes:
         with _translated(self._name, timeout):

@@ -9,6 +9,7 @@ from etprof._devices.adb.errors import LinkError
 from etprof._devices.adb.link import Link
 from etprof._devices.adb.route import APPROVAL_WAIT
 from etprof._devices.adb.server import ServerRoute
+from etprof._devices.adb.server_address import server_address
 from etprof._devices.adb.tcp import TcpTransport
 
 _ADDRESS = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<host>[^:\s]+)):(?P<port>[0-9]{1,5})")
@@ -26,13 +27,14 @@ class Attached:
 
 
 def attached(approval_wait: float = APPROVAL_WAIT) -> list[Attached]:
-    """Each phone on the adb server or on USB."""
+    """Each phone on the adb server or on USB, whatever ANDROID_SERIAL says."""
     held = server.states() or {}
     phones = [
         Attached(Link(ServerRoute(name, approval_wait)), None if state in _USABLE_STATES else state)
         for name, state in held.items()
     ]
-    for phone in usb.attached():
+    # Like adb, someone who names another computer's server gets only that computer's phones.
+    for phone in [] if server_address().is_remote else usb.attached():
         # One whose serial cannot be read is most likely among those that the server holds.
         if phone.name not in held and (phone.has_serial or not held):
             phones.append(Attached(Link(DirectRoute(phone.name, "USB", phone, approval_wait))))
@@ -56,10 +58,13 @@ def find(name: str, approval_wait: float = APPROVAL_WAIT) -> Link:
 
 def where_we_looked() -> str:
     """For when no phone was found: where it was sought, and what to try."""
+    address = server_address()
+    if address.is_remote:
+        return f"The adb server on {address} has none. Plug a phone in there."
     no_server = server.states() is None
     no_usb = usb.why_unavailable()
     return (
-        (f"No adb server runs on port {server.port()}" if no_server else "The adb server has none")
+        (f"No adb server runs on {address}" if no_server else "The adb server has none")
         + (f", and USB was not searched ({no_usb})." if no_usb else ", and none is on USB.")
         + " Plug a phone in with USB debugging on"
         + (", and run `adb start-server`." if no_server and no_usb else ".")

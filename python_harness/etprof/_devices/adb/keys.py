@@ -41,7 +41,7 @@ class Key:
 
 def user_keys() -> list[Key]:
     """The user's own key, made where adb will find it if there is none, then ADB_VENDOR_KEYS."""
-    own = Path(os.environ.get("ANDROID_USER_HOME") or Path.home() / ".android") / "adbkey"
+    own = Path.home() / ".android" / "adbkey"
     if not own.exists():
         _create(own)
     paths = [own]
@@ -66,5 +66,5 @@ def _create(path: Path) -> None:
     except OSError as error:
         raise EtprofError(
             f"{path}: cannot create an adb key: {error.strerror}. "
-            "Set ANDROID_USER_HOME to a writable folder."
+            "Make that folder writable, or set HOME to one that is."
         ) from None

@@ -14,7 +14,7 @@ from etprof._base.console import progress
 from etprof._base.errors import EtprofError
 from etprof._base.files import atomic_path
 from etprof._devices.adb.errors import CommandError, LinkTimeoutError, TransferError, lost
-from etprof._devices.adb.route import PATIENCE, Route
+from etprof._devices.adb.route import ANSWER_TIMEOUT, Route
 from etprof._devices.adb.sync import RECORD_SIZE, RefusedError, Sync
 
 #: Android 6 drops the connection when a request is longer.
@@ -52,7 +52,7 @@ class Link:
     def run(
         self,
         *commands: Sequence[str],
-        timeout: float = PATIENCE,
+        timeout: float = ANSWER_TIMEOUT,
         check: bool = True,
         on_output: Callable[[bytes], object] | None = None,
     ) -> Completed:

@@ -16,6 +16,7 @@ class Properties:
     release: str
     abis: tuple[str, ...]
     serial: str
+    is_emulator: bool
 
 
 def read_properties(link: Link) -> Properties:
@@ -31,6 +32,7 @@ def read_properties(link: Link) -> Properties:
         release=values["ro.build.version.release"],
         abis=tuple(values.get("ro.product.cpu.abilist", "unknown").split(",")),
         serial=values.get("ro.serialno") or link.name,
+        is_emulator="1" in (values.get("ro.boot.qemu"), values.get("ro.kernel.qemu")),
     )
 
 

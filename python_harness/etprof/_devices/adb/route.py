@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 from typing import Protocol
 
 #: Seconds that a device may take over a step that involves no work of its own.
-PATIENCE = 30.0
+ANSWER_TIMEOUT = 30.0
 
 #: Seconds that the user gets to accept this computer's key on the phone.
 APPROVAL_WAIT = 120.0

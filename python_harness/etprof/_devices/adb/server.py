@@ -1,17 +1,16 @@
 """The route through the user's running adb server, which we never start or stop."""
 
-import os
 import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from etprof._base.console import note
-from etprof._base.errors import EtprofError
 from etprof._devices.adb.errors import LinkError, UnauthorizedError, lost, silent
-from etprof._devices.adb.route import APPROVAL_NOTE, PATIENCE, Stream
+from etprof._devices.adb.route import ANSWER_TIMEOUT, APPROVAL_NOTE, Stream
+from etprof._devices.adb.server_address import server_address
+from etprof._devices.adb.sockets import receive
 
-_DEFAULT_PORT = 5037
 _LISTING_TIMEOUT = 5.0
 
 
@@ -19,36 +18,28 @@ class _RefusedError(Exception):
     """The server answered FAIL. The message is its reason."""
 
 
-def port() -> int:
-    text = os.environ.get("ANDROID_ADB_SERVER_PORT", "").strip() or str(_DEFAULT_PORT)
-    if not (text.isdecimal() and 0 < int(text) < 65536):
-        raise EtprofError(
-            f"ANDROID_ADB_SERVER_PORT is {text!r}, which is not a port. "
-            "Set it to a number from 1 to 65535, or unset it."
-        )
-    return int(text)
-
-
 def states() -> dict[str, str] | None:
     """Each device that the server holds and its state, such as "device". None without a server."""
+    address = server_address()
     try:
-        connection = _connect(_LISTING_TIMEOUT)
-    except OSError:
-        return None
+        connection = address.connect(_LISTING_TIMEOUT)
+    except OSError as error:
+        if not address.is_remote:
+            return None
+        raise LinkError(
+            f"Cannot reach the adb server on {address}: {error.strerror or error}. Start it there, "
+            "or unset ADB_SERVER_SOCKET and ANDROID_ADB_SERVER_ADDRESS."
+        ) from None
     try:
         with connection:
             _ask(connection, "host:devices")
             listing = _read_text(connection)
     except (_RefusedError, OSError, ValueError):
         raise LinkError(
-            f"What listens on port {port()} does not answer like an adb server. "
+            f"What listens on {address} does not answer like an adb server. "
             "Restart the server, or set ANDROID_ADB_SERVER_PORT to its port."
         ) from None
     return dict(line.split("\t", 1) for line in listing.splitlines() if "\t" in line)
-
-
-def _connect(timeout: float) -> socket.socket:
-    return socket.create_connection(("127.0.0.1", port()), timeout)
 
 
 def _ask(connection: socket.socket, request: str) -> None:
@@ -99,7 +90,7 @@ class ServerRoute:
     def _request(self, service: str) -> socket.socket:
         connection = None
         try:
-            connection = _connect(PATIENCE)
+            connection = server_address().connect(ANSWER_TIMEOUT)
             _ask(connection, f"host:transport:{self.name}")
             _ask(connection, service)
         except (_RefusedError, OSError, ValueError) as error:
@@ -110,7 +101,7 @@ class ServerRoute:
 
     def _explain(self, error: Exception) -> LinkError:
         if isinstance(error, TimeoutError):
-            return silent(self.name, PATIENCE)
+            return silent(self.name, ANSWER_TIMEOUT)
         reason = str(getattr(error, "strerror", None) or error).partition("\n")[0]
         if reason.startswith(("device unauthorized", "device still authorizing")):
             return UnauthorizedError(self.name)
@@ -137,10 +128,10 @@ class _ServerStream:
 
     def read(self, timeout: float) -> bytes:
         with self._within(timeout):
-            return self._connection.recv(1 << 18)
+            return receive(self._connection, 1 << 18, timeout)
 
     def write(self, data: bytes) -> None:
-        with self._within(PATIENCE):
+        with self._within(ANSWER_TIMEOUT):
             self._connection.sendall(data)
 
     @contextmanager

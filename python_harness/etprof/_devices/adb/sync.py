@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterable, Iterator
 
 from etprof._devices.adb.errors import lost
-from etprof._devices.adb.route import PATIENCE, Stream
+from etprof._devices.adb.route import ANSWER_TIMEOUT, Stream
 
 #: The most that adbd takes in one DATA record.
 RECORD_SIZE = 64 * 1024
@@ -63,7 +63,7 @@ class Sync:
 
     def _take(self, count: int) -> bytes:
         while len(self._unread) < count:
-            data = self._stream.read(PATIENCE)
+            data = self._stream.read(ANSWER_TIMEOUT)
             if not data:
                 raise lost(self._device, "the transfer stopped part way")
             self._unread += data

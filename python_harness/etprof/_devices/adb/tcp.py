@@ -9,6 +9,7 @@ import socket
 from adb_shell.transport.base_transport import BaseTransport
 
 from etprof._devices.adb.errors import LinkError
+from etprof._devices.adb.sockets import receive
 
 _GREETINGS = (b"CNXN", b"AUTH")
 _START_TLS = b"STLS"
@@ -51,7 +52,7 @@ class TcpTransport(BaseTransport):  # type: ignore[misc]
         connection = self._ready(transport_timeout_s)
         if not self._greeted:
             return self._read_greeting(connection)
-        data = connection.recv(numbytes)
+        data = receive(connection, numbytes, transport_timeout_s)
         if not data:
             raise ConnectionError("the device closed it")
         return data

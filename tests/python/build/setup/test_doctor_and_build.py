@@ -36,6 +36,9 @@ def test_doctor_and_build_see_a_finished_build():
         (["--bundle", "folder", "--release"], ["--bundle"]),
         (["--bundle", "folder", "--bundle-abi", "mips"], ["mips", "arm64-v8a"]),
         (["--bundle-abi", "x86_64"], ["--bundle DIR"]),
+        (["--wheel", "folder", "--bundle", "other"], ["builds nothing else"]),
+        (["--wheel", "/dev/null/folder"], ["/dev/null/folder", "cannot write"]),
+        (["--monitor", "--release"], ["--monitor builds nothing else"]),
         (["--min-sdk", "21"], ["21", "23"]),
     ],
 )

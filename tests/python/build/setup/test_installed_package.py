@@ -1,77 +1,32 @@
 """The package, installed away from the checkout."""
 
 import json
-import os
 import shutil
 import stat
-import subprocess
 import sys
 
 import pytest
 
-from etprof._base.project import VERSION, cache_dir
+from etprof._base.project import VERSION
 from support.checkout import copy_checkout
-from support.paths import MODELS, ROOT, TRACES
+from support.installation import Installation, check
+from support.paths import MODELS, TRACES
 from support.tools import assert_refused, torch_python
 
 
-def check(*command, **options):
-    result = subprocess.run(command, capture_output=True, text=True, **options)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+def assert_generates_inspects_and_tunes(installed):
+    def json_of(command, model, *options):
+        return json.loads(installed.output(command, MODELS / model, *options, "--format", "json"))
 
-
-class Installation:
-    def __init__(self, folder, requirement):
-        self.venv, self.cache, self.work = folder / "venv", folder / "cache", folder / "my work"
-        self.env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        self.env["ETPROF_CACHE"] = str(self.cache)
-        check(sys.executable, "-m", "venv", "--without-pip", self.venv)
-        pip = [sys.executable, "-m", "pip", "--python", self.venv / "bin" / "python", "install"]
-        check(*pip, "--no-compile", "-c", "constraints.txt", requirement, cwd=ROOT, env=self.env)
-        self.work.mkdir()
-
-    def share_downloads(self):
-        """Save fetching the tools again. Everything of ours is still built afresh."""
-        self.cache.mkdir(exist_ok=True)
-        for name in ("tools", "gradle-home"):
-            if (cache_dir() / name).exists():
-                (self.cache / name).symlink_to(cache_dir() / name)
-
-    def run(self, *arguments, **env):
-        command = [self.venv / "bin" / "etprof", *arguments]
-        options = {"cwd": self.work, "env": {**self.env, **env}}
-        return subprocess.run(command, capture_output=True, text=True, **options)
-
-    def output(self, *arguments, **env):
-        result = self.run(*arguments, **env)
-        assert result.returncode == 0, result.stdout + result.stderr
-        return result.stdout
-
-    def source_files(self):
-        (sources,) = self.venv.glob("lib/*/site-packages/etprof/_sources")
-        return sorted(sources.rglob("*"))
-
-    def assert_profiles_a_model(self):
-        shutil.copy(MODELS / "convnet_xnnpack.pte", self.work / "my model.pte")
-        self.output("profile", "my model.pte", "--runs", "7", "--device", "host", "-o", "t.etdump")
-        report = json.loads(self.output("report", "t.etdump", "--format", "json"))
-        assert report["runs"] == 7
-        assert any(row["name"].startswith("Convolution") for row in report["rows"])
-
-    def assert_generates_inspects_and_tunes(self):
-        def json_of(command, model, *options):
-            return json.loads(self.output(command, MODELS / model, *options, "--format", "json"))
-
-        known = json.loads((MODELS / "llama_plain.json").read_bytes())
-        prompt = ["--prompt-ids", ",".join(map(str, known["prompt"])), "-n", "3", "-r", "1"]
-        [result] = json_of("llm", "llama_plain.pte", *prompt, "--no-profile")["results"]
-        assert result["tokens"] == known["reply"][:3]
-        assert json_of("inspect", "add.pte")["methods"][0]["planned_bytes"] > 0
-        options = ["--inputs", MODELS / "mixed_xnnpack.npz", "--python", torch_python()]
-        options += ["-o", "fast.pte", "--runtime", "native", "--time-limit", "0"]
-        assert json_of("tune", "mixed_xnnpack.etrecord", *options)["sqnr_db"] > 80
-        assert (self.work / "fast.pte").is_file()
+    known = json.loads((MODELS / "llama_plain.json").read_bytes())
+    prompt = ["--prompt-ids", ",".join(map(str, known["prompt"])), "-n", "3", "-r", "1"]
+    [result] = json_of("llm", "llama_plain.pte", *prompt, "--no-profile")["results"]
+    assert result["tokens"] == known["reply"][:3]
+    assert json_of("inspect", "add.pte")["methods"][0]["planned_bytes"] > 0
+    options = ["--inputs", MODELS / "mixed_xnnpack.npz", "--python", torch_python()]
+    options += ["-o", "fast.pte", "--time-limit", "0"]
+    assert json_of("tune", "mixed_xnnpack.etrecord", *options)["sqnr_db"] > 80
+    assert (installed.work / "fast.pte").is_file()
 
 
 @pytest.fixture
@@ -100,7 +55,7 @@ def test_the_wheel_made_from_the_sdist(tmp_path, checkout):
     installed.assert_profiles_a_model()
     installed.output("run-device-tests", "--junit-xml", "junit.xml")
     assert "<testcase" in (installed.work / "junit.xml").read_text()
-    installed.assert_generates_inspects_and_tunes()
+    assert_generates_inspects_and_tunes(installed)
     assert installed.source_files() == sources
 
 
@@ -112,4 +67,4 @@ def test_the_git_url(tmp_path, checkout):
     shutil.rmtree(checkout)
     installed.share_downloads()
     installed.assert_profiles_a_model()
-    installed.assert_generates_inspects_and_tunes()
+    assert_generates_inspects_and_tunes(installed)
