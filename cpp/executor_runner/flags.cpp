@@ -20,6 +20,7 @@ Usage: executor_runner --model_path FILE [FLAGS]
   --library FILE        A shared library with your own kernels or backend; repeatable
   --method_name NAME    The method to run (default: forward, or else the first)
   --inputs FILE,...     One file of raw bytes for each input (default: tensors of ones)
+  --input_shapes LIST   A shape for each input, as in 1x3x64x64,1x8 (default: the largest)
   --num_executions N    How many times to run it (default: 1)
   --cpu_threads N       Size of the thread pool (default: -1, the fast cores)
   --etdump_path FILE    Profile, and write the trace there
@@ -68,12 +69,26 @@ std::optional<Printing> to_printing(std::string text) {
   return std::nullopt;
 }
 
-void append_paths(std::vector<std::string>& paths, std::string_view list) {
+// Leaves out empty parts.
+std::vector<std::string> split(std::string_view list, char separator) {
+  std::vector<std::string> parts;
   while (!list.empty()) {
-    const size_t size = std::min(list.find(','), list.size());
-    if (size > 0) paths.emplace_back(list.substr(0, size));
+    const size_t size = std::min(list.find(separator), list.size());
+    if (size > 0) parts.emplace_back(list.substr(0, size));
     list.remove_prefix(std::min(size + 1, list.size()));
   }
+  return parts;
+}
+
+std::vector<std::vector<int64_t>> to_shapes(const std::string& flag, std::string_view list) {
+  std::vector<std::vector<int64_t>> shapes;
+  for (const std::string& text : split(list, ',')) {
+    std::vector<int64_t>& shape = shapes.emplace_back();
+    for (const std::string& size : split(text, 'x')) {
+      shape.push_back(to_integer(flag, size, 0, INT32_MAX));
+    }
+  }
+  return shapes;
 }
 
 // `value` is asked for only once the flag is known, so that an unknown flag is named as such.
@@ -89,7 +104,9 @@ void set_flag(Flags& flags, const std::string& name, GetValue value) {
   } else if (name == "method_name") {
     flags.method_name = value();
   } else if (name == "inputs") {
-    append_paths(flags.inputs, value());
+    for (std::string& path : split(value(), ',')) flags.inputs.push_back(std::move(path));
+  } else if (name == "input_shapes") {
+    flags.input_shapes = to_shapes(name, value());
   } else if (name == "testset_idx") {
     flags.testset_idx = to_integer(name, value(), 0, UINT32_MAX);
   } else if (name == "bundle_rtol") {

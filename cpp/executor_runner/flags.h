@@ -16,6 +16,7 @@ struct Flags {
   std::vector<std::string> libraries;
   std::string method_name;
   std::vector<std::string> inputs;
+  std::vector<std::vector<int64_t>> input_shapes;
   // For a bundled program: which test case, and how close its outputs must be.
   int64_t testset_idx = 0;
   double bundle_rtol = 0.01;

@@ -89,10 +89,11 @@ int run(const Flags& flags) {
   std::fprintf(stderr, "Using method %s with %d thread(s).\n", method.name.c_str(),
                model.thread_count());
 
-  const auto test = flags.inputs.empty()
+  const auto test = flags.inputs.empty() && flags.input_shapes.empty()
                         ? BundledCase::read(flags.model_path, method.name, flags.testset_idx)
                         : nullptr;
-  const auto inputs = test ? nullptr : std::make_unique<InputData>(method, flags.inputs);
+  const auto inputs =
+      test ? nullptr : std::make_unique<InputData>(method, flags.inputs, flags.input_shapes);
   Call call(model, index, test ? test->input_count() : method.inputs.size());
   std::string wrong;
   std::chrono::duration<double, std::milli> elapsed{};

@@ -1,11 +1,13 @@
 """`etprof profile`."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from etprof._base.console import note
 from etprof._base.errors import EtprofError
 from etprof._cli._output import (
     DOCUMENT_FORMATS,
@@ -29,7 +31,7 @@ from etprof._cli._running import (
     with_setup,
 )
 from etprof._cli._table import Details, Top
-from etprof._devices.setup import Setup
+from etprof._devices.setup import OfficialClass, Setup
 from etprof._document.terminal import DEFAULT_TOP
 from etprof._measure.plan import DEFAULT_TIMEOUT_S, MAX_COMBINATIONS, MAX_RUNS, thorough_plan
 
@@ -48,6 +50,14 @@ def command(
     shape: Annotated[
         list[str] | None,
         typer.Option(metavar="1x3x224x224", help="Ones of this shape, if dynamic. Repeatable."),
+    ] = None,
+    like: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="TRACE",
+            help="Take the method, shapes and threads from this trace, such as one from your app, "
+            "and show its time beside the one measured here.",
+        ),
     ] = None,
     runs: Annotated[
         int | None,
@@ -90,15 +100,33 @@ def command(
 
     Example: etprof profile model.pte --threads 1,2,4 --shape 1x16 --shape 1x128
 
+    Example: etprof profile model.pte --like from_the_app.etdump
+
     Example: etprof profile model.pte --data weights.ptd --inputs inputs.npz --device android
     """
     from etprof._analysis.export_files import record_candidates
+    from etprof._commands.profile.like import FieldRuns
     from etprof._commands.profile.render_sweep import render_sweep
     from etprof._commands.profile.single import profile
     from etprof._commands.profile.sweep import make_points, sweep
     from etprof._devices.select import select_device, using
-    from etprof._measure.workload import load_workload
+    from etprof._measure.workload import choose_method, load_workload
+    from etprof._model.program import read_program
 
+    field_runs = None
+    if like:
+        program = read_program(model)
+        field_runs = FieldRuns(like, program, method)
+        method = field_runs.method
+        if not (inputs or shape):
+            usual = field_runs.usual_shape(choose_method(program, method))
+            shape = [usual] if usual else None
+        if not (threads or setup.threads_like):
+            threads = [str(field_runs.threads)]
+            # A monitor cannot see the count, and watches the official library.
+            setup = (
+                setup if field_runs.threads else replace(setup, threads_like=OfficialClass.module)
+            )
     sources: list[Path | str] = [*dict.fromkeys(inputs or []), *dict.fromkeys(shape or [])]
     counts = thread_counts(threads)
     if (total := max(len(sources), 1) * len(counts)) > MAX_COMBINATIONS:
@@ -123,16 +151,20 @@ def command(
     points = make_points(
         workload, sources, counts, trace or output.product or Path(f"{model.stem}.etdump")
     )
-    read = [model, *workload.data, *(inputs or []), etrecord, *record_candidates(model)]
+    read = [model, *workload.data, *(inputs or []), etrecord, like, *record_candidates(model)]
     for written in (page, output.path, *(point.trace for point in points)):
         check_destination(written, read)
+    in_the_field = [field_runs.times_at(point.workload) for point in points] if field_runs else []
     plan = thorough_plan(runs, timeout)
     with using(select_device(device, setup), clean_up=clean_up) as chosen:
         if total == 1:
-            profiled = profile(chosen, workload, plan, points[0].trace)
+            profiled = profile(chosen, workload, plan, points[0].trace, *in_the_field)
             render = partial(profiled.render, top=top, details=details)
         else:
             render = partial(render_sweep, sweep(chosen, points, plan))
+            names = (point.inputs for point in points)
+            for name, times in dict(zip(names, in_the_field, strict=False)).items():
+                note(f"{name}: " + "\n".join(times.sentences()))
     output.write(render(output.form))
     if page:
         Output("html", page).write(render("html"))

@@ -1,6 +1,7 @@
 """What --shape says: the sizes of a dynamic model's default inputs."""
 
 import re
+from collections.abc import Iterable
 
 from etprof._base.errors import EtprofError
 from etprof._model.program import CompiledMethod
@@ -8,12 +9,16 @@ from etprof._model.tensors import TensorInfo
 
 
 def read_shapes(text: str, method: CompiledMethod) -> dict[int, tuple[int, ...]]:
-    """By input. `text` has a shape for each dynamic input, as "1x16,1x16", or one for them all."""
+    """The shapes of the dynamic inputs, by index.
+
+    `text` has a shape for each dynamic input, as in "1x16,1x16", or for each tensor, or one shape
+    for all dynamic inputs.
+    """
     words = text.lower().replace("×", "x").replace(" ", "").split(",")
     if not all(re.fullmatch(r"[0-9]{1,10}(x[0-9]{1,10})*", word) for word in words):
         raise EtprofError(f"--shape {text}: not a shape. Write it as 1x3x224x224.")
-    tensors = ((index, value.tensor) for index, value in enumerate(method.inputs))
-    dynamic = {index: tensor for index, tensor in tensors if tensor and tensor.dynamic}
+    tensors = {index: value.tensor for index, value in enumerate(method.inputs) if value.tensor}
+    dynamic = {index: tensor for index, tensor in tensors.items() if tensor.dynamic}
     if not dynamic:
         raise EtprofError(
             f"--shape {text}: the inputs of {method.name} have fixed shapes. Leave it out, or "
@@ -21,13 +26,18 @@ def read_shapes(text: str, method: CompiledMethod) -> dict[int, tuple[int, ...]]
         )
     shapes = [tuple(map(int, word.split("x"))) for word in words]
     shapes *= len(dynamic) if len(shapes) == 1 else 1
-    if len(shapes) != len(dynamic) or not all(map(fits, shapes, dynamic.values())):
-        largest = ",".join("x".join(map(str, tensor.shape)) for tensor in dynamic.values())
+    meant = tensors if len(shapes) == len(tensors) else dynamic
+    if len(shapes) != len(meant) or not all(map(fits, shapes, meant.values())):
         raise EtprofError(
             f"--shape {text}: does not fit the dynamic inputs of {method.name}. Give a shape for "
-            f"each, up to {largest}."
+            f"each, up to {shape_text(tensor.shape for tensor in dynamic.values())}."
         )
-    return dict(zip(dynamic, shapes, strict=True))
+    return {index: shape for index, shape in zip(meant, shapes, strict=True) if index in dynamic}
+
+
+def shape_text(shapes: Iterable[tuple[int, ...]]) -> str:
+    """As --shape takes them."""
+    return ",".join("x".join(map(str, shape)) for shape in shapes)
 
 
 def fits(shape: tuple[int, ...], wanted: TensorInfo) -> bool:

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from etprof._analysis.export_files import export_files
-from etprof._base.console import note
 from etprof._base.errors import EtprofError
 from etprof._base.units import size
 from etprof._measure import small_floats
@@ -20,7 +19,7 @@ from etprof._measure.arrays import (
     read_values,
     storage_type,
 )
-from etprof._measure.shapes import fits, read_shapes
+from etprof._measure.shapes import fits, read_shapes, shape_text
 from etprof._model.bundled import count_cases
 from etprof._model.files import ModelFiles
 from etprof._model.program import CompiledMethod, Program, read_program
@@ -30,7 +29,8 @@ from etprof._model.values import Value
 
 Input = TensorData | bool | int | float | str | None
 
-_WARN_ABOVE_BYTES = 1 << 30
+#: A dynamic model whose largest shapes take more memory than this needs to be given its shapes.
+_MAX_DEFAULT_BYTES = 1 << 30
 #: NumPy's kinds of dtype.
 _WHOLE = "biu"
 _SCALAR_KINDS = {"bool": "b", "int": "iu", "double": "fiu"}
@@ -53,12 +53,20 @@ class Workload:
     def elements(self) -> int:
         return sum(each.values.size for each in self.inputs if isinstance(each, TensorData))
 
+    @property
+    def shapes(self) -> tuple[tuple[int, ...] | None, ...]:
+        """For each input its sizes, or None if it is no tensor."""
+        return tuple(e.values.shape if isinstance(e, TensorData) else None for e in self.inputs)
+
     def with_inputs(self, source: Path | str) -> "Workload":
         """`source` is a file of them, or a --shape."""
         if isinstance(source, Path):
-            return replace(self, inputs=_fit_inputs(source, self.method, 0), inputs_file=source)
-        ones = _default_inputs(self.model, self.method, read_shapes(source, self.method))
-        return replace(self, inputs=ones, inputs_file=None)
+            changed = replace(self, inputs=_fit_inputs(source, self.method, 0), inputs_file=source)
+        else:
+            ones = _default_inputs(self.model, self.method, read_shapes(source, self.method))
+            changed = replace(self, inputs=ones, inputs_file=None)
+        _check_shape_limits(changed, source)
+        return changed
 
 
 def load_workload(
@@ -74,7 +82,7 @@ def load_workload(
 ) -> Workload:
     """Inputs default to a bundled program's own, and else to ones."""
     program = read_program(model)
-    chosen = _choose_method(program, method)
+    chosen = choose_method(program, method)
     for file in data:
         read_data_index(file)
     shapes = {} if shape is None else read_shapes(shape, chosen)
@@ -82,12 +90,15 @@ def load_workload(
         inputs = model
     listed = list_samples(inputs) if inputs else []
     samples = () if listed == [inputs] else tuple(listed)
-    for sample in samples[1:]:
-        _fit_inputs(sample, chosen, 0)
     inputs = samples[0] if samples else inputs
     values = _fit_inputs(inputs, chosen, case) if inputs else _default_inputs(model, chosen, shapes)
     files = export_files(program, etrecord)
-    return Workload(model, tuple(data), files, chosen, values, inputs, threads, case, samples)
+    workload = Workload(model, tuple(data), files, chosen, values, inputs, threads, case, samples)
+    if source := inputs or shape:
+        _check_shape_limits(workload, source)
+    for sample in samples[1:]:
+        workload.with_inputs(sample)  # A sample that does not fit is refused before any run.
+    return workload
 
 
 def file_bytes(model: Path, data: Sequence[Path]) -> int:
@@ -95,7 +106,19 @@ def file_bytes(model: Path, data: Sequence[Path]) -> int:
     return sum(path.stat().st_size for path in (model, *data))
 
 
-def _choose_method(program: Program, name: str | None) -> CompiledMethod:
+def _check_shape_limits(workload: Workload, source: Path | str) -> None:
+    """Only the ETRecord knows more of the allowed shapes than their upper bounds."""
+    record = workload.files.record
+    exported = record.methods.get(workload.method.name) if record else None
+    shapes = [shape or () for shape in workload.shapes]
+    if record and exported and (fault := exported.shape_limits.fault(shapes)):
+        given = source if isinstance(source, Path) else f"--shape {source}"
+        raise EtprofError(
+            f"{given}: {fault}, as {record.path.name} records. Give shapes that the export allows."
+        )
+
+
+def choose_method(program: Program, name: str | None) -> CompiledMethod:
     if name is None:
         name = next(iter(program.methods)) if len(program.methods) == 1 else "forward"
     if name not in program.methods:
@@ -111,7 +134,7 @@ def _default_inputs(
 ) -> tuple[Input, ...]:
     """Ones, at the largest shape unless `shapes` has one, and the scalars of the export."""
     if not shapes:
-        _warn_of_large_bounds(model, method)
+        _refuse_large_bounds(model, method)
     inputs: list[Input] = []
     for index, value in enumerate(method.inputs):
         place = f"{model}: input {index}"
@@ -126,14 +149,15 @@ def _default_inputs(
     return tuple(inputs)
 
 
-def _warn_of_large_bounds(model: Path, method: CompiledMethod) -> None:
+def _refuse_large_bounds(model: Path, method: CompiledMethod) -> None:
     tensors = [value.tensor for value in method.inputs if value.tensor]
-    dynamic = ", ".join(str(tensor) for tensor in tensors if tensor.dynamic)
+    dynamic = [tensor.shape for tensor in tensors if tensor.dynamic]
     needed = method.planned_bytes + sum(tensor.nbytes for tensor in tensors)
-    if dynamic and needed > _WARN_ABOVE_BYTES:
-        note(
-            f"warning: {model}: with no inputs given it runs at its largest shapes, {dynamic}, "
-            f"which take {size(needed)} or more and may be slow. Give it inputs of a usual size."
+    if dynamic and needed > _MAX_DEFAULT_BYTES:
+        raise EtprofError(
+            f"{model}: with no inputs it would run at its largest shapes, {shape_text(dynamic)}, "
+            f"which take {size(needed)} or more and can take many minutes. Give inputs of a usual "
+            "size with --inputs, or in `etprof profile` with --shape."
         )
 
 
