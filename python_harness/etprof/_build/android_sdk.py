@@ -70,6 +70,6 @@ def _sdk() -> Path | None:
 
 
 def _newest(folders: Iterable[Path], oldest: int) -> Path | None:
-    """By the numbers in their names, such as 35.0.1 or android-34."""
+    """The folder whose name has the highest version, such as 35.0.1 or android-34."""
     versions = [([int(n) for n in re.findall(r"\d+", folder.name)], folder) for folder in folders]
     return max((pair for pair in versions if pair[0] >= [oldest]), default=(None, None))[1]

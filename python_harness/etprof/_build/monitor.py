@@ -10,7 +10,7 @@ from etprof._build.toolchain.store import refresh
 
 
 def monitor_jar() -> Path:
-    """For a desktop JVM."""
+    """The monitor for a desktop JVM."""
     return _provide(f"etprof-monitor-host-{VERSION}.jar", "monitor", ":monitor:hostJar")
 
 

@@ -90,7 +90,7 @@ TorchPython = Annotated[
 
 
 def numbers(flag: str, lists: Sequence[str], least: int, most: int) -> list[int]:
-    """Of an option that may be repeated, and that takes "1,2,4" or "[1, 2, 4]"."""
+    """The numbers of an option that may be repeated, and that takes "1,2,4" or "[1, 2, 4]"."""
     found = []
     for text in lists:
         for word in re.split(r"\s*,\s*|\s+", text.strip("[] \t\r\n").removesuffix(",")):

@@ -146,7 +146,7 @@ class AndroidDevice(Device):
         return self._known_properties
 
     def _abis(self) -> list[str]:
-        """Those of the phone's that etprof has, best first."""
+        """The phone's ABIs that etprof supports, best first."""
         if abis := [abi for abi in self._properties.abis if abi in android_native.ABIS]:
             return abis
         raise EtprofError(

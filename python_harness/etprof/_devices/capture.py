@@ -14,7 +14,7 @@ from etprof._devices.android import link_to, usable_links
 _TICK = 0.1
 
 
-class _StrandedError(LinkError):
+class _NotCopiedError(LinkError):
     """The capture was made, and the phone is out of reach."""
 
 
@@ -51,7 +51,7 @@ def record(link: Link, package: str, seconds: float) -> Reply:
         with suppress(KeyboardInterrupt):
             _wait(f"Recording {package} for {seconds:g} s; use it now (Ctrl-C ends early)", seconds)
         reply = _collect(link, package, capture)
-    except _StrandedError:
+    except _NotCopiedError:
         raise  # what was recorded stays, for --existing
     except BaseException:
         _release(link, package, capture)
@@ -103,7 +103,7 @@ def _collect(link: Link, package: str, capture: str) -> Reply:
     try:
         return attempt()
     except LinkError as error:
-        raise _StrandedError(
+        raise _NotCopiedError(
             f"{error} Profiling ends by itself. For ten minutes, --existing can fetch the capture."
         ) from None
 

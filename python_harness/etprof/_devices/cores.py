@@ -26,7 +26,7 @@ class Core:
 
 
 def read_cores(device: Device) -> list[Core]:
-    """Those that are online. None where there is no /sys, as on macOS."""
+    """The cores that are online. The list is empty where there is no /sys, as on macOS."""
     files = dict(line.partition(":")[::2] for line in device.shell(_READ).splitlines())
 
     def number(core: int, name: str) -> int | None:
@@ -56,7 +56,7 @@ def choose_cores(device: Device, cores: Sequence[Core]) -> tuple[int, ...]:
 
 
 def _fast(cores: Sequence[Core]) -> tuple[int, ...]:
-    """All but the slowest kind, unless those are most of the cores and not little."""
+    """All cores but the slowest kind, unless that kind is the majority and is not little."""
     rated = all(core.capacity for core in cores)
     speeds = {core.number: (core.capacity if rated else core.max_khz) or 0 for core in cores}
     slowest = min(speeds.values())

@@ -29,7 +29,7 @@ def cuda_libraries(device: Device, model: Path) -> list[Path]:
 
 
 def _gpu_obstacle() -> str | None:
-    """Asks the driver. Each of its functions returns 0 for success."""
+    """Why CUDA cannot run here, or None. The driver's functions return 0 for success."""
     try:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError:

@@ -81,7 +81,7 @@ def _split_flags(arguments: Sequence[str]) -> Iterator[tuple[str | None, str]]:
 
 
 def _calls(model: Path) -> set[str]:
-    """Of every method. If it cannot be read, none: the runner says what is wrong with it."""
+    """What the model's methods call. An unreadable model is left for the runner to explain."""
     with suppress(EtprofError):
         if model.is_file():
             program = read_program(model)

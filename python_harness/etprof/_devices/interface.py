@@ -44,13 +44,13 @@ class Finished:
     """How a program ended."""
 
     exit_code: int
-    """Minus the signal's number if one ended it."""
+    """If a signal ended the program, this is minus the signal's number."""
     stdout: str
     stderr: str
 
 
 def job_died(finished: Finished, cause: str | None = None) -> JobError:
-    """For a job's process that ended with another code than 0."""
+    """The error for a job whose process did not exit with 0."""
     code = finished.exit_code
     how = f"signal {-code}" if code < 0 else f"exit code {code}"
     how += f" ({_SIGNALS[-code]})" if -code in _SIGNALS else ""
@@ -75,9 +75,9 @@ class Device(ABC):
     """
 
     name: str
-    """As the user would give it to --device."""
+    """The name that the user would give to --device."""
     setup = Setup()
-    """Set before the first call, by `select_devices`."""
+    """`select_devices` sets this before the first call."""
 
     @property
     def runtime(self) -> Runtime:

@@ -37,7 +37,7 @@ class _Design(NamedTuple):
 
 
 def official_threads(device: Device, official: OfficialClass) -> int | None:
-    """None if the device does not list its cores."""
+    """The count that this class would take, or None if the device does not list its cores."""
     files: dict[str, str] = {}
     for line in device.shell(_READ).splitlines():
         name, _, text = line.partition(":")
@@ -53,7 +53,7 @@ def official_threads(device: Device, official: OfficialClass) -> int | None:
 
 
 def _count_fast_cores(cores: int, cpuinfo: str, firmware: str) -> int:
-    """0 if ExecuTorch finds none, or cannot tell."""
+    """The cores that ExecuTorch calls performant. It is 0 if there are none, or it cannot tell."""
     if "S911" in firmware:
         return _GALAXY_S23_FAST_CORES
     fields = (

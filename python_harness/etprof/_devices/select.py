@@ -1,4 +1,4 @@
-"""From what was given to --device, to devices."""
+"""Finding the devices that --device names."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

@@ -89,7 +89,7 @@ class Staging:
 
 
 def local_hash(file: Path) -> str:
-    """SHA-1, since Android before 8 has no sha256sum. It only has to tell files apart."""
+    """The file's SHA-1, which tells files apart. Android before 8 has no sha256sum."""
     digest = hashlib.sha1(usedforsecurity=False)
     try:
         with file.open("rb") as stream:
@@ -101,7 +101,7 @@ def local_hash(file: Path) -> str:
 
 
 def remote_hash(link: Link, path: str, size: int) -> str | None:
-    """None if the file is missing. `size` is how large it should be."""
+    """The SHA-1 of a file on the device, or None if it is missing. `size` sets the time-out."""
     done = link.run(
         ["sha1sum", path], timeout=ANSWER_TIMEOUT + size / _SLOWEST_HASHING, check=False
     )

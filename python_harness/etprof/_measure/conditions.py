@@ -42,7 +42,7 @@ class OfficialThreads:
 
 @dataclass(frozen=True)
 class Conditions:
-    """Its fields are in results' JSON, and so are promised."""
+    """Its fields are keys of results' JSON, so they must keep their names."""
 
     runtime: str
     pinned_to: tuple[int, ...]  #: empty without --cores
@@ -55,7 +55,7 @@ class Conditions:
     official_threads: OfficialThreads | None = None
 
     def caveats(self, threads: int = 0) -> list[str]:
-        """Why times on so many threads may not be the usual ones."""
+        """Reasons why times that were measured on `threads` threads may not be the usual ones."""
         found = []
         if (official := self.official_threads) and threads not in (0, official.threads):
             found.append(

@@ -20,7 +20,7 @@ def device_line(name: str, info: DeviceInfo | None, runtime: str | None = None) 
 
 
 def cores_line(conditions: Conditions) -> str | None:
-    """Where the runs were pinned, or could be: the cores, by their highest frequency."""
+    """The cores that the runs were pinned to or could use, grouped by highest frequency."""
     kinds = []
     for khz, cores in groupby(conditions.cores, lambda core: core.max_khz):
         speed = f" up to {khz / 1e6:.2f} GHz" if khz else ""

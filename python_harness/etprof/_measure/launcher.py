@@ -43,7 +43,10 @@ class Process:
 
 
 class Launcher:
-    """For models that run together on a prepared device. `calls` is as for `libraries_for`."""
+    """Starts processes for some models on a prepared device.
+
+    `calls` has each model's operators and backends, which decide the libraries to load.
+    """
 
     def __init__(
         self, device: Device, calls: Mapping[Path, Collection[str]], scratch: Path
@@ -93,7 +96,7 @@ class Launcher:
         )
 
     def begin(self, threads: int, timeout_s: float) -> Process:
-        """`threads` is the first model's.
+        """Start a script. `threads` is the count that its first model will ask for.
 
         A tiny model goes first. It pays for what a process does once, such as starting the thread
         pool, so that this is neither the real model's load time nor its memory.
@@ -137,7 +140,7 @@ class Launcher:
             ) from None
 
     def conditions(self) -> Conditions:
-        """From before the first process until now."""
+        """The conditions from before the first process until now."""
         before = self._before or self._cool_down()
         state, cores = self._device.describe().thermal_state, read_cores(self._device)
         allowed = [core for core in cores if core.number in self._allowed or not self._allowed]

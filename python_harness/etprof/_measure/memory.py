@@ -12,7 +12,7 @@ class Memory:
 
 
 def memory_between(before: str, loaded: str, after: str) -> Memory | None:
-    """Takes the status before the load, after it and after a run. None if they lack the sizes."""
+    """From the status before the load, after it and after a run. None if those lack sizes."""
     first, second, third = map(_sizes, (before, loaded, after))
     if not {"VmRSS", "VmHWM"} <= first.keys():
         return None

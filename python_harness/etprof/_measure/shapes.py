@@ -36,7 +36,7 @@ def read_shapes(text: str, method: CompiledMethod) -> dict[int, tuple[int, ...]]
 
 
 def shape_text(shapes: Iterable[tuple[int, ...]]) -> str:
-    """As --shape takes them."""
+    """Write shapes as --shape takes them."""
     return ",".join("x".join(map(str, shape)) for shape in shapes)
 
 

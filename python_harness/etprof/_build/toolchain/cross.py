@@ -53,7 +53,7 @@ class CrossCompiler:
         return found
 
     def licences(self) -> dict[str, bytes]:
-        """By file name, the terms of its C and C++ libraries, and which packages they are from."""
+        """Files to ship with its C and C++ libraries: their licences, and the packages' names."""
         glibc = self._home / f"{self._target.machine}-conda-linux-gnu/sysroot/usr/share/licenses"
         files = {
             "glibc-COPYING.LIB": glibc / "glibc" / "COPYING.LIB",

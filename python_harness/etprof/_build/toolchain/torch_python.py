@@ -12,7 +12,7 @@ VARIABLE = "ETPROF_TORCH_PYTHON"
 
 
 def find_torch_python(given: Path | None) -> Path | None:
-    """`given` is --python. Else the variable's, else this one if it has ExecuTorch, else None."""
+    """The Python of --python, else of the variable, else this one if it has ExecuTorch."""
     if given is not None:
         return _interpreter(given, "--python ")
     if named := os.environ.get(VARIABLE, "").strip():
@@ -32,7 +32,7 @@ def require_torch_python(given: Path | None, purpose: str) -> Path:
 
 
 def _interpreter(named: Path, source: str) -> Path:
-    """Takes a program, a name on PATH or an environment's folder."""
+    """`named` is a program, a name on PATH or an environment's folder."""
     path = os.path.expanduser(named)  # noqa: PTH111 - pathlib's raises for an unknown user
     inside = os.pathsep.join(str(Path(path, name)) for name in ("bin", "Scripts"))
     found = shutil.which("python", path=inside) or shutil.which(path)

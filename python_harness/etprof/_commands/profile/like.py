@@ -141,7 +141,7 @@ class FieldRuns:
 
 
 def _choose_profile(trace: Path, program: Program, method: str | None) -> Profile:
-    """The one with the most time, among those of this model's methods."""
+    """The profile with the most time, among those of this model's methods."""
     profiles = analyse(read(trace))
     ran = [profile for profile in profiles if len(profile.runs) or profile.contexts]
     if not ran:
@@ -163,7 +163,7 @@ def _choose_profile(trace: Path, program: Program, method: str | None) -> Profil
 
 
 def _of_this_model(trace: Path, program: Program, profiles: Sequence[Profile]) -> Sequence[Profile]:
-    """Those with its fingerprint, else with its name, else those of the trace's only model."""
+    """The profiles with its fingerprint, else with its name, else of the trace's only model."""
     named = [(profile, profile.method) for profile in profiles if profile.method]
     models = sorted({method.model for _, method in named})
     found = (

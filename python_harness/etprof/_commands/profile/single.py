@@ -62,7 +62,7 @@ class Profiled:
 def profile(
     device: Device, workload: Workload, plan: Plan, trace: Path, field: FieldTimes | None = None
 ) -> Profiled:
-    """Also writes the trace."""
+    """Measure the workload, and write its trace."""
     expectation = None
     if workload.inputs_file and count_cases(workload.inputs_file):
         expectation = load_expectation(workload.inputs_file, workload, None, None, Thresholds())

@@ -21,7 +21,7 @@ _USABLE_STATES = ("device", "unauthorized", "authorizing")
 @dataclass(frozen=True)
 class Attached:
     link: Link
-    """Not connected yet."""
+    """It is not connected yet."""
     obstacle: str | None = None
     """Why the adb server cannot use it, in the server's words."""
 
@@ -57,7 +57,7 @@ def find(name: str, approval_wait: float = APPROVAL_WAIT) -> Link:
 
 
 def where_we_looked() -> str:
-    """For when no phone was found: where it was sought, and what to try."""
+    """Say where phones were searched for in vain, and what to try."""
     address = server_address()
     if address.is_remote:
         return f"The adb server on {address} has none. Plug a phone in there."

@@ -14,7 +14,7 @@ _DEVICE_TO_HOST = 0x80
 
 
 class Packets:
-    """Of one stream of a connected `AdbDevice`. Errors are adb-shell's and the transport's."""
+    """The packets of one stream of a connected `AdbDevice`. It passes adb-shell's errors on."""
 
     def __init__(self, device: Any, stream_id: int) -> None:
         self.largest_payload: int = device._maxdata
@@ -38,7 +38,7 @@ class Packets:
 
 
 def usb_packet_size(transport: Any) -> int:
-    """Of what adb-shell's `UsbTransport` writes to its phone."""
+    """The size of the packets that adb-shell's `UsbTransport` writes to its phone."""
     endpoints = transport._setting.iterEndpoints()
     outward = next(each for each in endpoints if not each.getAddress() & _DEVICE_TO_HOST)
     return int(outward.getMaxPacketSize())

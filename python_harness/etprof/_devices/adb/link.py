@@ -39,7 +39,7 @@ class Completed:
 
 
 class Link:
-    """For one thread at a time. It connects on first use, and again after a failure."""
+    """One thread at a time may use it. It connects on first use, and again after a failure."""
 
     def __init__(self, route: Route) -> None:
         self._route = route

@@ -37,7 +37,7 @@ def read_properties(link: Link) -> Properties:
 
 
 def thermal_state(link: Link) -> str | None:
-    """None before Android 10, and on a phone with no sensors behind the service."""
+    """Android's thermal status. It is None before Android 10, and on a phone with no sensors."""
     dump = link.run(["dumpsys", "thermalservice"], check=False).text
     status = re.search(r"^Thermal Status: ([0-6])$", dump, re.MULTILINE)
     if not status or "HAL Ready: false" in dump:

@@ -19,7 +19,7 @@ class ProviderError(EtprofError):
 
 
 def read(link: Link, uri: str, on_output: Callable[[bytes], object], timeout: float) -> None:
-    """Callers must check size and hash: a reply ends in silence if the app dies in writing it."""
+    """Callers must check the size and hash, since no error comes if the app dies in mid-reply."""
     done = link.run(
         ["content", "read", "--uri", uri], on_output=on_output, timeout=timeout, check=False
     )

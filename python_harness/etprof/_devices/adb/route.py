@@ -23,7 +23,7 @@ class Stream(Protocol):
 
 
 class Route(Protocol):
-    """For one thread and one stream at a time. After a failure, the next `open` reconnects."""
+    """It serves one thread and one stream at a time. After a failure, `open` reconnects."""
 
     name: str
     kind: str

@@ -58,7 +58,7 @@ def _read_text(connection: socket.socket) -> str:
 
 
 def _read(connection: socket.socket, count: int) -> bytes:
-    """Unbuffered, since a device's own bytes follow the server's."""
+    """Read exactly `count` bytes. A buffer would swallow the device's bytes, which follow."""
     data = b""
     while len(data) < count:
         if not (more := connection.recv(count - len(data))):

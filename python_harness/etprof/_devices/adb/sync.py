@@ -41,7 +41,7 @@ class Sync:
         self._expect(b"OKAY")
 
     def size(self, path: str) -> int:
-        """Good for a progress bar only: 0 for a missing file, and it wraps at 4 GiB."""
+        """A size for a progress bar only. It is 0 for a missing file, and wraps at 4 GiB."""
         self._stream.write(_record(b"STAT", path.encode(errors="surrogateescape")))
         return int(struct.unpack("<4sIII", self._take(16))[2])
 
