@@ -11,4 +11,6 @@ GROUPS = {
     "report": "reading",
     "fleet": "fleets",
     "size": "sizes",
+    "install": "install",
+    "spin": "spinning",
 }
