@@ -11,7 +11,7 @@ from etprof._trace.container import Container
 from etprof._trace.facts import Capture, Runs
 from etprof._trace.layouts import Content, read_joined
 from etprof._trace.trace import Trace
-from etprof._trace.trailer import load_trailer, read_capture, read_runs
+from etprof._trace.trailer import load_trailer, named_methods, read_capture, read_runs
 
 
 @dataclass(frozen=True)
@@ -31,30 +31,30 @@ def read_alike(containers: Sequence[Container]) -> Iterator[tuple[list[Member], 
     """
     content, counts = read_joined([container.buffer for container in containers])
     events = content.events
-    run_ends = np.append(0, np.cumsum(counts))
+    run_ends = np.append(0, np.cumsum(counts)).tolist()
     event_ends = np.searchsorted(events.run, run_ends).tolist()
     _, steps = number_combinations(events.instruction_id, events.name, events.delegate_debug_id_str)
     groups: dict[Hashable, list[Member]] = {}
+    orders: dict[bytes, tuple[int, ...]] = {}
     for index, container in enumerate(containers):
-        own_runs = range(*run_ends[index : index + 2].tolist())
+        own_runs = range(*run_ends[index : index + 2])
         own_events = range(*event_ends[index : index + 2])
         trailer = load_trailer(container.rest) or {}
         capture = read_capture(trailer)
         runs = read_runs(trailer, content.run_names[own_runs.start : own_runs.stop])
         if _names_every_method(capture, runs):
             # Another CPU has other microkernels, whose events are named and numbered otherwise.
-            order = tuple(dict.fromkeys(steps[own_events.start : own_events.stop].tolist()))
-            key = capture.methods, capture.level, order, runs.sequence.max(initial=-1) < 0
+            own_steps = steps[own_events.start : own_events.stop]
+            if (order := orders.get(own_steps.tobytes())) is None:
+                order = orders[own_steps.tobytes()] = tuple(dict.fromkeys(own_steps.tolist()))
+            key = capture.methods, capture.level, order, max(runs.sequence.tolist(), default=-1) < 0
             groups.setdefault(key, []).append(Member(index, capture, runs, own_runs, own_events))
     for members in groups.values():
         yield members, _join(members, content)
 
 
 def _names_every_method(capture: Capture, runs: Runs) -> bool:
-    counted = [each.method for each in capture.contexts] + [g.method for g in capture.generations]
-    return (
-        bool(capture.methods) and runs.method.min(initial=0) >= 0 and min(counted, default=0) >= 0
-    )
+    return bool(capture.methods) and -1 not in (*runs.method.tolist(), *named_methods(capture))
 
 
 def _join(members: Sequence[Member], content: Content) -> Trace:
@@ -82,5 +82,5 @@ def _join(members: Sequence[Member], content: Content) -> Trace:
         strings=content.strings,
         blobs=content.blobs,
         debug_events=0,
-        capture=replace(members[0].capture, contexts=(), generations=()),
+        capture=replace(members[0].capture, contexts=(), generations=(), deaths=()),
     )

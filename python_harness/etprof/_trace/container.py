@@ -1,6 +1,7 @@
 """What surrounds the FlatBuffer: gzip, the size prefix and the trailer. And what is no trace."""
 
 import io
+import struct
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from etprof._trace.limits import Refused
 
 TRAILER_MAGIC = b"ETPF"
 IDENTIFIER = b"ED00"
+#: Both of etprof's recorders put these after the identifier, where ExecuTorch puts its root table.
+_OUR_VTABLES = struct.pack("<14H", 8, 8, 0, 4, 12, 12, 4, 0, 0, 8, 6, 8, 4, 0)
 _SMALL_BYTES = 1 << 18
 _ADVICE = {
     FileType.MODEL: "`profile` it, or give it to `report --model`.",
@@ -50,6 +53,11 @@ def unwrap(stored: bytes | memoryview) -> Container:
     if rest and rest[:4] != TRAILER_MAGIC:
         _check_line_ends(bytes(data))
     refuse_another_trace(rest)
+    if data[12:40] == _OUR_VTABLES and rest[:1] != TRAILER_MAGIC[:1]:
+        raise Refused(
+            "the trace is cut short: etprof wrote it, and its trailer is missing. "
+            "Wait until it is written, then copy it again."
+        )
     return Container(data[4:end], rest)
 
 
@@ -117,7 +125,7 @@ def _what_it_is(head: bytes) -> str:
     if text and "".join(text.split()).isprintable():
         return (
             f"this is text, not a trace: {text.splitlines()[0][:80]!r}. "
-            "If that is an error message, mend its cause and copy the trace again."
+            "If that is an error message, fix its cause and copy the trace again."
         )
     if len(head) < HEAD_BYTES:
         return f"the trace is cut short: it has only {len(head)} bytes. Copy it again."

@@ -28,6 +28,8 @@ from etprof._trace.limits import Refused
 _HEADER = struct.Struct("<4sII")
 #: No capture counts as many runs, and sums of such counts cannot overflow.
 _MOST_RUNS = 1 << 48
+_TOO_LARGE = 1 << 63
+_INTEGER = frozenset([int])
 
 T = TypeVar("T")
 #: Checks the JSON value of a key, and gives it as its field holds it.
@@ -63,38 +65,49 @@ def read_capture(trailer: dict[str, Any]) -> Capture:
     if trailer.get("time_unit", "ns") != "ns":
         raise _damaged("time_unit is not ns")
     capture = _object(Capture, "trailer", trailer)
-    named = [each.method for each in capture.contexts] + [g.method for g in capture.generations]
-    if not all(-1 <= method < len(capture.methods) for method in named):
-        raise _damaged("a context or a generation names a method that is not listed")
+    if not all(-1 <= method < len(capture.methods) for method in named_methods(capture)):
+        raise _damaged("a context, a generation or a death names a method that is not listed")
     if not all(map(_has_sound_counts, capture.contexts)):
         raise _damaged("a context's counts are impossible")
     return capture
 
 
+def named_methods(capture: Capture) -> list[int]:
+    """The index of the method of each context, generation and death."""
+    return [
+        each.method
+        for listed in (capture.contexts, capture.generations, capture.deaths)
+        for each in listed
+    ]
+
+
 def read_runs(trailer: dict[str, Any], names: Array) -> Runs:
     """Join the runs' names with what the trailer, which may be empty, says about them."""
     stored = _typed(dict, "runs", trailer.get("runs", {}))
-    columns: dict[str, Array] = {}
-    for key in UNKNOWN:
-        if key not in stored:
-            continue
-        values = _typed(list, key, stored[key])
-        if len(values) != len(names) or not set(map(type, values)) <= {int}:
+    columns = {key: _typed(list, key, stored[key]) for key in UNKNOWN if key in stored}
+    for key, values in columns.items():
+        if len(values) != len(names) or not _INTEGER.issuperset(map(type, values)):
             raise _damaged(f"runs.{key} is not one integer for each run")
-        try:
-            columns[key] = np.array(values, np.int64)
-        except OverflowError:
-            raise _damaged(f"runs.{key} is out of range") from None
+    try:
+        arrays = np.array(list(columns.values()), np.int64)
+    except OverflowError:
+        raise _damaged("a value in runs is out of range") from None
     for key, listed in (("method", "methods"), ("context", "contexts")):
         indexes = stored.get(key) or [-1]
         if min(indexes) < -1 or max(indexes) >= len(trailer.get(listed, ())):
             raise _damaged(f"a run names a {key} that is not listed")
-    return Runs(name=names, **columns)
+    return Runs(name=names, **dict(zip(columns, arrays, strict=True)))
 
 
 def _has_sound_counts(context: Context) -> bool:
     buckets = context.buckets
-    counts = (*context.counts, context.first_runs, context.failed, context.dropped)
+    counts = (
+        *context.counts,
+        context.first_runs,
+        context.failed,
+        context.dropped,
+        context.cancelled,
+    )
     return (
         len(buckets) == len(context.counts)
         and all(map(int.__lt__, (-1, *buckets), (*buckets, histogram.LAST_BUCKET + 1)))
@@ -104,8 +117,9 @@ def _has_sound_counts(context: Context) -> bool:
 
 
 def _object(kind: type[T], key: str, value: object) -> T:
-    stored, readers = _typed(dict, key, value), _readers(kind)  # type: ignore[arg-type]
-    return kind(**{name: readers[name](name, stored[name]) for name in stored if name in readers})
+    readers = _readers(kind)  # type: ignore[arg-type]
+    stored = _typed(dict, key, value).items()
+    return kind(**{name: readers[name](name, each) for name, each in stored if name in readers})
 
 
 @cache
@@ -119,9 +133,7 @@ def _readers(kind: Any) -> dict[str, _Read]:
         "Shapes | None": _shapes,
         "Mapping[str, str]": _labels,
         **{f"tuple[{k.__name__}, ...]": _list_of(k) for k in (Method, Context, Generation, Death)},
-        "Mapping[str, int]": lambda key, value: {
-            name: _integer(name, runs) for name, runs in _typed(dict, key, value).items()
-        },
+        "Mapping[str, int]": _counts,
     }
     return {field.name: by_annotation[field.type] for field in fields(kind)}
 
@@ -132,19 +144,31 @@ def _list_of(kind: type[object]) -> _Read:
 
 def _typed(kind: type[T], key: str, value: object) -> T:
     if not isinstance(value, kind):
-        raise _damaged(f"{key[:40]!r} has the wrong type")
+        raise _wrong_type(key)
     return value
 
 
 def _integer(key: str, value: object) -> int:
-    number = int(_typed(int, key, value))
-    if abs(number) >= 1 << 63:
-        raise _damaged(f"{key} is out of range")
-    return number
+    if not isinstance(value, int):
+        raise _wrong_type(key)
+    if not -_TOO_LARGE < value < _TOO_LARGE:
+        raise _damaged(f"{key[:40]} is out of range")
+    return value
 
 
 def _integers(key: str, value: object) -> tuple[int, ...]:
-    return tuple(_integer(key, each) for each in _typed(list, key, value))
+    if not isinstance(value, list) or not _INTEGER.issuperset(map(type, value)):
+        raise _wrong_type(key)
+    if value and not -_TOO_LARGE < min(value) <= max(value) < _TOO_LARGE:
+        raise _damaged(f"{key} is out of range")
+    return tuple(value)
+
+
+def _counts(key: str, value: object) -> dict[str, int]:
+    counts = {_text(key, name): _integer(name, n) for name, n in _typed(dict, key, value).items()}
+    if not all(0 <= count < _MOST_RUNS for count in counts.values()):
+        raise _damaged(f"{key} holds an impossible count")
+    return counts
 
 
 def _share(key: str, value: object) -> float:
@@ -164,8 +188,14 @@ def _labels(key: str, value: object) -> dict[str, str]:
 
 
 def _text(key: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise _wrong_type(key)
     # JSON can hold half of a surrogate pair, which no output could encode.
-    return _typed(str, key, value).encode(errors="replace").decode()
+    return value if value.isascii() else value.encode(errors="replace").decode()
+
+
+def _wrong_type(key: str) -> Refused:
+    return _damaged(f"{key[:40]!r} has the wrong type")
 
 
 def _damaged(cause: str) -> Refused:

@@ -10,7 +10,7 @@ from etprof._base.flatbuffer import Buffer
 from etprof._trace import limits
 from etprof.schema import current, deserialize, serialize
 from support import tools
-from support.paths import MODELS, TRACES
+from support.paths import MODELS, ROOT, TRACES
 from support.traces import block, dump_bytes, event, op, run, trace_bytes, trailer_bytes
 
 GOOD = (TRACES / "runtime/mixed_xnnpack.etdump").read_bytes()
@@ -56,6 +56,8 @@ BAD = {
     "too few runs": (GOOD + trailer_bytes({"runs": {"thread": [1]}}), "runs.thread"),
     "huge thread": (GOOD + trailer_bytes({"runs": {"thread": [1 << 70] * 6}}), "out of range"),
     "unlisted method": (GOOD + trailer_bytes({"runs": {"method": [0] * 6}}), "not listed"),
+    "unlisted death": (GOOD + trailer_bytes({"deaths": [{"method": 0}]}), "not listed"),
+    "negative loss": (GOOD + trailer_bytes({"lost_runs": {"cleared": -1}}), "impossible count"),
     "numeric label": (GOOD + trailer_bytes({"labels": {"app": 1}}), "'app' has the wrong type"),
     "other unit": (GOOD + trailer_bytes({"time_unit": "us"}), "time_unit"),
     "endless run": (dump_bytes(block(event("Method::execute", 1, 1 << 63))), "hundred days"),
@@ -79,6 +81,15 @@ def test_a_cut_anywhere_is_noticed():
     for size in range(12, len(unprefixed) - 16, 37):
         with pytest.raises(etprof.EtprofError, match="cut short"):
             etprof.read(unprefixed[:size])
+
+
+@pytest.mark.parametrize("name", ["v1", "v1-contexts"])
+@pytest.mark.parametrize("padding", [b"", bytes(100)], ids=len)
+def test_a_recorders_trace_that_is_cut_where_its_trailer_begins_is_refused(name, padding):
+    whole = (ROOT / "tests" / "formats" / "trace" / f"{name}.etdump").read_bytes()
+    cut = whole[: 4 + int.from_bytes(whole[:4], "little")] + padding
+    with pytest.raises(etprof.EtprofError, match=r"cut short.*trailer is missing"):
+        etprof.read(cut)
 
 
 def point_all_at_one(data, table, slot):
