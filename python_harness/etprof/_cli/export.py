@@ -14,14 +14,20 @@ from etprof._cli._output import FOLDER
 
 def command(
     traces: Annotated[
-        list[Path],
+        list[str],
         typer.Argument(
-            metavar="TRACE...", readable=False, help="Traces, or folders to search for them."
+            metavar="TRACE...",
+            help="Traces, or folders to search for them. They may be at s3:// or gs://.",
         ),
     ],
     output: Annotated[
-        Path,
-        typer.Option("-o", "--output", metavar="DIR", help="The export to create or add to."),
+        str,
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="DIR",
+            help="The folder to create or add to. It may be at s3:// or gs://.",
+        ),
     ],
     jobs: Annotated[
         int | None,
@@ -34,32 +40,40 @@ def command(
 ) -> None:
     """Turn traces into Parquet tables, for `fleet` or your own queries.
 
-    Only new traces are added, and copies count once. A bad file is named and skipped.
+    Only new files are read, and copies count once. A bad file is named and skipped.
 
     Example: etprof export uploads -o parquet
+
+    Example: etprof export s3://my-bucket/uploads -o s3://my-bucket/parquet
     """
-    if not FOLDER.fits(output) and output.suffix.lower() != ".parquet" and not output.is_dir():
+    folder = Path(output)
+    if not FOLDER.fits(folder) and folder.suffix.lower() != ".parquet" and not folder.is_dir():
         raise EtprofError(
-            f"-o {output}: an export is a folder of Parquet tables, not a {output.suffix} file. "
+            f"-o {output}: an export is a folder of Parquet tables, not a {folder.suffix} file. "
             "Name a folder."
         )
     require_extra("spark" if spark else "fleet", "--spark" if spark else "Writing Parquet")
     if spark and jobs:
         raise EtprofError("--jobs counts local processes. Leave it out with --spark.")
     from etprof._base.units import plural
-    from etprof._commands.fleet.export import export
-    from etprof._commands.fleet.workers import Processes, Spark
+    from etprof._commands.fleet.exporting.export import export
+    from etprof._commands.fleet.exporting.workers import Processes, Spark
 
     with closing(Spark(spark) if spark else Processes(jobs)) as workers:
         tally = export(traces, output, workers)
     if not tally.added + tally.known:
         raise EtprofError(
-            f"{', '.join(map(str, traces[:3]))}: no readable trace. "
+            f"{', '.join(traces[:3])}: no readable trace. "
             "Give .etdump files, gzipped or not, or a folder that holds some."
         )
-    rest = {"already there": tally.known, "skipped": tally.skipped, "not traces": tally.other_files}
+    rest = {
+        "already there": tally.known,
+        "replaced by later snapshots": tally.replaced,
+        "skipped": tally.skipped,
+        "not traces": tally.other_files,
+    }
     print(
         f"Added {plural(tally.added, 'trace')} with {plural(tally.runs, 'run')} "
-        f"to {printable(str(output))}"
+        f"to {printable(output)}"
         + "".join(f"; {count:,} {what}" for what, count in rest.items() if count)
     )

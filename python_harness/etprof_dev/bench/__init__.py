@@ -10,6 +10,7 @@ GROUPS = {
     "runtimes": "runtimes",
     "report": "reading",
     "fleet": "fleets",
+    "release": "simulated_fleets",
     "size": "sizes",
     "install": "install",
     "spin": "spinning",

@@ -1,29 +1,39 @@
-"""`export` against only unzipping and hashing, and `fleet` against a tenth of the uploads."""
+"""`export` against only unzipping and hashing, and `fleet` on a million uploads."""
 
 import gzip
 import hashlib
 import json
+import shutil
+import struct
+import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
 
 from etprof._base.console import progress
 from etprof._base.errors import EtprofError
 from etprof._base.extras import require_extra
+from etprof._base.project import SOURCES
 from etprof._devices.host import HostDevice
 from etprof._devices.setup import Runtime, Setup
 from etprof._measure.job import Job
 from etprof._measure.plan import Phase, Plan
 from etprof._measure.workload import load_workload
-from etprof._trace import read
+from etprof._trace import histogram
 from etprof_dev.bench.figures import Figure, Settings, interleave, small_model
 from etprof_dev.bench.processes import Cost, fill, on_one_core, run
 
 _ETPROF = (sys.executable, "-m", "etprof")
+#: The last commit whose `fleet` only ranked groups. A verdict may take 1.5 times as long.
+_EARLIER_FLEET = "96925c5"
 _RUNS = 5
 _PLAN = Plan(0.01, 0.03, timed=Phase(1, 1, 0), profiled=Phase(_RUNS, _RUNS, 0))
 
@@ -47,16 +57,20 @@ def _capture(folder: Path, devices: int) -> list[bytes]:
     device.setup = Setup(Runtime.native)
     device.prepare()
     job = Job(device, [load_workload(small_model("convnet_xnnpack"), threads=1)], folder)
-    traces = (job.run(_PLAN)[0].trace.read_bytes() for _ in range(devices))
-    return [trace.replace(b'"host"', b'"P%03d"' % number) for number, trace in enumerate(traces)]
+    return [job.run(_PLAN)[0].trace.read_bytes() for _ in range(devices)]
 
 
 def _write_uploads(folder: Path, traces: list[bytes], uploads: int) -> Path:
+    """Each is from a process of its own, in one of two versions of the app."""
     folder.mkdir()
-    ids = [capture.capture_id.encode() for trace in traces if (capture := read(trace).capture)]
     for number in range(uploads):
-        kind = number % len(traces)
-        data = traces[kind].replace(ids[kind], b"%032x" % number)
+        turn, kind = divmod(number, len(traces))
+        end = 4 + int.from_bytes(traces[kind][:4], "little") + 8
+        trailer = json.loads(traces[kind][end + 4 :])
+        trailer |= dict.fromkeys(("capture_id", "process_id"), f"{number:032x}")
+        trailer["labels"] |= {"device": f"P{kind:03}", "app_version": str(1 + turn % 2)}
+        text = json.dumps(trailer, separators=(",", ":")).encode()
+        data = traces[kind][:end] + struct.pack("<I", len(text)) + text
         (folder / f"{number}.etdump.gz").write_bytes(gzip.compress(data, 6))
     return folder
 
@@ -85,7 +99,7 @@ def _time_export(folder: Path, traces: list[bytes], uploads: int, rounds: int) -
         }
         costs = interleave(subjects, rounds)
     what = f"export, {uploads:,} uploads on one core"
-    speed = Figure("export.time", f"{what}: time", "Only unzipping and hashing", None, at_most=15)
+    speed = Figure("export.time", f"{what}: time", "Only unzipping and hashing", None, at_most=8)
     memory = Figure("export.memory", f"{what}: memory", f"{uploads // 5:,}", None, at_most=1.2)
     yield fill(speed, costs, "seconds", "export", "unzip")
     yield fill(memory, costs, "peak_mb", "export", "fifth")
@@ -94,45 +108,106 @@ def _time_export(folder: Path, traces: list[bytes], uploads: int, rounds: int) -
 def _time_fleet(folder: Path, in_seed: int, copies: int, rounds: int) -> Iterator[Figure]:
     sizes = {"large": copies, "huge": 10 * copies}
     _multiply(folder / "seed", {folder / name: size for name, size in sizes.items()})
+    answer = folder / "fleet.json"
 
-    def fleet(name: str) -> Cost:
-        answer = folder / "fleet.json"
-        cost = run([*_ETPROF, "fleet", str(folder / name), "-o", str(answer)], folder)
-        if json.loads(answer.read_bytes())["runs"] != sizes[name] * in_seed * _RUNS:
+    def rank(etprof: Sequence[str], name: str, size: str) -> Cost:
+        cost = run([*etprof, "fleet", str(folder / name), "-o", str(answer)], folder)
+        if json.loads(answer.read_bytes())["runs"] != sizes[size] * in_seed * _RUNS:
             raise EtprofError("fleet miscounted the benchmark's runs. Report this.")
         return cost
 
-    costs = interleave({name: partial(fleet, name) for name in sizes}, rounds)
-    what, tenth = f"fleet, {sizes['huge'] * in_seed:,} uploads", f"{copies * in_seed:,}"
-    growth = Figure("fleet.time", f"{what}: time", tenth, None, at_most=11)
+    def judge() -> Cost:
+        cost = run(
+            [*_ETPROF, "fleet", str(folder / "huge"), "--after=2", "-o", str(answer)], folder
+        )
+        found = json.loads(answer.read_bytes())
+        processes = found["before"]["processes"] + found["after"]["processes"]
+        if (processes, found["explanations"][0]["phone"]) != (sizes["huge"] * in_seed, "P000"):
+            raise EtprofError("fleet misjudged the benchmark's release. Report this.")
+        return cost
+
+    subjects: dict[str, Callable[[], Cost]] = {n: partial(rank, _ETPROF, n, n) for n in sizes}
+    subjects["verdict"] = judge
+    if earlier := _earlier_etprof(folder):
+        subjects["earlier"] = partial(rank, earlier, "earlier", "huge")
+    costs = interleave(subjects, rounds)
+    uploads = f"{sizes['huge'] * in_seed:,} uploads"
+    growth = Figure(
+        "fleet.time", f"fleet, {uploads}: time", f"{copies * in_seed:,}", None, at_most=11
+    )
     yield fill(growth, costs, "seconds", "huge", "large")
-    peak = max(cost.peak_mb for cost in costs["huge"])
-    yield Figure("fleet.memory", f"{what}: memory", "", peak, "MB", at_most=1000)
+    against = f"The ranking at commit {_EARLIER_FLEET}"
+    speed = Figure("verdict.time", f"A verdict on {uploads}: time", against, None, at_most=1.5)
+    if earlier:
+        yield fill(speed, costs, "seconds", "verdict", "earlier")
+    else:
+        yield replace(speed, note="needs a clone with its history")
+    for key, what, name in ("fleet", "fleet,", "huge"), ("verdict", "A verdict on", "verdict"):
+        peak = max(cost.peak_mb for cost in costs[name])
+        yield Figure(f"{key}.memory", f"{what} {uploads}: memory", "", peak, "MB", at_most=1000)
+
+
+def _earlier_etprof(folder: Path) -> list[str] | None:
+    """Unpack it, and link the largest export's files under the names that it looks for."""
+    archive, home = folder / "earlier.zip", folder / "earlier-etprof"
+    command = ["git", "archive", "-o", str(archive), _EARLIER_FLEET, "python_harness", "VERSION"]
+    if (
+        not shutil.which("git")
+        or subprocess.run(command, cwd=SOURCES, capture_output=True).returncode
+    ):
+        return None
+    shutil.unpack_archive(archive, home)
+    for path in [folder / "huge" / "etprof-export.json", *(folder / "huge").glob("*/*.parquet")]:
+        link = folder / "earlier" / str(path.relative_to(folder / "huge")).replace("-r3-", "-r2-")
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.hardlink_to(path)
+    start = (
+        "import sys; sys.path.insert(0, sys.argv.pop(1)); from etprof._cli.main import main; main()"
+    )
+    return [sys.executable, "-c", start, str(home / "python_harness")]
 
 
 def _multiply(seed: Path, exports: dict[Path, int]) -> None:
-    """Make exports of so many copies of one part, in which every trace has an id of its own."""
+    """Make exports of so many copies of one part, in which every trace has ids of its own."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     from etprof._commands.fleet import dataset, schema
+    from etprof._commands.fleet.storage import locate
 
     for export in exports:
-        with dataset.writing(export):
+        with dataset.writing(locate(export)):
             pass
-    for table, [path] in dataset.files(seed).items():
-        text = [field.name for field in schema.TABLES[table] if field.type == pa.string()]
-        rows = pq.read_table(path, read_dictionary=text).unify_dictionaries().combine_chunks()
-        ids = rows["trace_id"].combine_chunks()
+    [part] = dataset.parts(locate(seed))
+    chance = np.random.default_rng(0)
+    for table, columns in schema.TABLES.items():
+        text = [field.name for field in columns if field.type == pa.string()]
+        rows = pq.read_table(seed / table / part, read_dictionary=text)
+        rows = rows.unify_dictionaries().combine_chunks()
         for copy in range(max(exports.values())):
-            own = pa.array(
-                [f"{copy:04x}{each[4:]}" for each in ids.dictionary.to_pylist()], "string"
-            )
-            renamed = rows.set_column(
-                0, "trace_id", pa.DictionaryArray.from_arrays(ids.indices, own)
-            )
+            own = {name: rows[name].combine_chunks() for name in rows.column_names}
+            for name in own.keys() & {"trace_id", "capture_id", "process_id"}:
+                ids = [f"{copy:04x}{each[4:]}" for each in own[name].dictionary.to_pylist()]
+                own[name] = pa.DictionaryArray.from_arrays(
+                    own[name].indices, pa.array(ids, "string")
+                )
+            if table == "counts":
+                own["bucket_ns"] = _varied(rows, chance)
             name = f"{schema.PART_PREFIX}{copy}.parquet"
             first, *others = (e / table / name for e, copies in exports.items() if copy < copies)
-            pq.write_table(renamed, first, 1 << 17, compression="zstd", store_schema=False)
+            with first.open("wb") as file, schema.parquet_writer(file, rows.schema) as writer:
+                writer.write_table(pa.table(own, rows.schema), 1 << 17)
             for other in others:
                 other.hardlink_to(first)
+
+
+def _varied(counts: Any, chance: np.random.Generator) -> Any:
+    """The histograms' times, if processes varied by 10% and one phone got twice as slow."""
+    import pyarrow as pa
+
+    times = counts["bucket_ns"].combine_chunks()
+    labels = zip(counts["device"].to_pylist(), counts["app_version"].to_pylist(), strict=True)
+    slowdown = np.array([2 if each == ("P000", "2") else 1 for each in labels])
+    factors = np.repeat(slowdown * chance.lognormal(0, 0.1, len(times)), np.diff(times.offsets))
+    buckets = [histogram.bucket_of(int(ns)) for ns in times.flatten().to_numpy() * factors]
+    return pa.ListArray.from_arrays(times.offsets, histogram.middles(np.array(buckets)), times.type)

@@ -1,6 +1,6 @@
 """Runs that the tests of compare and of fleet both use."""
 
-from support.traces import op, run
+from support.traces import op, run, trace_bytes
 
 MS = 1_000_000
 _SIMILARITY_NS = {64: 100_000, 512: 8_400_000, 1024: 31 * MS}
@@ -18,3 +18,12 @@ def similarity_runs(usual_rows):
         for rows in ([usual_rows] * 9 + [1024]) * 10
         for ns in [_SIMILARITY_NS[rows]]
     ]
+
+
+def many_traces(folder, count):
+    """Of one run each, from as many captures."""
+    folder.mkdir()
+    data = trace_bytes(run(op("add", 500)), capture_id="x" * 8)
+    for number in range(count):
+        (folder / f"{number}.etdump").write_bytes(data.replace(b"x" * 8, b"%08d" % number))
+    return folder

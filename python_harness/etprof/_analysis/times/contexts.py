@@ -1,5 +1,6 @@
 """Which runs are alike: those of one tag, else of the same shapes, else of about the same size."""
 
+import re
 from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple
@@ -56,6 +57,19 @@ def shapes_text(*alternatives: Shapes) -> str:
         return "scalar" if shapes[0] is None else f"[{','.join(map(size, sizes))}]"
 
     return " ".join(map(text, zip(*alternatives, strict=True))) or "no inputs"
+
+
+def parse_shapes(text: str) -> Shapes | None:
+    """What `shapes_text` was given for one run, or None if the text is of anything else."""
+    words = text.split()
+    if not all(
+        re.fullmatch(r"scalar|\[(-?[0-9]{1,19}(,-?[0-9]{1,19})*)?]", word) for word in words
+    ):
+        return None
+    return tuple(
+        None if word == "scalar" else tuple(map(int, re.findall(r"-?[0-9]+", word)))
+        for word in words
+    )
 
 
 def _ranks(shapes: Shapes) -> tuple[int | None, ...]:

@@ -37,8 +37,8 @@ def speed_of(generation: Generation) -> Speed:
 
 
 def usual_speed(generations: Sequence[Generation]) -> Speed:
-    """The median of each figure, over the replies that succeeded."""
-    speeds = [vars(speed_of(each)) for each in generations if not each.failed]
+    """The median of each figure, over the replies that finished."""
+    speeds = [vars(speed_of(each)) for each in generations if not (each.failed or each.cancelled)]
 
     def usual(figure: str) -> float | None:
         known = [speed[figure] for speed in speeds if speed[figure] is not None]

@@ -1,106 +1,142 @@
 """The folder of an export. A part is one file in each table, and exists once it is in `traces`."""
 
 import json
-import shutil
-import tempfile
-from collections.abc import Iterator
+import os
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from filelock import FileLock, Timeout
 
 from etprof._base.errors import EtprofError
-from etprof._base.files import read_bytes, write_atomically
 from etprof._commands.fleet import schema
+from etprof._commands.fleet.storage import Busy, Location, cause_of
 
 MARKER = "etprof-export.json"
-_PART = "part-*.parquet"
+#: Lists the files that were read, so that the next export need not fetch them again.
+FILES_READ = "etprof-files-read.parquet"
+_STAGING = ".staging-"
 
 
-def files(folder: Path) -> dict[str, list[Path]]:
-    """Each table's files, of complete parts only."""
+def is_export(folder: Location) -> bool:
+    return (folder / MARKER).file() is not None
+
+
+def parts(folder: Location) -> list[str]:
+    """The file names of the complete parts."""
     _check_marker(folder)
-    names = sorted(path.name for path in (folder / "traces").glob(_PART))
-    later = [name for name in names if name.startswith(schema.PART_PREFIX)]
-    found = {
-        table: [
-            folder / table / name for name in (names if table in schema.FIRST_TABLES else later)
-        ]
-        for table in schema.TABLES
-    }
-    for paths in found.values():
-        if lost := next((path for path in paths if not path.is_file()), None):
-            raise damaged(folder, f"{lost} is missing")
-    return found
+    stored = {table: set(_part_names(folder / table)) for table in schema.TABLES}
+    for part in stored["traces"]:
+        if lost := next((t for t in schema.tables_of(part) if part not in stored[t]), None):
+            raise damaged(folder, f"{folder / lost / part} is missing")
+    return sorted(stored["traces"])
 
 
-def trace_ids(folder: Path) -> Iterator[str]:
-    for path in files(folder)["traces"]:
-        try:
-            with path.open("rb") as file:
-                ids = pq.ParquetFile(file).read(["trace_id"])["trace_id"].to_pylist()
-        except (pa.ArrowException, OSError, KeyError):
-            raise damaged(folder, f"{path} is not a table of traces") from None
-        yield from ids
+def read_table(folder: Location, name: str, columns: Sequence[str]) -> pa.Table:
+    """`name` is a file's path in the export. Columns that it is too old to have are left out."""
+    try:
+        with (folder / name).open() as file:
+            return pq.ParquetFile(file).read(columns, use_threads=False)
+    except (pa.ArrowException, OSError):
+        raise damaged(folder, f"{folder / name} is not a table that can be read") from None
 
 
-def damaged(folder: Path, cause: str) -> EtprofError:
+def damaged(folder: Location, cause: str) -> EtprofError:
     return EtprofError(f"{folder}: the export is damaged: {cause}. Export into a new folder.")
 
 
 @contextmanager
-def writing(folder: Path) -> Iterator[Path]:
+def writing(folder: Location) -> Iterator[Location]:
     """Hold the folder for one export, and yield a staging folder inside it."""
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / ".lock", timeout=0):
+        with folder.lock():
             _prepare(folder)
-            with tempfile.TemporaryDirectory(
-                prefix=".staging-", dir=folder, ignore_cleanup_errors=True
-            ) as staging:
-                # A Spark executor may run as another user, who can write wherever `folder` allows.
-                shutil.copymode(folder, staging)
-                yield Path(staging).resolve()
-    except Timeout:
-        raise EtprofError(f"{folder}: another export is writing here. Wait for it.") from None
+            staging = folder.absolute() / f"{_STAGING}{os.urandom(6).hex()}"
+            staging.make_folder()
+            try:
+                yield staging
+            finally:
+                staging.remove()
+    except Busy:
+        raise EtprofError(
+            f"{folder}: another export is writing here. Wait for it. In a bucket, one that was "
+            "killed holds the folder for two minutes."
+        ) from None
     except OSError as error:
         raise EtprofError(
-            f"{folder}: cannot write the export: {error.strerror or error}. "
-            "Choose a writable folder with free space."
+            f"{folder}: cannot write the export: {cause_of(error)}. "
+            "Choose a folder that you may write to, with free space."
         ) from None
 
 
-def publish(folder: Path, staging: Path, part: str) -> None:
-    for table in schema.TABLES:
-        (staging / f"{part}.{table}").replace(folder / table / f"{part}.parquet")
+def staged(staging: Location, table: str, part: str) -> Location:
+    return staging / f"{part}.{table}"
 
 
-def _prepare(folder: Path) -> None:
+def publish(folder: Location, staging: Location, part: str) -> None:
+    for table in schema.tables_of(part):
+        staged(staging, table, part).move(folder / table / part)
+
+
+def copy_without(source: Location, target: Location, trace_ids: Collection[str]) -> int:
+    """Copy one table's file but for these traces' rows. Returns how many rows were left out."""
+    import pyarrow.compute as pc  # Its import is slow, and most exports never need it.
+
+    unwanted, removed = pa.array(trace_ids, pa.string()), 0
+    with source.open() as old, target.create() as new:
+        stored = pq.ParquetFile(old)
+        with schema.parquet_writer(new, stored.schema_arrow) as writer:
+            for rows in stored.iter_batches(1 << 17):
+                kept = rows.filter(pc.invert(pc.is_in(rows["trace_id"], unwanted)))
+                removed += len(rows) - len(kept)
+                writer.write_batch(kept)
+    return removed
+
+
+def remove_traces(
+    folder: Location, staging: Location, part: str, trace_ids: Collection[str]
+) -> int:
+    """Returns how many runs went. `traces` loses them last, so an interruption is made up for."""
+    removed = {
+        table: copy_without(folder / table / part, staged(staging, table, part), trace_ids)
+        for table in schema.tables_of(part)
+    }
+    publish(folder, staging, part)
+    return removed["runs"]
+
+
+def _part_names(table: Location) -> list[str]:
+    return [
+        name for name in table.names() if name.startswith("part-") and name.endswith(".parquet")
+    ]
+
+
+def _prepare(folder: Location) -> None:
     """Start a new export, or clear away what an interrupted one left."""
-    if not (folder / MARKER).exists():
-        if taken := next((table for table in schema.TABLES if (folder / table).exists()), None):
+    names = folder.names()
+    if MARKER not in names:
+        if taken := next((table for table in schema.TABLES if table in names), None):
             raise EtprofError(
                 f"{folder}: already holds {taken!r}, which no export made. Choose another folder."
             )
-        write_atomically(folder / MARKER, json.dumps({"version": schema.VERSION}) + "\n")
-    complete = files(folder)
-    for table, paths in complete.items():
-        (folder / table).mkdir(exist_ok=True)
-        for orphan in set((folder / table).glob(_PART)) - set(paths):
-            orphan.unlink()
-    for staging in folder.glob(".staging-*"):
-        shutil.rmtree(staging, ignore_errors=True)
+        unfinished = folder / f"{_STAGING}marker"
+        with unfinished.create() as file:
+            file.write(f"{json.dumps({'version': schema.VERSION})}\n".encode())
+        unfinished.move(folder / MARKER)
+    complete = set(parts(folder))
+    for table in schema.TABLES:
+        (folder / table).make_folder()
+        for orphan in set(_part_names(folder / table)) - complete:
+            (folder / table / orphan).remove()
+    for name in names:
+        if name.startswith(_STAGING):
+            (folder / name).remove()
 
 
-def _check_marker(folder: Path) -> None:
-    marker = folder / MARKER
-    if not marker.is_file():
-        cause = f"not an export: it has no {MARKER}" if folder.exists() else "no such folder"
-        raise EtprofError(f"{folder}: {cause}. Make one with: etprof export TRACES -o DIR")
+def _check_marker(folder: Location) -> None:
     try:
-        version = json.loads(read_bytes(marker, "export's description", 1 << 16))["version"]
+        with (folder / MARKER).open() as file:
+            version = json.loads(file.read(1 << 16))["version"]
     except (ValueError, LookupError, TypeError, RecursionError):
         raise damaged(folder, f"{MARKER} gives no version") from None
     if version != schema.VERSION:

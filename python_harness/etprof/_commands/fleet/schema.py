@@ -1,6 +1,9 @@
 """The tables of an export. docs/formats.md describes them; a version only gains columns."""
 
+from typing import IO
+
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 VERSION = 1
 
@@ -35,7 +38,7 @@ CIRCUMSTANCES = ("tag", "shapes", "thermal_status", "battery_saver")
 SHARED = pa.schema([*_LEADING, *_TRAILING, *((name, pa.string()) for name in CIRCUMSTANCES)])
 _AFTER_OWN = list(SHARED)[len(_LEADING) :]
 
-OWN_COLUMNS = {
+_OWN_COLUMNS = {
     "events": pa.schema(
         [
             ("run", pa.int64()),
@@ -85,6 +88,16 @@ OWN_COLUMNS = {
             ("decode_tokens_per_s", pa.float64()),
         ]
     ),
+    "deaths": pa.schema(
+        [
+            ("generation", pa.bool_()),
+            ("exit_reason", pa.string()),
+            ("exit_status", pa.int64()),
+            ("ended", pa.timestamp("us", "UTC")),
+            ("harmless", pa.bool_()),
+        ]
+    ),
+    "losses": pa.schema([("reason", pa.string()), ("lost_runs", pa.int64())]),
     "traces": pa.schema(
         [
             ("file", pa.string()),
@@ -98,15 +111,49 @@ OWN_COLUMNS = {
     ),
 }
 
-#: In the order that a part's files are published: `traces` comes last and completes it.
-TABLES = {
-    name: pa.schema([*_LEADING, *own, *(_TRAILING if name == "traces" else _AFTER_OWN)])
-    for name, own in OWN_COLUMNS.items()
+#: Columns of the third release. Like `_TRAILING`, they follow those that were there before.
+_NEWEST = {
+    "counts": [("first_bucket_runs", pa.list_(pa.int64())), ("cancelled_runs", pa.int64())],
+    "generations": [("cancelled", pa.bool_())],
+    "traces": [("recorded", pa.timestamp("us", "UTC")), ("reports_deaths", pa.bool_())],
 }
 
-#: The first release's parts have only these tables.
-FIRST_TABLES = ("events", "runs", "traces")
+#: In the order that a part's files are published: `traces` comes last and completes it.
+TABLES = {
+    name: pa.schema(
+        [*_LEADING, *own, *(_TRAILING if name == "traces" else _AFTER_OWN), *_NEWEST.get(name, ())]
+    )
+    for name, own in _OWN_COLUMNS.items()
+}
 
 #: Readers of a folder take their columns from its first file, and fail if a later one lacks some.
-#: The first release's parts have hex digits here, so they sort first.
-PART_PREFIX = "part-r2-"
+#: So newer parts have names that sort later. The first release's have hex digits here.
+PART_PREFIX = "part-r3-"
+
+
+_TIMES = ("start_ns", "duration_ns", "self_ns", "cpu_ns", "started", "recorded", "ended")
+
+
+def tables_of(part: str) -> tuple[str, ...]:
+    """The tables in which a part of this name has a file."""
+    if part.startswith(PART_PREFIX):
+        return tuple(TABLES)
+    if part.startswith("part-r2-"):
+        return "events", "runs", "counts", "generations", "traces"
+    return "events", "runs", "traces"
+
+
+def parquet_writer(file: IO[bytes], columns: pa.Schema) -> pq.ParquetWriter:
+    # Without Arrow's own schema in the file, dictionary-coded text is read as plain text.
+    writer = pq.ParquetWriter(
+        file,
+        columns,
+        compression="zstd",
+        store_schema=False,
+        # Times seldom repeat. Every part mixes all labels, so their ranges would skip no rows.
+        use_dictionary=[field.name for field in columns if field.name not in _TIMES],
+        write_statistics=[field.name for field in columns if field.name in _TIMES],
+        write_batch_size=1 << 16,
+    )
+    writer.add_key_value_metadata({"etprof_export": str(VERSION)})
+    return writer

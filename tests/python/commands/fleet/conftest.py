@@ -1,11 +1,21 @@
 import gzip
+import shutil
 
 import pytest
 
-from etprof._commands.fleet.analysis import analyse_fleet
-from etprof._commands.fleet.export import export
-from etprof._commands.fleet.workers import Processes
-from support.traces import delegate, kernel, op, run, trace_bytes
+from etprof._commands.fleet import sources
+from etprof._commands.fleet.exporting.export import export
+from etprof._commands.fleet.exporting.workers import Processes
+from etprof._commands.fleet.ranking.analysis import analyse_fleet
+from support.paths import ROOT
+from support.traces import delegate, kernel, op, run, trace_bytes, write_trace
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    """Where `fleet` keeps its exports of uploads."""
+    monkeypatch.setattr(sources, "cache_dir", lambda: tmp_path / "cache")
+    return tmp_path / "cache" / "fleets"
 
 
 @pytest.fixture
@@ -35,6 +45,27 @@ def uploads(tmp_path):
 
     add.folder = folder
     return add
+
+
+@pytest.fixture
+def upload(uploads):
+    """Add one process's trace of the given runs."""
+
+    def upload(device, *runs, labels=(), **trailer):
+        number = len(list(uploads.folder.iterdir()))
+        facts = {"labels": {"device": device, **dict(labels)}, "capture_id": f"{number:032x}"}
+        return write_trace(uploads.folder / f"{number}.etdump", *runs, **facts | trailer)
+
+    return upload
+
+
+@pytest.fixture(scope="session")
+def monitored(tmp_path_factory):
+    """Unpacks a fleet from the real monitor, with made-up times: 2.0 and 2.1 on six phones."""
+    folder = tmp_path_factory.mktemp("monitored")
+    for archive in (ROOT / "tests" / "fleets").glob("*.tar.xz"):
+        shutil.unpack_archive(archive, folder, filter="data")
+    return folder
 
 
 @pytest.fixture

@@ -4,23 +4,13 @@ import json
 
 import pytest
 
-from support.formats import assert_contains
+from support.formats import assert_contains, stored_json
 from support.in_process import run_etprof, unwrapped
 from support.paths import ROOT
-from support.traces import load, op, run, write_trace
+from support.traces import load, op, run
 from support.uploads import MS, similarity_runs
 
 S = 10**9
-
-
-@pytest.fixture
-def upload(uploads):
-    def upload(device, *runs, labels=(), **trailer):
-        number = len(list(uploads.folder.iterdir()))
-        facts = {"labels": {"device": device, **dict(labels)}, "capture_id": f"{number:032x}"}
-        write_trace(uploads.folder / f"{number}.etdump", *runs, **facts, **trailer)
-
-    return upload
 
 
 def test_a_slow_run_capture_is_ranked_by_all_its_runs(upload, fleet, out):
@@ -161,6 +151,7 @@ def test_replies_give_the_time_to_the_first_token_and_the_rates(upload, fleet, o
     assert vars(fast.generations) == {
         "count": 2,
         "failed": 1,
+        "cancelled": 0,
         "prompt_tokens": 100,
         "generated_tokens": 21,
         "ttft_ns": S / 2,
@@ -175,5 +166,9 @@ def test_replies_give_the_time_to_the_first_token_and_the_rates(upload, fleet, o
 def test_todays_export_and_json_hold_their_stored_samples():
     folder = ROOT / "tests/formats/export/v1-counts"
     printed = run_etprof("fleet", folder, "--by", "device,tag", "--format", "json").stdout
-    stored = (ROOT / "tests/formats/fleet/v1-counts.json").read_bytes()
-    assert_contains(json.loads(printed), json.loads(stored))
+    made, stored = json.loads(printed), stored_json("fleet/v1-counts.json")
+    # The sample set this group against one with another tag, and so found no gap.
+    slowest = made["sections"][0]["groups"][0]
+    assert (slowest["baseline"], slowest["cause"]) == ("Fast, photo", "where.self_out @1")
+    slowest |= {"gap": None, "cause": None}
+    assert_contains(made, stored)

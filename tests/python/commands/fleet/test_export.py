@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import closing
 from importlib.util import find_spec
+from types import SimpleNamespace
 
 import duckdb
 import pyarrow.parquet as pq
@@ -16,13 +17,15 @@ import pytest
 from filelock import FileLock
 
 from etprof import EtprofError
-from etprof._commands.fleet import dataset, decoding, parts, schema, writer
-from etprof._commands.fleet.analysis import analyse_fleet
-from etprof._commands.fleet.export import export
-from etprof._commands.fleet.workers import Processes
+from etprof._commands.fleet import dataset, schema
+from etprof._commands.fleet.exporting import decoding, parts, writer
+from etprof._commands.fleet.exporting.export import export
+from etprof._commands.fleet.exporting.workers import Processes
+from etprof._commands.fleet.ranking.analysis import analyse_fleet
 from support.paths import ROOT, TRACES
 from support.tools import assert_refused, etprof, missing
 from support.traces import delegate, kernel, load, op, run, trace_bytes, write_trace
+from support.uploads import many_traces
 
 
 def exported(source, folder, jobs=1):
@@ -32,14 +35,6 @@ def exported(source, folder, jobs=1):
 
 def rows(folder, table):
     return sorted(pq.read_table(folder / table).to_pylist(), key=repr)
-
-
-def many_traces(folder, count):
-    folder.mkdir()
-    data = trace_bytes(run(op("add", 500)), capture_id="x" * 8)
-    for number in range(count):
-        (folder / f"{number}.etdump").write_bytes(data.replace(b"x" * 8, b"%08d" % number))
-    return folder
 
 
 def test_tables_hold_what_the_trace_says(tmp_path):
@@ -73,6 +68,8 @@ def test_tables_hold_what_the_trace_says(tmp_path):
         "process_id": "0" * 32,
         "counted": True,
         "uncounted_runs": 0,
+        "recorded": summary["recorded"],
+        "reports_deaths": False,
     }
     runs = rows(out, "runs")
     assert [(r["run"], r["first"], r["failed"], r["duration_ns"], r["cpu_ns"]) for r in runs] == [
@@ -80,6 +77,7 @@ def test_tables_hold_what_the_trace_says(tmp_path):
         (2, False, True, 90, None),
     ]
     assert runs[0]["started"].timestamp() == 1_790_000_000.007
+    assert summary["recorded"] == runs[1]["started"]
     events = [e for e in rows(out, "events") if e["run"] == 1]
     assert {(e["name"], e["instruction_id"], e["kind"], e["self_ns"]) for e in events} == {
         ("native_call_add.out", 0, "add", 500),
@@ -131,13 +129,14 @@ def test_running_again_adds_only_new_traces(uploads, monkeypatch):
     decoded = []
     decode = parts.decode
     monkeypatch.setattr(
-        parts, "decode", lambda all: decoded.extend(s.file for s in all) or decode(all)
+        parts, "decode", lambda all: decode(decoded.append(t.source.name) or t for t in all)
     )
 
     tally = exported(uploads.folder, out)
     assert (tally.added, tally.known, tally.other_files, decoded) == (1, 1, 0, [new.name])
     assert all(path.read_bytes() == data for path, data in before.items())
-    assert exported(uploads.folder, out).added == 0
+    monkeypatch.setattr(parts, "_read", lambda source: pytest.fail(f"{source} was read again"))
+    assert exported(uploads.folder, out).known == 2
     assert sorted(row["device"] for row in rows(out, "traces")) == ["A", "B"]
 
 
@@ -165,12 +164,117 @@ def test_a_name_that_is_not_utf8_is_exported(uploads, tmp_path):
     assert rows(tmp_path / "out", "traces")[0]["file"] == "caf\ufffd.etdump"
 
 
-def test_a_file_that_changes_meanwhile_is_left_for_next_time(uploads, tmp_path):
-    source = parts.identify([parts.Source(str(uploads("A")), "a", 0)]).traces[0]
-    uploads("B").replace(source.path)
-    part = parts.write_part(tmp_path, [source])
-    assert part.traces == 0
-    assert "changed during the export" in part.errors[0]
+def test_a_file_that_was_still_being_written_is_read_when_it_is_whole(uploads, tmp_path):
+    path = uploads("A")
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-9])
+    assert exported(uploads.folder, tmp_path / "out").skipped == 1
+    path.write_bytes(whole)
+    assert exported(uploads.folder, tmp_path / "out").added == 1
+
+
+def snapshot(folder, runs, fate="kept"):
+    content = run(op("add", 500)), *[run(op("add", 500), fate=fate)] * (runs - 1)
+    return write_trace(folder / f"{runs}.etdump", *content, capture_id="one")
+
+
+@pytest.mark.parametrize("fate", ["kept", "counted", "dropped"])
+@pytest.mark.parametrize("arrivals", [[(50, 100)], [(50,), (100,)], [(100,), (50,)]], ids=str)
+def test_of_two_snapshots_of_one_capture_only_the_later_counts(uploads, tmp_path, arrivals, fate):
+    out = tmp_path / "out"
+    uploads("Other")
+    for sizes in arrivals:
+        for runs in sizes:
+            snapshot(uploads.folder, runs, fate)
+        tally = exported(uploads.folder, out)
+    kept = 100 if fate == "kept" else 1
+    assert tally.replaced == 1
+    assert len(arrivals) > 1 or (tally.added, tally.runs) == (2, kept + 1)
+    assert sorted(row["all_runs"] for row in rows(out, "counts")) == [1, 100]
+    assert len(rows(out, "runs")) == kept + 1
+    assert {row["trace_id"] for row in rows(out, "events")} == {
+        row["trace_id"] for row in rows(out, "traces")
+    }
+    again = exported(uploads.folder, out)
+    assert (again.added, again.known, again.replaced) == (0, 3, 0)
+
+
+def test_an_export_that_holds_both_snapshots_is_read_without_the_earlier(
+    uploads, tmp_path, monkeypatch
+):
+    for runs in 50, 100:
+        snapshot(uploads.folder, runs)
+    with monkeypatch.context() as patch:
+        patch.setattr("etprof._commands.fleet.exporting.export.earlier_snapshots", lambda *_: [])
+        assert exported(uploads.folder, tmp_path / "out").runs == 150
+    assert analyse_fleet(tmp_path / "out", ["device"], 20).runs == 100
+    assert exported(uploads.folder, tmp_path / "out").replaced == 1
+
+
+def test_copies_in_different_batches_count_once(tmp_path):
+    folder = many_traces(tmp_path / "in", 250)
+    shutil.copy(folder / "0.etdump", folder / "z.etdump")
+    workers = SimpleNamespace(count=2, map=map)
+    tally = export([folder], tmp_path / "out", workers)
+    assert (tally.added, tally.runs, tally.known) == (250, 250, 1)
+    assert len(list(tmp_path.glob("out/runs/*"))) == 2
+    for table in "runs", "counts", "traces":
+        assert len(rows(tmp_path / "out", table)) == 250
+    assert "z.etdump" not in {row["file"] for row in rows(tmp_path / "out", "traces")}
+
+
+def test_fleet_follows_a_folder_of_uploads_as_files_come_and_go(uploads, cache):
+    def runs():
+        return analyse_fleet(uploads.folder, ["device"], 20).runs
+
+    other = uploads("A", convs=[5] * 3)
+    snapshot(uploads.folder, 50)
+    later = snapshot(uploads.folder, 100)
+    assert runs() == 103
+    later.unlink()
+    assert runs() == 53
+    other.write_bytes(trace_bytes(run(op("add", 5)), capture_id="another"))
+    assert runs() == 51
+    assert len(list(uploads.folder.iterdir())) == 2
+
+    (stale := cache / "unused").mkdir()
+    os.utime(stale, (0, 0))
+    assert (runs(), stale.exists()) == (51, False)
+
+
+def test_deaths_losses_and_cancellations_are_exported(tmp_path):
+    death = {"method": 0, "tag": "photo", "shapes": [[1, 8]], "exit_time_ms": 1_790_000_000_000}
+    reasons = ["crash_native", "", "user_requested", "exit_self"]
+    deaths = [{**death, "exit_reason": reason} for reason in reasons]
+    methods = [{"model": "m.pte", "method": "forward"}]
+    (folder := tmp_path / "in").mkdir()
+    write_trace(folder / "a.etdump", capture_id="a", methods=methods, deaths=deaths)
+    write_trace(folder / "b.etdump", capture_id="b", lost_runs={"spool_full": 7, "cleared": 2})
+    contexts, replies = [{"method": 0, "cancelled": 3}], [{"method": 0, "cancelled": True}]
+    write_trace(
+        folder / "c.etdump", capture_id="c", methods=methods, contexts=contexts, generations=replies
+    )
+    exported(folder, out := tmp_path / "out")
+    found = rows(out, "deaths")
+    assert {row["exit_reason"]: row["harmless"] for row in found} == {
+        "crash_native": False,
+        None: False,
+        "user_requested": True,
+        "exit_self": True,
+    }
+    assert {(r["model"], r["tag"], r["shapes"], r["ended"].timestamp()) for r in found} == {
+        ("m.pte", "photo", "[1,8]", 1_790_000_000)
+    }
+    assert {r["reason"]: r["lost_runs"] for r in rows(out, "losses")} == {
+        "spool_full": 7,
+        "cleared": 2,
+    }
+    assert [row["cancelled_runs"] for row in rows(out, "counts")] == [3]
+    assert [row["cancelled"] for row in rows(out, "generations")] == [True]
+    fleet = analyse_fleet(out, ["device"], 20)
+    (group,) = fleet.sections[0].groups
+    assert (group.died_runs, group.generations.cancelled, group.generations.count) == (2, 1, 0)
+    assert (fleet.died_runs, fleet.lost_runs) == (2, {"spool_full": 7, "cleared": 2})
 
 
 def test_refusals(uploads, tmp_path):
@@ -210,7 +314,7 @@ def test_a_killed_export_leaves_no_worker_and_can_be_finished(tmp_path):
     command = [sys.executable, "-m", "etprof", "export", folder, "-o", out, "--jobs", "2"]
     environment = {**os.environ, "PYTHONPATH": str(ROOT / "python_harness")}
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE) as process:
-        while process.poll() is None and not any(out.glob(".staging-*/*")):
+        while process.poll() is None and not any(out.glob(".staging-*/part-*")):
             time.sleep(0.01)
         process.send_signal(signal.SIGKILL)
         process.communicate(timeout=120)  # the workers share this pipe, so they have gone too
@@ -297,8 +401,8 @@ def test_the_manual_lists_every_column():
 
 def test_an_export_of_version_1_is_read_whole_and_extended(uploads, tmp_path):
     out = shutil.copytree(ROOT / "tests" / "formats" / "export" / "v1", tmp_path / "v1")
-    before = {table: pq.read_table(out / table) for table in schema.FIRST_TABLES}
-    uploads("New", facts={"tag": "photo"})
+    before = {table: pq.read_table(out / table) for table in ("events", "runs", "traces")}
+    uploads("New", facts={"tag": "photo"}, capture_id="new")
     exported(uploads.folder, out)
     for table, stored in before.items():
         [added] = (out / table).glob(f"{schema.PART_PREFIX}*")

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from etprof import EtprofError
-from etprof._cli.fleet import command
-from etprof._commands.fleet.analysis import analyse_fleet
-from etprof._commands.fleet.rendering import render
+from etprof._commands.fleet.ranking.analysis import analyse_fleet
+from etprof._commands.fleet.ranking.rendering import render
 from support.browser import opened
 from support.formats import assert_contains
+from support.in_process import run_etprof
 from support.paths import ROOT, TRACES
-from support.tools import assert_refused, etprof
+from support.tools import assert_refused
 from support.traces import op, run, write_trace
 
 PHONE = {"width": 400, "height": 800}
@@ -48,11 +48,11 @@ def test_the_gap_names_what_differs_and_not_what_is_slowest(uploads, fleet, out)
         (0, 100_000, 0.1),
     ]
 
-    table = etprof("fleet", out).stdout
+    table = run_etprof("fleet", out).stdout
     assert "Slow: a usual run is 1.00 ms over Fast" in table
     assert "where.self_out @1" in table
     printed = json.loads(
-        etprof("fleet", out, "--by", "Device, app-version", "--format=json").stdout
+        run_etprof("fleet", out, "--by", "Device, app-version", "--format=json").stdout
     )
     assert printed["sections"][0]["groups"][0]["key"] == {"device": "Slow", "app_version": None}
 
@@ -82,6 +82,7 @@ def test_a_new_export_under_the_same_name_is_compared_by_kind(uploads, fleet):
         uploads.folder / "new.etdump",
         run(op("where.self_out", 100_000), op("convolution", 8_000_000), fingerprint="f" * 16),
         labels={"device": "A", "app_version": "2"},
+        capture_id="new",
     )
     for by in "app_version", "device", "model":
         (section,) = fleet(by).sections
@@ -115,7 +116,8 @@ def test_failed_runs_and_runs_without_operators_do_not_dilute_means(uploads, fle
     uploads("Broken", facts={"error": 18})
     for device in "A", "Plain":
         path = uploads.folder / f"{device}.etdump"
-        write_trace(path, run(overhead=2_000_000), level="runs", labels={"device": device})
+        facts = {"level": "runs", "labels": {"device": device}, "capture_id": device}
+        write_trace(path, run(overhead=2_000_000), **facts)
     result = fleet()
     groups = {group.label: group for group in result.sections[0].groups}
     assert (groups["A"].runs, groups["A"].failed_runs) == (2, 1)
@@ -152,12 +154,13 @@ def test_the_table_says_what_makes_a_group_slow_and_not_what_is_slowest(uploads,
         uploads(device, where=where, facts={"overhead": 5_000_000 + between})
     uploads("Alike", where=101, facts={"overhead": 5_000_000})
     table = shown(fleet(), "table")
-    causes = {line.split()[0]: line.split(" ms")[-1].strip() for line in table.split("\n")[2:6]}
+    heading, *lines = table[table.index("Device ") :].split("\n")[:5]
+    causes = {line.split()[0]: line[heading.index("Slow because of") :] for line in lines}
     assert causes == {
         "Slow": "where.self_out @1",
         "Busy": "time between operators",
         "Alike": "",
-        "Fast": "(baseline)",
+        "Fast": "",
     }
     assert "Method::execute" not in table
 
@@ -216,26 +219,27 @@ def test_the_page_sorts_and_shows_labels_as_text(uploads, fleet, tmp_path, brows
     path.write_text(shown(fleet(), "html"), "utf-8")
     with opened(browser, path, viewport=PHONE) as page:
         latencies = page.locator("table").first
-        devices = latencies.locator("tbody tr > :first-child")
-        assert devices.all_inner_texts() == ["Slow", label, "Fast"]
+        devices = latencies.locator("tbody tr > .main")
+        assert devices.all_inner_texts() == ["Fast", "Slow", label]  # The baseline stays on top.
         orders = set()
         for _ in range(2):
             latencies.get_by_text("p50").click()
             orders.add(tuple(devices.all_inner_texts()))
-        assert orders == {("Fast", label, "Slow"), ("Slow", label, "Fast")}  # 950 µs is least
+        assert orders == {("Fast", label, "Slow"), ("Fast", "Slow", label)}
+        devices.filter(has_text=label).click()
         assert page.get_by_text(f"{label}: a usual run is 8.20 ms over Fast").is_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
 
 @pytest.mark.parametrize("column", ["device; DROP TABLE runs", "1) --", "trace_id", "device,", ""])
 def test_only_known_columns_reach_the_sql(column):
-    with pytest.raises(EtprofError, match="--by: no column"):
-        command(ROOT, by=[column])
+    assert_refused(run_etprof("fleet", ROOT, "--by", column), "--by: no column")
+    assert_refused(run_etprof("fleet", ROOT, "--where", f"{column}=a"), "--where: no column")
 
 
 def test_refusals(uploads, fleet, out):
-    assert_refused(etprof("fleet", out, "--by", "phone"), "'phone'", "app_version")
-    assert_refused(etprof("fleet", uploads.folder), uploads.folder, "etprof export")
+    assert_refused(run_etprof("fleet", out, "--by", "phone"), "'phone'", "app_version")
+    assert_refused(run_etprof("fleet", uploads.folder), uploads.folder, "no readable trace")
     with pytest.raises(EtprofError, match="holds no traces"):
         fleet()
     shutil.copy(TRACES / "forms" / "no_runs.etdump", uploads.folder)
@@ -253,10 +257,10 @@ def test_refusals(uploads, fleet, out):
 
 
 def test_the_manuals_query_and_sample_output_are_right(monkeypatch, tmp_path):
-    manual = (ROOT / "docs" / "production.md").read_text("utf-8")
+    manual = (ROOT / "docs" / "fleet.md").read_text("utf-8")
     blocks = dict(re.findall(r"```(sql|text)\n(.*?)```", manual, re.DOTALL))
     shutil.copytree(ROOT / "tests" / "formats" / "export" / "v1", tmp_path / "parquet")
     monkeypatch.chdir(tmp_path)
     assert duckdb.sql(blocks["sql"]).fetchall()[0] == ("Slow", "where", 6.0)
     table = shown(analyse_fleet(tmp_path / "parquet", ["device"], 20), "table")
-    assert re.sub("Note: .*\n", "", table) == blocks["text"]
+    assert table == blocks["text"]

@@ -9,9 +9,9 @@ import pytest
 
 from etprof._analysis.verdicts.judge import judge
 from etprof._analysis.verdicts.rules import Rules
-from etprof._commands.fleet.analysis import analyse_fleet
-from etprof._commands.fleet.export import export
-from etprof._commands.fleet.workers import Processes
+from etprof._commands.fleet.exporting.export import export
+from etprof._commands.fleet.exporting.workers import Processes
+from etprof._commands.fleet.ranking.analysis import analyse_fleet
 from etprof._measure.comparing.traces import read_traces
 from etprof._trace.histogram import ERROR
 from support.traces import op, run, write_trace
@@ -23,15 +23,15 @@ ROWS = (1, 4, 30)
 
 @dataclass
 class Truth:
-    every_ns: list  # of all runs that succeeded, also those that sampling passed over
     timed_ns: list
     steady_medians: list  # of each process's timed runs, less the first
+    speed: float
     failed: int = 0
     dropped: int = 0
 
 
 def make_device(chance, folder, model, speed, options):
-    truth = Truth([], [], [])
+    truth = Truth([], [], speed)
     mix = [chance.random() ** 2 for _ in ROWS]
     failures, room = chance.choice([0, 0, 0.3]), chance.choice([3, 10])
     folder.mkdir(parents=True)
@@ -42,7 +42,6 @@ def make_device(chance, folder, model, speed, options):
             outlier = 40 if chance.random() < 0.03 else 1
             ns = round(speed * rows * MS * chance.lognormvariate(0, 0.05) * outlier)
             fails = chance.random() < failures
-            truth.every_ns += [ns] * (not fails)
             if chance.random() >= options["sample_rate"]:
                 continue
             truth.failed += fails
@@ -89,17 +88,18 @@ def test_fleet_counts_ranks_and_estimates_as_the_truth_says(world):
     sections = analyse_fleet(root / "out", ["device"], 20).sections
     assert len(sections) == len(SEEDS)
     for section in sections:
-        medians = []
+        devices = truths[section.model]
         for group in section.groups:
-            truth = truths[section.model][group.label]
+            truth = devices[group.label]
             counts = group.all_runs, group.all_failed_runs, group.dropped_runs
             assert counts == (len(truth.timed_ns), truth.failed, truth.dropped)
             expected = np.percentile(truth.timed_ns, [50, 90, 99])
             found = [group.all_p50_ns, group.all_p90_ns, group.all_p99_ns]
             assert found == pytest.approx(expected, rel=ERROR)
-            medians.append(expected[0])
+        # Each phone has its own mix of inputs, which must not decide its place.
+        usual_ns = [devices[group.label].speed * MS for group in section.groups]
         alike_ns = 0.02 * section.slower_than_ns
-        assert all(a > b * (1 - 4 * ERROR) - alike_ns for a, b in itertools.pairwise(medians))
+        assert all(a > b - alike_ns for a, b in itertools.pairwise(usual_ns)), section.model
         assert section.baseline == section.groups[-1].label
 
 
@@ -112,7 +112,8 @@ def test_compare_never_states_the_wrong_order(world):
             found = judge(sides[old], sides[new], Rules(), ending=None)
             assert found.after.samples_ns == pytest.approx(devices[new].steady_medians, rel=ERROR)
             assert found.after.failed_runs == devices[new].failed
-            is_slower = np.median(devices[new].every_ns) > np.median(devices[old].every_ns)
-            assert found.verdict in ("unclear", "slower" if is_slower else "faster"), model
-            verdicts.append(found.verdict)
+            is_slower = devices[new].speed > devices[old].speed
+            verdict = found.overall.verdict if found.overall else "unclear"
+            assert verdict in ("unclear", "slower" if is_slower else "faster"), model
+            verdicts.append(verdict)
     assert verdicts.count("unclear") < len(verdicts) / 2

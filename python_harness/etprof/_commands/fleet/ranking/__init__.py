@@ -1,0 +1,1 @@
+"""`fleet --by`: which group is slowest, and why."""

@@ -1,0 +1,1 @@
+"""`fleet --before --after`: whether a release got slower for anyone."""
