@@ -8,6 +8,7 @@ from etprof._analysis.findings import find
 from etprof._analysis.findings.timings import StepTimings
 from etprof._analysis.layers.results import Explanation, Origin
 from etprof._analysis.times.profile import Profile
+from etprof._analysis.times.rollups import usual_parts
 from etprof._model.files import ModelFiles
 
 if TYPE_CHECKING:
@@ -23,9 +24,10 @@ def explain(
 
     Raises EtprofError if the files are not those of the profiled method.
     """
+    usual = usual_parts(profile)
     if files is None or not (files.program or files.record):
         kinds = tuple(Origin(row.kind) for row in profile.rows)
-        return Explanation(kinds, find(StepTimings(profile, kinds, whole or profile)))
+        return Explanation(kinds, usual, find(StepTimings(profile, kinds, usual, whole or profile)))
     from etprof._analysis.layers import matching, rollups
     from etprof._analysis.layers.origins import find_origins
 
@@ -33,11 +35,13 @@ def explain(
     export = matching.record_method(profile, files.record, model) if files.record else None
     origins = tuple(find_origins(profile, model, export))
     llm = language_model(profile, files)
-    findings = find(StepTimings(profile, origins, whole or profile, files.program, model, llm))
+    findings = find(
+        StepTimings(profile, origins, usual, whole or profile, files.program, model, llm)
+    )
     planned_bytes = model.planned_bytes if model else None
     if export is None:
         lacks_graph = (_NO_GRAPH,) if files.record and profile.has_operators else ()
-        return Explanation(origins, findings, notes=lacks_graph, planned_bytes=planned_bytes)
+        return Explanation(origins, usual, findings, notes=lacks_graph, planned_bytes=planned_bytes)
 
     rows = list(zip(profile.rows, origins, strict=True))
     notes = []
@@ -51,9 +55,10 @@ def explain(
     code = {node.source: node.code for nodes in export.nodes.values() for node in nodes}
     return Explanation(
         origins,
+        usual,
         findings,
-        rollups.by_layer(times, export.modules),
-        rollups.by_source(times, code),
+        rollups.by_layer(times, export.modules, usual),
+        rollups.by_source(times, code, usual),
         placed_share=sum(time for time, origin in times if origin.layer) / total,
         inferred_share=sum(time for time, o in times if o.layer and o.inferred) / total,
         notes=tuple(notes),

@@ -70,7 +70,7 @@ class Figures:
 class Advice:
     """One finding, worded."""
 
-    stake: str
+    saving: str  #: the most that it can save
     sentence: str
     evidence: str
     change: str
@@ -89,7 +89,7 @@ class Column:
     text: bool = False
     #: Left out at a phone's width.
     minor: bool = False
-    #: In a Linked: under a filter it shows the time per run, or the share, of what matches.
+    #: In a Linked: under a filter it shows the time, or the share, of what matches.
     sums: Literal["", "time", "share"] = ""
     #: For a column of intervals: the value at which a line runs through it, such as no change.
     origin: float | None = None
@@ -279,7 +279,6 @@ class Linked:
     names: Mapping[str, tuple[str, str]]
     #: Each part's time in a usual run, and its keys.
     parts: Sequence[tuple[int, Sequence[str]]]
-    runs: int
     unit: Unit
     #: For the keys that have a figure of their own: what to say of one in place of its parts' time.
     amounts: Mapping[str, str] = field(default_factory=dict)

@@ -42,7 +42,7 @@ def _pieces(block: Block) -> list[str]:
             return ["\n".join(map(str.rstrip, lines))]
         case blocks.Findings(items):
             return [
-                f"{number}. **{_plain(f'{item.stake}: {item.sentence}')}** "
+                f"{number}. **{_plain(f'{item.saving}: {item.sentence}')}** "
                 f"{_plain(item.evidence)} Try: {_plain(item.change)}"
                 for number, item in enumerate(items, 1)
             ]

@@ -33,6 +33,7 @@ def _stack(content: Sequence[Block], spaced: bool) -> list[str]:
             continue
         if spaced:
             close = isinstance(before, _SENTENCES) and isinstance(block, _SENTENCES[1:])
+            close |= isinstance(before, blocks.Heading) and isinstance(block, blocks.Verdict)
         else:
             close = not isinstance(block, blocks.Panel | blocks.Choice)
             close &= not (isinstance(before, blocks.Table) and isinstance(block, blocks.Table))
@@ -71,7 +72,7 @@ def _lines(block: Block) -> list[str]:
 
 def _advice(number: int, advice: blocks.Advice) -> list[str]:
     return [
-        *paragraph(f"{advice.stake}: {advice.sentence}", f"{number:2}. ", "    "),
+        *paragraph(f"{advice.saving}: {advice.sentence}", f"{number:2}. ", "    "),
         *paragraph(advice.evidence, "    ", "    "),
         *paragraph(advice.change, "    Try: ", "    "),
     ]

@@ -11,8 +11,8 @@ from etprof._model.values import Allocation, Value
 
 
 @dataclass(frozen=True)
-class Tenant:
-    """A tensor, or a delegate's scratch space, that holds part of an arena for a time."""
+class Lifetime:
+    """Where in an arena a tensor, or a delegate's scratch space, lies, and for how long."""
 
     role: Literal["input", "state", "intermediate", "output", "scratch"]
     allocation: Allocation
@@ -53,7 +53,7 @@ def written_inputs(method: CompiledMethod) -> tuple[int, ...]:
     return tuple(dict.fromkeys(written[value.index] for value in outputs))
 
 
-def tenants_of(method: CompiledMethod) -> list[Tenant]:
+def lifetimes_of(method: CompiledMethod) -> list[Lifetime]:
     steps, end = method.instructions, max(len(method.instructions) - 1, 0)
     # A view, and the result of a branch, keep alive the tensors whose memory they use.
     bases: dict[int, set[int]] = defaultdict(set)
@@ -76,8 +76,8 @@ def tenants_of(method: CompiledMethod) -> list[Tenant]:
     ]
     state = {value.index for value in state_of(method)}
     inputs, outputs = {value.index for value in method.inputs}, owners(method.outputs)
-    tenants = [
-        Tenant("scratch", allocation, size, at, at)
+    lifetimes = [
+        Lifetime("scratch", allocation, size, at, at)
         for at, step in enumerate(steps)
         for allocation, size in step.scratch
     ]
@@ -88,39 +88,44 @@ def tenants_of(method: CompiledMethod) -> list[Tenant]:
         first, last = 0 if index in inputs or not used else used[0], used[-1] if used else 0
         # What a loop reads must outlast all its rounds.
         last = max([last, *(stop for start, stop in loops if first < start <= last)])
-        tenant = Tenant("intermediate", value.allocation, value.tensor.nbytes, first, last, value)
+        lifetime = Lifetime(
+            "intermediate", value.allocation, value.tensor.nbytes, first, last, value
+        )
         if index in state:
-            tenant = replace(tenant, role="state", first=0, last=end)
+            lifetime = replace(lifetime, role="state", first=0, last=end)
         elif index in outputs:
-            tenant = replace(tenant, role="input" if index in inputs else "output", last=end)
+            lifetime = replace(lifetime, role="input" if index in inputs else "output", last=end)
         elif index in inputs:
-            tenant = replace(tenant, role="input")
-        tenants.append(tenant)
-    return _merge_in_place(tenants)
+            lifetime = replace(lifetime, role="input")
+        lifetimes.append(lifetime)
+    return _merge_in_place(lifetimes)
 
 
-def live_bytes(tenants: Iterable[Tenant], method: CompiledMethod) -> list[int]:
-    """How much these tenants hold during each instruction."""
+tenants_of = lifetimes_of
+
+
+def live_bytes(lifetimes: Iterable[Lifetime], method: CompiledMethod) -> list[int]:
+    """How many bytes of these are alive during each instruction."""
     changes = [0] * (max(len(method.instructions), 1) + 1)
-    for tenant in tenants:
-        changes[tenant.first] += tenant.size
-        changes[tenant.last + 1] -= tenant.size
+    for lifetime in lifetimes:
+        changes[lifetime.first] += lifetime.size
+        changes[lifetime.last + 1] -= lifetime.size
     return list(accumulate(changes[:-1]))
 
 
-def _merge_in_place(tenants: Sequence[Tenant]) -> list[Tenant]:
+def _merge_in_place(lifetimes: Sequence[Lifetime]) -> list[Lifetime]:
     """An operator that works in place has two values in one spot, which must count once."""
-    merged: list[Tenant] = []
-    for tenant in sorted(tenants, key=lambda t: (t.allocation, t.first, -t.last)):
-        if not tenant.size:
+    merged: list[Lifetime] = []
+    for lifetime in sorted(lifetimes, key=lambda t: (t.allocation, t.first, -t.last)):
+        if not lifetime.size:
             continue
         if (
             merged
-            and (one := merged[-1]).allocation == tenant.allocation
-            and tenant.first <= one.last
+            and (one := merged[-1]).allocation == lifetime.allocation
+            and lifetime.first <= one.last
         ):
-            size, last = max(one.size, tenant.size), max(one.last, tenant.last)
+            size, last = max(one.size, lifetime.size), max(one.last, lifetime.last)
             merged[-1] = replace(one, size=size, last=last)
         else:
-            merged.append(tenant)
+            merged.append(lifetime)
     return merged

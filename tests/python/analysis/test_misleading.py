@@ -118,7 +118,7 @@ def test_a_method_that_only_returns_a_constant_gets_no_note(report):
 def test_a_vulkan_shader_has_a_readable_name_in_every_format(report, rendered):
     trace, name = TRACES / "backends/vulkan.etdump", "convolution (conv2d_float) #14"
     for form in ("table", "markdown", "html"):
-        text = rendered(trace, form=form, details=True)
+        text = rendered(trace, form=form, details=True).replace("<wbr>", "")
         assert (name in text, "Vulkan: copy inputs" in text) == (True, True)
         shown = re.sub("<script.*</script>|<[^>]*>", "", text, flags=re.DOTALL)
         assert ("kernel_name" in shown, "ETVK" in shown) == (False, False)

@@ -28,7 +28,7 @@ from support.traces import op, run, trace_bytes
 def test_a_tensor_is_resized_only_where_the_inputs_say_how(bounds, ran, shown):
     method = SimpleNamespace(inputs=[SimpleNamespace(tensor=TensorInfo("int64", (1, 511), True))])
     weight, result = TensorInfo("float32", (9, 1536)), TensorInfo("", bounds, True)
-    explanation = Explanation((Origin("embedding", inputs=(weight,), outputs=(result,)),))
+    explanation = Explanation((Origin("embedding", inputs=(weight,), outputs=(result,)),), (0,))
     (origin,) = with_shapes(explanation, method, ((1, ran),)).origins
     assert (origin.inputs, str(origin.outputs[0])) == ((weight,), shown)
 

@@ -100,7 +100,9 @@ def test_the_manual_names_every_key(document):
     others = TRACES / "forms/legacy.etdp", TRACES / "backends/qnn_like.etdump"
     counted = trace_bytes(run(op("add", 5)))
     printed = keys([document(LAYERS, **LAYERS_FILES), document(*others, counted, run="1")])
-    manual = (ROOT / "docs/formats.md").read_text("utf-8")
+    manual = "".join(
+        (ROOT / f"docs/{page}.md").read_text("utf-8") for page in ("formats", "reports")
+    )
     assert printed - set(re.findall(r"`(\w+)`", manual)) == set()
 
 

@@ -3,11 +3,13 @@
 import json
 import re
 from contextlib import contextmanager
+from itertools import groupby
 
 import pytest
 
-from etprof import read
-from etprof._base.units import duration, percent
+from etprof import read, schema
+from etprof._base.units import duration
+from etprof._document.report.lists import share_text
 from support.browser import opened, wait_until_shown
 from support.paths import MODELS, TRACES
 from support.sample_traces import LAYERS, LAYERS_FILES, MINILM, hostile_trace
@@ -58,10 +60,13 @@ def total(page):
 
 
 def amount(report, rows):
-    time = sum(row["self_ns"] for row in rows)
+    time = usual(rows)
     assert time > 0
-    share = percent(time / report["total_ns"])
-    return f"{duration(time / report['runs'])} per run, {share} of the time"
+    return f"{duration(time)}, {share_text(time / usual(report['rows']))} of a usual run"
+
+
+def usual(rows):
+    return sum(row["usual_ns"] for row in rows)
 
 
 def pixels(page, plot=TIMELINE):
@@ -85,8 +90,22 @@ def place(page, plot, across, down):
     return box["x"] + across * box["width"], box["y"] + down * box["height"]
 
 
+def bar(page, label):
+    """The point of the window where the chosen run's first bar with this label is drawn."""
+    left, top = place(page, TIMELINE, 0, 0)
+    x, y = page.locator(TIMELINE).evaluate(
+        """(node, label) => {
+            const timeline = widgetOf(node);
+            const isIt = (n) => timeline.content.slices[n].label.startsWith(label);
+            return timeline.position([0, timeline.tracks[0].slice.findIndex(isIt)]);
+        }""",
+        label,
+    )
+    return left + x, top + y
+
+
 def verdict(page):
-    return " ".join(page.locator(".verdict").inner_text().split())
+    return " ".join(page.locator("[data-state=run] .verdict").inner_text().split())
 
 
 def swipe(page, *fingers):
@@ -128,7 +147,7 @@ def test_one_click_on_a_spike_names_the_operator_that_was_slow(page_of, json_of,
 
         # The usual run lies below, on the same scale, so it ends long before.
         assert view(page) == pytest.approx([0, expected["duration_ns"]], rel=0.01)
-        page.mouse.move(*place(page, TIMELINE, 0.6, 0.43))
+        page.mouse.move(*bar(page, "softmax.out"))
         assert (
             page.locator("#tooltip")
             .text_content()
@@ -143,7 +162,7 @@ def test_one_click_on_a_spike_names_the_operator_that_was_slow(page_of, json_of,
         page.locator(TIMELINE).get_by_label("Zoom in", exact=True).click()
         zoom = view(page)
         page.get_by_label("Run", exact=True).select_option(index=2)
-        assert view(page)[1] - view(page)[0] <= zoom[1] - zoom[0] + 1000
+        assert view(page)[0] == 0 < zoom[0], "each run opens whole"
         page.go_back()
         assert (verdict(page)[:7], view(page)) == ("Run 613", zoom)
 
@@ -159,6 +178,8 @@ def test_the_slowest_runs_have_timelines_and_any_other_says_that_it_has_none(pag
         page.goto(f"{page.url}#run=1")
         for _ in range(absent):
             page.locator(f"{CHART} .canvas").press("ArrowRight")
+        assert "no details on this page" in page.locator("#tooltip").text_content()
+        assert "has details" in page.locator(f"{CHART} .legend").inner_text()
         page.keyboard.press("Enter")
         assert f"etprof report --run {absent}" == page.locator(".chosen .note code").text_content()
         assert page.get_by_label("Run", exact=True).input_value() == str(absent)
@@ -185,11 +206,10 @@ def test_a_search_finds_what_the_page_shows_and_its_total_is_true(page_of, json_
     layer = next(name for name in layers if name.endswith("layers.1"))
     source = next(row["source"] for row in rows if row["source"])
     searches = {
-        "layers.1": [{"self_ns": layers[layer]["total_ns"]}],
+        "layers.1": [{"usual_ns": layers[layer]["usual_total_ns"]}],
         "~feed_forward": [row for row in rows if "feed_forward" in (row["layer"] or "")],
         source.rpartition("/")[2]: [row for row in rows if row["source"] == source],
         "instruction 33": [r for r in rows if (r["instruction_id"], r["role"]) == (33, "operator")],
-        "FULLY gemm": [row for row in rows if row["name"].startswith("Fully Connected")],
     }
     with page_of(LLAMA, **LLAMA_FILES) as page:
         for words, found in searches.items():
@@ -204,7 +224,7 @@ def test_a_search_finds_what_the_page_shows_and_its_total_is_true(page_of, json_
         for tab in ("Type", "Partition", "Source line", "Operator"):
             page.locator(".tabs").get_by_role("button", name=tab).click()
             shares = [float(text.rstrip("%")) for text in column(page, "Share")]
-            whole = 100 * layers[layer]["total_ns"] / report["total_ns"]
+            whole = 100 * layers[layer]["usual_total_ns"] / usual(rows)
             assert sum(shares) == pytest.approx(whole, abs=0.06 * len(shares)), tab
 
 
@@ -227,7 +247,7 @@ def test_a_layer_a_source_line_a_row_and_a_slice_select_each_other(page_of, json
         assert pixels(page) == whole
 
         page.locator(".tabs").get_by_role("button", name="Operator").click()
-        page.mouse.click(*place(page, TIMELINE, 0.5, 0.43))
+        page.mouse.click(*bar(page, "Convolution"))
         label = page.locator("#tooltip").text_content().partition("\n")[0]
         assert label in page.locator(f"{LIST} .selected").inner_text()
 
@@ -238,7 +258,7 @@ def test_a_finding_and_its_rows_select_each_other(page_of, json_of):
     with page_of(trace) as page:
         page.locator(".finding", has_text="delegate").click()
         assert column(page, "Operator") == ["mm.out", "convolution.out"]
-        assert total(page) == amount(report, report["rows"][:2])
+        assert total(page) == f"can save up to {duration(usual(report['rows'][:2]))}"
         page.get_by_role("button", name="Clear").click()
         for name, findings in (("mm.out", 1), ("add.out", 0)):
             row_of(page, name).click()
@@ -254,7 +274,7 @@ def test_a_total_stays_true_when_the_list_is_cut(page_of, json_of, monkeypatch):
         page.get_by_role("searchbox").fill("add")
         assert total(page) == amount(report, [r for r in report["rows"] if r["type"] == "add"])
         assert column(page, "Operator") == ["(91 more)", "add.out", "add.out"]
-        assert column(page, "Self/run")[0] == duration(sum(range(1000, 1092, 4)))
+        assert column(page, "p50")[0] == duration(sum(range(1000, 1092, 4)))
 
 
 def test_back_a_reload_and_a_link_give_the_same_page(page_of):
@@ -289,7 +309,6 @@ def test_back_a_reload_and_a_link_give_the_same_page(page_of):
 
 def test_sorting_starts_at_the_top_and_the_charts_zoom_back(page_of):
     with page_of(MINILM) as page:
-        assert column(page, "Share", ".beside .table") == ["52.7%", "1.6%", "45.2%", "0.5%"]
         scroller = page.locator(f"{LIST} .scroll")
         for descending in (True, False):
             scroller.evaluate("box => box.scrollTop = 900")
@@ -301,7 +320,7 @@ def test_sorting_starts_at_the_top_and_the_charts_zoom_back(page_of):
         assert len(column(page, "Instr")) == 362
         page.locator(".tabs").get_by_role("button", name="Partition").click()
         names = column(page, "Partition")
-        assert (len(set(names)), names[0][:9]) == (len(names), "XNNPACK #")
+        assert (len(set(names)), names[1][:9]) == (len(names), "XNNPACK #")
 
         for plot in (CHART, TIMELINE):
             first, last = view(page, plot)
@@ -326,9 +345,9 @@ def test_sorting_starts_at_the_top_and_the_charts_zoom_back(page_of):
 
 
 def test_the_keyboard_reaches_runs_slices_rows_and_layers(page_of):
-    def tab_to(selector):
+    def tab_to(selector, key="Tab"):
         for _ in range(60):
-            page.keyboard.press("Tab")
+            page.keyboard.press(key)
             if page.evaluate("s => document.activeElement.matches(s)", selector):
                 return
         pytest.fail(f"Tab never reaches {selector}")
@@ -351,7 +370,7 @@ def test_the_keyboard_reaches_runs_slices_rows_and_layers(page_of):
         press("+", "Shift+ArrowRight")
         assert view(page)[1] - view(page)[0] == pytest.approx(length / 2, rel=0.02)
 
-        tab_to(f"{TREE} tr")
+        tab_to(f"{TREE} tr", key="Shift+Tab")
         assert page.locator("#tooltip").is_hidden()
         press("Escape", "ArrowDown", "Enter")
         assert page.locator(".search output").text_content().startswith("Layer wide: ")
@@ -366,7 +385,7 @@ def test_a_phone_taps_pans_and_pinches_and_sees_names_beside_times(page_of):
             assert table.evaluate("box => box.scrollWidth <= box.clientWidth")
         assert page.locator(f"{LIST} th:visible").all_text_contents() == [
             "Share",
-            "Self/run",
+            "p50",
             "Operator",
         ]
         assert page.locator(f"{TIMELINE} output").bounding_box()["height"] < 25
@@ -429,7 +448,7 @@ def test_a_page_that_is_too_large_leaves_out_rows_but_no_time(page_of, monkeypat
     monkeypatch.setattr("etprof._document.report.page.MAX_BYTES", 1)
     with page_of(trace_bytes(run(*(op(f"op{n}", 1000) for n in range(50))))) as page:
         assert column(page, "Operator")[-1] == "(47 more)"
-        assert column(page, "Self/run")[-1] == "46.0 µs"
+        assert column(page, "p50")[-1] == "46.0 µs"
 
 
 def test_hostile_names_stay_text_and_every_kind_of_profile_opens(page_of):
@@ -448,3 +467,116 @@ def test_hostile_names_stay_text_and_every_kind_of_profile_opens(page_of):
         for index, text in enumerate(texts, 1):
             page.get_by_label("Model and method").select_option(index=index)
             assert text in page.locator("main > div > .chosen").inner_text()
+
+
+def test_layers_are_ranked_by_the_usual_run_whatever_one_run_suffered(page_of, json_of):
+    dump = schema.deserialize(LAYERS, schema.current.ETDump)
+    events = [
+        each.profile_event
+        for each in [r for r in dump.run_data if r.name == "Execute"][-1].events
+        if each.profile_event
+    ]
+    struck_at = next(event.end_time for event in events if event.name == "native_call_mean.out")
+    for event in events:
+        event.end_time += 10**9 * (event.end_time >= struck_at)
+    trace = schema.serialize(dump)
+    layers = json_of(trace, **LAYERS_FILES)["profiles"][0]["layers"]
+    assert max(layers, key=lambda layer: layer["self_ns"])["name"] == "(root)"
+    wide = next(layer for layer in layers if layer["name"] == "wide")
+    with page_of(trace, **LAYERS_FILES) as page:
+        assert "The slowest layer is wide" in page.locator(".verdict").first.inner_text()
+        slowest = ".beside > :first-child .table"
+        assert column(page, "Layer", slowest)[0] == "~wide"
+        assert column(page, "p50", slowest)[0] == duration(wide["usual_ns"])
+        assert column(page, "p50", TREE)[1] == duration(wide["usual_ns"])
+
+
+def test_the_timeline_lights_zooms_to_and_chooses_only_what_a_bar_stands_for(page_of):
+    gemm = kernel("Fully Connected (NC, F32) GEMM #1", 4_000_000)
+    steps = delegate(gemm, unexplained=10), op("mm", 8_000_000, 500), op("add", 4_000_000, 500)
+
+    def lit():
+        return page.locator(TIMELINE).evaluate(
+            """node => widgetOf(node).content.slices
+                .filter(({key}) => widgetOf(node).isLit(key)).map(({label}) => label)"""
+        )
+
+    with page_of(trace_bytes(*[run(*steps)] * 3)) as page:
+        assert "OPERATOR_CALL" not in lit()
+        page.mouse.click(*bar(page, "DELEGATE_CALL"))
+        assert page.locator(".search output").text_content().startswith("XNNPACK #1: 4.00 ms")
+        page.mouse.click(*bar(page, "mm.out"))
+        assert (lit(), total(page)) == (["mm.out"], "8.00 ms, 50.0% of a usual run")
+        page.get_by_role("button", name="Zoom to selection").click()
+        assert view(page) == pytest.approx([3.6e6, 12.4e6], rel=0.01)
+        page.locator(TIMELINE).get_by_label("Pan right").click()
+        assert view(page) == pytest.approx([7.2e6, 16e6], rel=0.01)
+        page.locator(".tabs").get_by_role("button", name="Partition").click()
+        page.get_by_role("button", name="Clear").click()
+        assert column(page, "Partition") == ["(outside delegates)", "XNNPACK #1"]
+
+
+def test_a_search_finds_a_kind_and_no_hidden_class(page_of, json_of):
+    trace = TRACES / "runtime/encoder_xnnpack.etdump"
+    files = {
+        "model": MODELS / "encoder_xnnpack.pte",
+        "etrecord": MODELS / "encoder_xnnpack.etrecord",
+    }
+    report = json_of(trace, **files)
+    rows = report["rows"]
+    assert "MultiheadAttention" in {layer["module"] for layer in report["profiles"][0]["layers"]}
+    with page_of(trace, **files) as page:
+        page.get_by_role("searchbox").fill("matmul")
+        assert total(page) == amount(report, [row for row in rows if row["kind"] == "matmul"])
+        page.get_by_role("searchbox").fill("FULLY gemm")
+        assert total(page) == amount(
+            report, [r for r in rows if r["name"].startswith("Fully Conn")]
+        )
+        page.get_by_role("searchbox").fill("mul")
+        shown = [row for row in rows if re.search(r"\bmul", row["label"], re.IGNORECASE)]
+        assert total(page) == amount(report, shown)
+        time, share = total(page).removesuffix(" of a usual run").split(", ")
+        assert f"take {time}, or {share}" in page.locator(f"{LIST} .foot").inner_text()
+
+
+def test_a_finding_has_one_figure_and_its_keys_work(page_of):
+    runs = [run(op("mm", ms * 10**6), op("add", 1000)) for ms in (90, 3, 3, 8, 3)]
+    with page_of(trace_bytes(*runs)) as page:
+        finding = page.locator(".finding[data-key]")
+        finding.press("Space")
+        assert finding.locator(".saving").inner_text().startswith("3.00 ms")
+        assert (total(page), column(page, "p50")) == ("can save up to 3.00 ms", ["3.00 ms"])
+        assert "no-delegate" not in page.inner_text("main")
+        assert finding.locator("code").all_text_contents() == ["etprof tune"]
+        page.get_by_role("button", name="Clear").press("Enter")
+        assert (total(page), page.evaluate("document.activeElement.textContent")) == ("", "Clear")
+
+
+@pytest.mark.parametrize("device", [{}, PHONE], ids=["laptop", "phone"])
+def test_a_click_stays_put_keeps_the_layers_filter_and_points_off_screen(page_of, device):
+    def click_in_place(row):
+        row.evaluate("row => row.scrollIntoView({block: 'center'})")
+        top = row.bounding_box()["y"]
+        row.click()
+        assert row.bounding_box()["y"] == pytest.approx(top, abs=1)
+
+    with page_of(LLAMA, **LLAMA_FILES, device=device) as page:
+        everything = column(page, "Operator")
+        click_in_place(page.locator(f"{TREE} [data-key='layer:layers']"))
+        in_layer = column(page, "Operator")
+        assert len(in_layer) < len(everything)
+        page.locator(".elsewhere").get_by_role("button", name="Timeline").click()
+        page.locator(".elsewhere").get_by_role("button", name="Timeline").wait_for(state="hidden")
+        assert 0 < page.locator(TIMELINE).bounding_box()["y"] < page.viewport_size["height"]
+
+        click_in_place(page.locator(f"{LIST} tbody tr:not([hidden])").nth(2))
+        assert column(page, "Operator") == in_layer
+        assert page.locator(".search output").text_content().startswith("Layer layers and ")
+
+        page.get_by_role("button", name="Clear").click()
+        if not device:
+            page.locator(LIST).get_by_role("button", name="Layer").click()
+            names = [name for name in column(page, "Layer") if name]
+            assert {name[0] == "~" for name in names} == {True, False}
+            runs = [name for name, _ in groupby(name.lstrip("~") for name in names)]
+            assert len(runs) == len(set(runs))

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from etprof._base.units import duration, shares
 from etprof._document.report.lists import short_layer
-from support.paths import TRACES
+from support.paths import ROOT, TRACES
 from support.sample_traces import LAYERS, LAYERS_FILES, MINILM, SOUND, hostile_trace
 from support.traces import delegate, kernel, load, op, run, trace_bytes
 
@@ -40,7 +40,7 @@ def test_every_list_fits_100_columns_and_adds_up_to_100_percent(rendered, trace)
 
 def test_the_default_fits_a_screen_and_says_how_to_see_more(rendered):
     text = rendered(MINILM)
-    assert text.count("\n") <= 45
+    assert text.count("\n") <= 48
     assert list(ranked_lists(text)) == ["Operators by self time", "By operator type"]
     assert "--details" in text.splitlines()[-1]
     assert len(ranked_lists(rendered(MINILM, top=0))["Operators by self time"]) == 362
@@ -72,10 +72,12 @@ def test_a_long_layer_name_keeps_its_inner_modules():
 def test_a_large_matmul_outside_the_delegate_ranks_first_and_no_wrapper_counts_twice(rendered):
     steps = delegate(kernel(GEMM, 20_000), unexplained=5000), op("mm", 74_000, overhead=1000)
     text = rendered(trace_bytes(load(), *[run(*steps)] * 50))
-    assert text.splitlines()[1:4] == [
+    assert text.splitlines()[1:6] == [
+        "The median recorded run takes 100 µs. The largest part is `mm`, with 74.0%.",
+        "The time inside delegates is 25.0 µs (25.0%), outside delegates 75.0 µs (75.0%).",
+        "",
         "50 runs: 5.00 ms in total, 100 µs per run",
         "Load 1.00 ms; first run 100 µs; then median 100 µs, p90 100 µs, range 100 µs to 100 µs",
-        "Per run, inside delegates 25.0 µs (25.0%), outside delegates 75.0 µs (75.0%)",
     ]
     assert [(row[0], row[-1]) for row in ranked_lists(text)["Operators by self time"]] == [
         ("74.0%", "mm.out"),
@@ -98,7 +100,7 @@ def test_the_unexplained_time_keeps_its_row_however_small(rendered, calls, expec
         "Operators by self time"
     ]
     assert [unexplained[1], unexplained[-1]] == expected
-    assert rest[1:] == ["10.0 µs", "(11 more)"]
+    assert rest[1:] == ["10.0 µs", "10.0 µs", "(11 more)"]
 
 
 def test_only_xnnpacks_zeros_mean_under_a_microsecond(rendered):
@@ -129,6 +131,41 @@ def test_a_backends_values_are_listed_apart_with_their_units(rendered):
 def test_what_could_mislead_gets_a_note(rendered, runs, capture, note):
     assert note in rendered(trace_bytes(*runs, **capture))
     assert "Note" not in rendered(trace_bytes(*[run(op("add", 5))] * 4))
+
+
+def test_one_preempted_run_makes_no_operator_the_slowest(rendered):
+    usual, preempted = (run(op("add", 1000 + extra), op("mul", 1100)) for extra in (0, 90_000))
+    text = rendered(trace_bytes(*[usual] * 5, preempted, *[usual] * 4))
+    assert "The largest part is `mul`, with 52.4%." in text
+    rows = ranked_lists(text)["Operators by self time"]
+    assert [[*row[1:3], row[-1]] for row in rows[:2]] == [
+        ["1.10 µs", "1.10 µs", "mul.out"],
+        ["1.00 µs", "10.0 µs", "add.out"],
+    ]
+
+
+def test_a_branch_counts_as_often_as_it_is_taken(rendered):
+    runs = [run(op("add", 100), op(f"op{n}", 3000, instruction=1 + n)) for n in range(3)]
+    rows = ranked_lists(rendered(trace_bytes(runs[0], *runs * 3)))["Operators by self time"]
+    assert [row[1] for row in rows[:4]] == ["1.00 µs"] * 3 + ["100 ns"]
+
+
+def test_a_monitors_trace_names_the_command_that_shows_its_operators(rendered, tmp_path):
+    def text(**labels):
+        return rendered(
+            trace_bytes(run(overhead=5, model="my net.pte"), level="runs", labels=labels)
+        )
+
+    monitor = text(library_version="1")
+    assert f"  etprof profile 'my net.pte' --like {tmp_path}/trace0.etdump\n" in monitor
+    assert "operators level" not in monitor
+    assert "operators level" in text(library_version="1", executorch_version="1.5")
+
+
+def test_runs_that_died_or_were_lost_are_told(rendered):
+    text = rendered(ROOT / "tests/formats/trace/v1-deaths.etdump")
+    assert "1 run of lookup.pte forward died with the app's process (crash_native)." in text
+    assert ("lost 4 recorded runs" in text, "No runs were captured" in text) == (True, False)
 
 
 def test_hostile_names_cannot_steer_the_terminal(rendered):

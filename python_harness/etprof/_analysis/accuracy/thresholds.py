@@ -15,9 +15,13 @@ from etprof._analysis.accuracy.agreement import (
 from etprof._analysis.accuracy.metric import Metric
 from etprof._analysis.accuracy.scores import Answers
 from etprof._analysis.accuracy.wording import decibels as decibels
-from etprof._analysis.accuracy.wording import describe as describe
-from etprof._analysis.accuracy.wording import describe_worst as describe_worst
-from etprof._analysis.accuracy.wording import divergence, place, why_no_verdict
+from etprof._analysis.accuracy.wording import (
+    describe,
+    describe_worst,
+    divergence,
+    place,
+    why_no_verdict,
+)
 
 #: The margin of a miss that has no size, such as an id that differs: try half the noise.
 _HALF_THE_NOISE_DB = -3.0

@@ -23,10 +23,10 @@ _RULES: tuple[Rule, ...] = (
     measurement.preempted,
     measurement.cold_first_run,
 )
-#: The change for each of these also mends the others, where it holds all their rows.
-_MENDS_TOO = {
+#: The change for each of these also fixes the others, so one whose rows it covers is left out.
+_ALSO_FIXES = {
     "whole-cache-attention": ("decomposed-attention", "needless-expand"),
-    "float-llm-weights": ("float-arithmetic",),
+    "float-llm-weights": ("float-arithmetic", "float-embedding"),
 }
 # Preemption puts every other figure in doubt, and a cold start is paid only once a load.
 _PLACE = {measurement.PREEMPTED: -1, measurement.COLD: 1}
@@ -44,6 +44,8 @@ def rules(with_model: bool) -> tuple[Rule, ...]:
         llm_export.float_weights,
         memory.bounds_above_inputs,
         memory.weights_stored_twice,
+        memory.float_embedding,
+        memory.weights_packed_again,
     )
 
 
@@ -53,7 +55,7 @@ def find(timings: StepTimings) -> tuple[Finding, ...]:
         return ()
     results = (rule(timings) for rule in rules(with_model=timings.model is not None))
     found = {finding.rule: finding for finding in filter(None, results)}
-    for rule, lesser in _MENDS_TOO.items():
+    for rule, lesser in _ALSO_FIXES.items():
         for other in lesser if rule in found else ():
             if other in found and set(found[other].rows) <= set(found[rule].rows):
                 del found[other]

@@ -21,9 +21,8 @@ _WELL_ABOVE = 1.25
 def preempted(timings: StepTimings) -> Finding | None:
     if timings.run_ms < _PREEMPTION_MS:
         return None
-    cpu_ms = _cpu_ms(timings)
-    if cpu_ms is not None:
-        work_ms, witness = cpu_ms, "its thread was on a core for"
+    if timings.cpu_ms is not None:
+        work_ms, witness = timings.cpu_ms, "its thread was on a core for"
     elif timings.usual.sum() >= _ENOUGH_RUNS and not timings.profile.branches:
         work_ms, witness = _sum_of_medians_ms(timings), "its operators' medians add up to"
     else:
@@ -66,12 +65,6 @@ def cold_first_run(timings: StepTimings) -> Finding | None:
         extra,
         "Warm up: run the model once after loading it, before anything waits for it or times it.",
     )
-
-
-def _cpu_ms(timings: StepTimings) -> float | None:
-    """The calling thread's CPU time, where it would equal the run's if nothing interfered."""
-    cpu = timings.profile.runs.cpu_ns[timings.usual]
-    return median(cpu) / 1e6 if timings.profile.stays_on_its_thread and (cpu >= 0).all() else None
 
 
 def _sum_of_medians_ms(timings: StepTimings) -> float:

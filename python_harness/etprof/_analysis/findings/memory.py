@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from math import prod
@@ -9,19 +10,24 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from etprof._analysis.findings.timings import FLOOR_BYTES, StepTimings
+from etprof._analysis.findings.tunable import offer_tuning
 from etprof._analysis.layers.results import Finding
 from etprof._analysis.llm_steps import method_contexts
 from etprof._base.errors import EtprofError
 from etprof._base.units import plural, size
-from etprof._model.arenas import live_bytes, tenants_of
-from etprof._model.program import Program
-from etprof._model.tensors import TensorInfo
+from etprof._model.arenas import lifetimes_of, live_bytes
+from etprof._model.llm import embedding_tables
+from etprof._model.program import CompiledMethod, Program
+from etprof._model.storage import Weight
+from etprof._model.tensors import FLOATS, TensorInfo
 from etprof._model.weights import stored_twice, weights_of
 
 #: How many times what ran a bound must be. Less is a fair margin.
 FAR_ABOVE = 4
 #: Memory that is worth saving in a model of any size.
 _MUCH_BYTES = 8 << 20
+#: The nodes whose last input is a weight that XNNPACK rearranges for its kernels.
+_PACKING = frozenset({"Fully Connected", "Convolution", "Depthwise Convolution", "Deconvolution"})
 
 _COPIES: WeakKeyDictionary[Program, Finding | None] = WeakKeyDictionary()
 
@@ -44,7 +50,7 @@ def bounds_above_inputs(timings: StepTimings) -> Finding | None:
         return None
     ratio, index, bound, largest = max(excess, key=lambda each: each[0])
     fixed = (
-        t for t in tenants_of(model) if t.value and t.value.tensor and not t.value.tensor.dynamic
+        t for t in lifetimes_of(model) if t.value and t.value.tensor and not t.value.tensor.dynamic
     )
     sized_by_bounds = model.planned_bytes - max(live_bytes(fixed, model))
     if sized_by_bounds < _MUCH_BYTES:
@@ -67,12 +73,79 @@ def weights_stored_twice(timings: StepTimings) -> Finding | None:
     if program is not None and program not in _COPIES:
         _COPIES[program] = None
         with suppress(EtprofError):  # the file has gone since its structure was read
-            _COPIES[program] = find_copies(program)
+            _COPIES[program] = _copies(program)
     return _COPIES[program] if program else None
 
 
-def find_copies(program: Program, data: Sequence[Path] = ()) -> Finding | None:
-    """It needs no trace, so `inspect` gives it too."""
+def float_embedding(timings: StepTimings) -> Finding | None:
+    return _float_embedding(timings.program) if timings.program else None
+
+
+def weights_packed_again(timings: StepTimings) -> Finding | None:
+    return _packed_again(timings.model) if timings.model else None
+
+
+def findings_of_file(program: Program, data: Sequence[Path] = ()) -> list[Finding]:
+    """Those that need no trace, for `inspect`. The one that can save most comes first."""
+    packed = [finding for finding in map(_packed_again, program.methods.values()) if finding]
+    found = [_copies(program, data), _float_embedding(program), *_largest_first(packed)[:1]]
+    return _largest_first([offer_tuning(finding) for finding in found if finding])
+
+
+def _largest_first(findings: Sequence[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: -finding.at_stake_bytes)
+
+
+def _float_embedding(program: Program) -> Finding | None:
+    weights = weights_of(program)
+    if not any(weight.tensor and weight.tensor.dtype.startswith("q") for weight in weights):
+        return None
+    # Methods share their tables, so the one with the most counts for all.
+    each = ([t for t in embedding_tables(m) if t.dtype in FLOATS] for m in program.methods.values())
+    tables = max(each, key=lambda own: sum(table.nbytes for table in own))
+    stored, total = sum(table.nbytes for table in tables), sum(weight.size for weight in weights)
+    if stored < max(FLOOR_BYTES, total // 4):
+        return None
+    return Finding(
+        "float-embedding",
+        "The model is quantised, but its embedding stayed in floating point.",
+        f"Float tables take {size(stored)} of its {size(total)} of weights. "
+        f"The largest is {max(tables, key=lambda table: table.nbytes)}.",
+        0.0,
+        "Quantise the embedding to 8 bits, which XNNPACKQuantizer does not do, then check the "
+        "model's accuracy.",
+        at_stake_bytes=stored - sum(prod(table.shape) for table in tables),
+    )
+
+
+def _packed_again(method: CompiledMethod) -> Finding | None:
+    """XNNPACK keeps its own packed copy of a layer's weight for each partition that uses it."""
+    partitions: Counter[int | str] = Counter()
+    weights: dict[int | str, Weight] = {}
+    for step in method.instructions:
+        nodes = step.graph.nodes if step.graph else ()
+        packed = {node.inputs[-1] for node in nodes if node.name in _PACKING and node.inputs}
+        own = {weight.place: weight for weight in step.weights if weight.tensor in packed}
+        partitions.update(own.keys())
+        weights |= own
+    spare = {place: weights[place].size * (count - 1) for place, count in partitions.items()}
+    extra, total = sum(spare.values()), sum(weight.size for weight in method.weights)
+    if extra < max(FLOOR_BYTES, min(total // 20, _MUCH_BYTES)):
+        return None
+    most = max(spare, key=spare.__getitem__)
+    return Finding(
+        "weights-packed-again",
+        "Where XNNPACK's weight cache is off, several partitions pack the same weights again.",
+        f"{weights[most].tensor} is used by {partitions[most]} partitions. Without the "
+        f"cache, the {size(total)} of weights take {size(total + extra)} once loaded.",
+        0.0,
+        "The cache is on in etprof's runtime and in ExecuTorch's Android build, which need no "
+        "change. Elsewhere turn it on, or export one step of the loop and call it repeatedly.",
+        at_stake_bytes=extra,
+    )
+
+
+def _copies(program: Program, data: Sequence[Path] = ()) -> Finding | None:
     groups = stored_twice(program, data)
     spare = sum(weight.size for group in groups for weight in group[1:])
     total = sum(weight.size for weight in weights_of(program))

@@ -40,6 +40,7 @@ class Step(NamedTuple):
 class StepTimings:
     profile: Profile
     origins: Sequence[Origin]
+    usual_ns: Sequence[int]  #: of each row
     #: All the method's runs, of which `profile` may have only one group.
     whole: Profile
     program: Program | None = None
@@ -53,6 +54,12 @@ class StepTimings:
     @cached_property
     def run_ms(self) -> float:
         return median(self.profile.runs.duration_ns[self.usual]) / 1e6
+
+    @cached_property
+    def cpu_ms(self) -> float | None:
+        """The calling thread's CPU time, where it would equal the run's if nothing interfered."""
+        cpu = self.profile.runs.cpu_ns[self.usual]
+        return median(cpu) / 1e6 if self.profile.stays_on_its_thread and (cpu >= 0).all() else None
 
     @cached_property
     def steps(self) -> list[Step]:
@@ -76,14 +83,19 @@ class StepTimings:
         return declared if declared and declared in sizes else max(sizes, default=0)
 
     def ms(self, steps: Iterable[Step]) -> float:
-        """The time of these steps together, in the median run."""
-        return median(self.profile.self_by_run(*(step.row for step in steps))[self.usual]) / 1e6
+        """The time of these steps together, in a usual run. A list shows the same."""
+        return sum(self.usual_ns[step.row.index] for step in steps) / 1e6
+
+    @cached_property
+    def _usual_ms(self) -> float:
+        return sum(self.usual_ns) / 1e6
 
     def matters(self, ms: float, share: float) -> bool:
-        return ms >= max(FLOOR_MS, share * self.run_ms) and self.run_ms > 0
+        # On a busy device long operators are preempted in every run, and would dwarf short ones.
+        return ms >= max(FLOOR_MS, share * min(self._usual_ms, self.cpu_ms or self._usual_ms))
 
     def cost(self, ms: float) -> str:
-        return f"{millis(ms)} of the run's {millis(self.run_ms)} ({ms / self.run_ms:.0%})"
+        return f"{millis(ms)} ({ms / self._usual_ms:.0%} of a usual run)"
 
 
 def millis(ms: float) -> str:

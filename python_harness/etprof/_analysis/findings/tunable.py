@@ -1,4 +1,4 @@
-"""The findings that `etprof tune` can mend."""
+"""The findings that `etprof tune` can fix."""
 
 from dataclasses import replace
 
@@ -13,6 +13,7 @@ REWRITES = {
 _OFFERS = {
     **dict.fromkeys((*REWRITES, "no-delegate"), "`etprof tune` can do this for you."),
     "float-arithmetic": "`etprof tune --min-sqnr DB` can do both for you.",
+    "float-embedding": "`etprof tune --min-sqnr DB`, on the float export, does both.",
     "skipped-by-quantiser": "`etprof tune --min-sqnr DB`, on the float export, takes such layers.",
 }
 

@@ -39,6 +39,9 @@ class LayerTime:
     inferred_ns: int  #: the part of `self_ns` that was placed by inference
     source: str | None  #: the line of its slowest operator
     depth: int  #: 0 for ROOT and UNPLACED
+    #: `self_ns` and `total_ns` in one usual run.
+    usual_ns: int
+    usual_total_ns: int
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class SourceTime:
     source: str  #: such as "model.py:40", or UNPLACED
     code: str
     self_ns: int
+    usual_ns: int  #: in one usual run
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ class Finding:
     evidence: str
     at_stake_ms: float  #: per run: the time spent on the fault, not a promised gain
     change: str
-    rows: tuple[int, ...] = ()  #: the `Row.index` of each step at fault
+    rows: tuple[int, ...] = ()  #: the `Row.index` of each step that it is about
     at_stake_bytes: int = 0  #: for a finding about memory
 
 
@@ -68,6 +72,7 @@ class Explanation:
     """Without an ETRecord the roll-ups are empty and the shares are None."""
 
     origins: tuple[Origin, ...]  #: one for each row, in the rows' order
+    usual_ns: tuple[int, ...]  #: each row's part of a usual run
     findings: tuple[Finding, ...] = ()  #: in the order to read them
     #: A tree, flattened: each layer is followed by those inside it, slowest first, and UNPLACED is
     #: last. `self_ns` adds up to the total of the runs.
@@ -82,4 +87,4 @@ class Explanation:
     def slowest_layers(self) -> list[LayerTime]:
         """Layers that have time of their own, slowest first, then UNPLACED."""
         timed = [layer for layer in self.layers if layer.self_ns or layer.name == UNPLACED]
-        return sorted(timed, key=lambda layer: (layer.name == UNPLACED, -layer.self_ns))
+        return sorted(timed, key=lambda layer: (layer.name == UNPLACED, -layer.usual_ns))

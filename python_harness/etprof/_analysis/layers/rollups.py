@@ -26,17 +26,23 @@ def block_patterns(layers: Iterable[str]) -> dict[str, str]:
     }
 
 
-def by_layer(rows: Placed, modules: Mapping[str, str]) -> tuple[LayerTime, ...]:
-    """`modules` has the class of each layer."""
+def by_layer(
+    rows: Placed, modules: Mapping[str, str], usual: Sequence[int] = ()
+) -> tuple[LayerTime, ...]:
+    """`modules` has the class of each layer, and `usual` each row's time in a usual run."""
     own: dict[str | None, list[tuple[int, Origin]]] = defaultdict(list)
+    usual_own: Counter[str | None] = Counter()
     totals: Counter[str] = Counter()
+    usual_totals: Counter[str] = Counter()
     children: dict[str, set[str]] = defaultdict(set)
-    for time, origin in rows:
+    for index, (time, origin) in enumerate(rows):
         own[origin.layer].append((time, origin))
+        usual_own[origin.layer] += usual[index] if usual else time
     for layer, members in own.items():
-        total = sum(time for time, _ in members)
+        total, usual_total = sum(time for time, _ in members), usual_own[layer]
         while layer is not None:
             totals[layer] += total
+            usual_totals[layer] += usual_total
             parent = layer.rpartition(".")[0] if layer else None
             if parent is not None:
                 children[parent].add(layer)
@@ -52,18 +58,25 @@ def by_layer(rows: Placed, modules: Mapping[str, str]) -> tuple[LayerTime, ...]:
             inferred_ns=sum(time for time, origin in members if origin.inferred),
             source=next((origin.source for _, origin in members if origin.source), None),
             depth=depth,
+            usual_ns=usual_own[layer],
+            usual_total_ns=usual_totals[layer],
         )
         for child in sorted(children[layer], key=lambda name: (-totals[name], name)):
             yield from walk(child, depth + 1)
 
-    unplaced = sum(time for time, _ in own[None])
-    return (*walk("", 0), LayerTime(UNPLACED, None, unplaced, unplaced, 0, None, 0))
+    time, usually = sum(time for time, _ in own[None]), usual_own[None]
+    return (*walk("", 0), LayerTime(UNPLACED, None, time, time, 0, None, 0, usually, usually))
 
 
-def by_source(rows: Placed, code: Mapping[str | None, str]) -> tuple[SourceTime, ...]:
+def by_source(
+    rows: Placed, code: Mapping[str | None, str], usual: Sequence[int]
+) -> tuple[SourceTime, ...]:
     """`code` has the text of each line."""
     times: Counter[str | None] = Counter()
-    for time, origin in rows:
+    usually: Counter[str | None] = Counter()
+    for (time, origin), usual_ns in zip(rows, usual, strict=True):
         times[origin.source] += time
-    lines = [SourceTime(line, code[line], time) for line, time in times.most_common() if line]
-    return (*lines, SourceTime(UNPLACED, "", times[None]))
+        usually[origin.source] += usual_ns
+    ranked = times.most_common()
+    lines = [SourceTime(line, code[line], time, usually[line]) for line, time in ranked if line]
+    return (*lines, SourceTime(UNPLACED, "", times[None], usually[None]))

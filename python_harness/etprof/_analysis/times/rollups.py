@@ -62,7 +62,7 @@ def roll_up(profile: Profile, key: Callable[[Row], Key | None]) -> list[RollUp[K
     code_of_row = np.full(len(profile.rows), -1)
     for code, rows in enumerate(members.values()):
         code_of_row[[row.index for row in rows]] = code
-    spreads = self_per_run(profile, code_of_row).values()
+    spreads = _self_per_run(profile, code_of_row).values()
     groups = map(RollUp, members, map(tuple, members.values()), spreads)
     return sorted(groups, key=lambda group: -group.self_ns)
 
@@ -71,13 +71,25 @@ def usual_self_times(profile: Profile, best: bool = False) -> Array:
     """Each row's median self time in the usual runs, or with `best` its least."""
     usual = profile.runs.usual
     times, runs = np.zeros(len(profile.rows)), usual.sum()
-    for index, spread in self_per_run(profile, np.arange(len(profile.rows)), usual).items():
+    for index, spread in _self_per_run(profile, np.arange(len(profile.rows)), usual).items():
         if 2 * spread.count >= runs:  # else its branch is the rarer one
             times[index] = spread.min if best else spread.p50
     return times
 
 
-def self_per_run(
+def usual_parts(profile: Profile) -> tuple[int, ...]:
+    """Each row's part of a usual run: its median self time, which no single slow run moves.
+
+    A row that only some runs have, such as one in a branch, counts as often as it occurs.
+    """
+    runs = profile.runs.usual if profile.runs.usual.any() else np.ones(len(profile.runs), np.bool_)
+    parts, count = [0] * len(profile.rows), int(runs.sum())
+    for index, spread in _self_per_run(profile, np.arange(len(profile.rows)), runs).items():
+        parts[index] = round(spread.p50 * spread.count / count)
+    return tuple(parts)
+
+
+def _self_per_run(
     profile: Profile, code_of_row: Array, runs: Array | None = None
 ) -> dict[int, Stats]:
     """For each code but -1, its rows' summed self time in each run in which one of them occurs.

@@ -32,6 +32,7 @@ from etprof._document.blocks import (
     Series,
     Table,
     TableRow,
+    Verdict,
 )
 from etprof._document.report.ranking import source_text
 from etprof._document.terminal import clip
@@ -60,20 +61,46 @@ def as_json(inspection: Inspection) -> bytes:
 def compose(inspection: Inspection, top: int, on_page: bool = False) -> Document:
     """Each list shows its `top` largest entries and counts the rest; 0 shows all."""
     blocks: list[Block] = [] if on_page else [Heading(inspection.model)]
-    blocks.append(_figures(inspection))
+    methods = [method for method in inspection.methods if not method.constant]
+    methods.sort(key=lambda method: -method.planned_bytes)
+    blocks += [_answer(inspection, methods), _figures(inspection)]
     blocks += [Paragraph(_language_model(inspection.llm))] if inspection.llm else []
-    blocks += map(Note, _notes(inspection))
-    findings = inspection.findings
-    blocks += [
-        Findings(
-            [Advice(size(f.at_stake_bytes), f.sentence, f.evidence, f.change) for f in findings]
-        ),
-        Panel("Constant methods", [_constants(inspection.methods)]),
+    advice = [
+        Advice(size(finding.at_stake_bytes), finding.sentence, finding.evidence, finding.change)
+        for finding in inspection.findings
     ]
-    for method in inspection.methods:
-        if not method.constant:
-            blocks += _method(method, top or None)
+    remarks: list[Block] = [
+        *map(Note, _notes(inspection)),
+        Panel("Findings, with the most that each can save", [Findings(advice)]),
+    ]
+    # The first method's peak is the picture for the answer, so the remarks follow it.
+    for method in methods:
+        blocks.append(Heading(f"Method {clip(method.name)}"))
+        blocks += [_peak(method, method.peak, top)] if method.peak else []
+        blocks += [*remarks, *_method(method, top)]
+        remarks = []
+    blocks += [*remarks, Panel("Constant methods", [_constants(inspection.methods)])]
     return Document(inspection.model, blocks)
+
+
+def _answer(inspection: Inspection, methods: Sequence[MethodSummary]) -> Verdict:
+    """`methods` starts with the one that plans the most memory."""
+    weights = f"{size(inspection.weight_bytes)} of weights"
+    if not methods:
+        return Verdict(f"The model has {weights}, and no method that computes anything.")
+    method = methods[0]
+    unplanned = method.unplanned_state_bytes
+    state = f", and {size(unplanned)} of state" if unplanned else ""
+    planned = f"{size(method.planned_bytes)} of planned memory{state}"
+    details = []
+    if (peak := method.peak) and peak.tensors:
+        largest = peak.tensors[0]
+        where = f" in `{clip(largest.layer)}`" if largest.layer and largest.role != "state" else ""
+        details.append(
+            f"At its peak {size(peak.bytes)} is in use. The largest tensor then is "
+            f"`{clip(largest.name)}`{where}, with {size(largest.bytes)}."
+        )
+    return Verdict(f"`{clip(method.name)}` needs {planned}, beside {weights}.", details=details)
 
 
 def _figures(inspection: Inspection) -> Figures:
@@ -138,8 +165,11 @@ def _constants(methods: Sequence[MethodSummary]) -> Table:
     return Table([Column("Method", text=True), Column("Returns", text=True)], rows)
 
 
-def _method(method: MethodSummary, top: int | None) -> Iterator[Block]:
-    yield Heading(f"Method {clip(method.name)}")
+def _method(method: MethodSummary, top: int) -> Iterator[Block]:
+    if peak := method.peak:
+        rows = [TableRow([_bytes(count, peak.bytes), name]) for name, count in peak.layers.items()]
+        columns = [Column("Size"), Column("Layer", text=True)]
+        yield Panel("The peak by layer", [Table(columns, rows, shown=top)])
     arenas = f"in {len(method.arenas)} arenas" if len(method.arenas) > 1 else ""
     unplanned = method.unplanned_state_bytes
     state = (
@@ -156,12 +186,10 @@ def _method(method: MethodSummary, top: int | None) -> Iterator[Block]:
     for title, arguments in ("Inputs", method.inputs), ("Outputs", method.outputs):
         texts = [*map(_argument, arguments)]
         more = f" and {len(texts) - top:,} more" if top and len(texts) > top else ""
-        yield Paragraph(f"{title}: {' '.join(texts[:top]) or 'none'}{more}")
+        yield Paragraph(f"{title}: {' '.join(texts[: top or None]) or 'none'}{more}")
     yield Panel("Inside delegates", [_delegated(method, top)])
     yield Panel("Partitions, by their weights", [_partitions(method, top)])
     yield Panel("Outside delegates, by the size of their results", [_operators(method, top)])
-    if method.peak:
-        yield from _memory(method, method.peak, top)
 
 
 def _bytes(count: int, whole: int = 0) -> Cell:
@@ -172,25 +200,16 @@ def _count(count: int) -> Cell:
     return Cell(f"{count:,}", count)
 
 
-def _cut(columns: Sequence[Column], rows: Sequence[TableRow], top: int | None) -> Table:
-    if top is None or len(rows) <= top:
-        return Table(columns, rows)
-    first_text = next(place for place, column in enumerate(columns) if column.text)
-    rest = Cell(f"({len(rows) - top:,} more)", tone="muted")
-    cells = [rest if place == first_text else Cell("") for place in range(len(columns))]
-    return Table(columns, [*rows[:top], TableRow(cells)])
-
-
-def _delegated(method: MethodSummary, top: int | None) -> Table:
+def _delegated(method: MethodSummary, top: int) -> Table:
     counts: Counter[tuple[str, str]] = Counter()
     for partition in method.partitions:
         counts.update({(name, partition.backend): n for name, n in partition.operators.items()})
     rows = [TableRow([_count(count), *key]) for key, count in counts.most_common()]
     columns = [Column("Count"), Column("Operator", text=True), Column("Backend", text=True)]
-    return _cut(columns, rows, top)
+    return Table(columns, rows, shown=top)
 
 
-def _partitions(method: MethodSummary, top: int | None) -> Table:
+def _partitions(method: MethodSummary, top: int) -> Table:
     rows = []
     for each in sorted(method.partitions, key=lambda partition: -partition.weight_bytes):
         count = sum(each.operators.values())
@@ -202,20 +221,21 @@ def _partitions(method: MethodSummary, top: int | None) -> Table:
         layer = "" if each.layer is None else each.layer or ROOT
         rows.append(TableRow([*cells, each.backend, layer]))
     numbers = [Column("Weights"), Column("Instr", minor=True), Column("Operators")]
-    return _cut([*numbers, Column("Backend", text=True), Column("Layer", text=True)], rows, top)
+    texts = [Column("Backend", text=True, minor=True), Column("Layer", text=True)]
+    return Table([*numbers, *texts], rows, shown=top)
 
 
-def _operators(method: MethodSummary, top: int | None) -> Table:
+def _operators(method: MethodSummary, top: int) -> Table:
     rows = []
     for each in method.operators:
         more = f" and {len(each.layers) - 1:,} more" if len(each.layers) > 1 else ""
         layers = "".join(each.layers[:1]) + more
         rows.append(TableRow([_bytes(each.result_bytes), _count(each.calls), each.name, layers]))
     texts = [Column("Operator", text=True), Column("Layers", text=True, minor=True)]
-    return _cut([Column("Results"), Column("Calls"), *texts], rows, top)
+    return Table([Column("Results"), Column("Calls"), *texts], rows, shown=top)
 
 
-def _memory(method: MethodSummary, peak: Peak, top: int | None) -> Iterator[Block]:
+def _peak(method: MethodSummary, peak: Peak, top: int) -> Panel:
     end = len(method.live_bytes) - 1
     series = [
         Series("In use", [*range(end + 1)], method.live_bytes),
@@ -225,25 +245,21 @@ def _memory(method: MethodSummary, peak: Peak, top: int | None) -> Iterator[Bloc
     share = percent(peak.bytes / (method.planned_bytes or 1))
     rows = [_lifetime(tensor, peak, end + 1) for tensor in _state_as_one(peak.tensors, top)]
     columns = [Column("Size"), Column("Tensor", text=True), Column("Alive", text=True)]
-    yield Panel(
+    return Panel(
         "The peak of the planned memory",
         [
             Paragraph(f"{size(peak.bytes)} is in use{where}: {share} of the plan."),
             *([Chart("Instruction", "bytes", series)] if end else []),
-            _cut([*columns, Column("Instructions", minor=True)], rows, top),
+            Table([*columns, Column("Instructions", minor=True)], rows, shown=top),
         ],
         hint="Each bar runs from the method's first instruction to its last",
     )
-    layers = [TableRow([_bytes(count, peak.bytes), name]) for name, count in peak.layers.items()]
-    yield Panel(
-        "The peak by layer", [_cut([Column("Size"), Column("Layer", text=True)], layers, top)]
-    )
 
 
-def _state_as_one(tensors: Sequence[PlannedTensor], top: int | None) -> Sequence[PlannedTensor]:
+def _state_as_one(tensors: Sequence[PlannedTensor], top: int) -> Sequence[PlannedTensor]:
     """A cache of many buffers, which all live alike, would fill a list that is cut."""
     state = [tensor for tensor in tensors if tensor.role == "state"]
-    if top is None or len(tensors) <= top or len(state) < 2:
+    if not top or len(tensors) <= top or len(state) < 2:
         return tensors
     total = sum(tensor.bytes for tensor in state)
     whole = replace(state[0], name=plural(len(state), "buffer"), tensor=None, bytes=total)
@@ -254,7 +270,8 @@ def _lifetime(tensor: PlannedTensor, peak: Peak, instructions: int) -> TableRow:
     start = tensor.first * _LIFETIME_WIDTH // instructions
     stop = math.ceil((tensor.last + 1) * _LIFETIME_WIDTH / instructions)
     bar = "░" * start + "█" * (stop - start) + "░" * (_LIFETIME_WIDTH - stop)
-    drawn = Cell(bar, tensor.last - tensor.first)
+    ends = tensor.first / instructions, (tensor.last + 1) / instructions
+    drawn = Cell(bar, tensor.last - tensor.first, span=ends)
     span = Cell(f"{tensor.first:,} to {tensor.last:,}", tensor.first)
     role = "" if tensor.role in ("input", "intermediate") else f" ({tensor.role})"
     layer = tensor.layer if tensor.role != "state" else None

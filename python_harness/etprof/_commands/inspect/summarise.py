@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from etprof._analysis.export_files import export_files
-from etprof._analysis.findings.memory import find_copies
+from etprof._analysis.findings.memory import findings_of_file
 from etprof._analysis.layers.placement import (
     Place,
     kernel_kinds,
@@ -26,7 +26,7 @@ from etprof._commands.inspect.results import (
     PlannedTensor,
     WeightShare,
 )
-from etprof._model.arenas import Tenant, live_bytes, state_of, tenants_of
+from etprof._model.arenas import Lifetime, lifetimes_of, live_bytes, state_of
 from etprof._model.llm import LLM_KERNELS, find_llm
 from etprof._model.program import CompiledMethod, read_program
 from etprof._model.record import ExportedMethod
@@ -57,7 +57,7 @@ def inspect_model(
         missing_backends=tuple(sorted(called["delegate"] - runtime.BACKENDS)),
         too_old=program.too_old,
         llm=find_llm(program),
-        findings=tuple(filter(None, [find_copies(program, data)])),
+        findings=tuple(findings_of_file(program, data)),
         methods=tuple(
             _Summariser(method, record.methods.get(name) if record else None).summary()
             for name, method in program.methods.items()
@@ -95,8 +95,8 @@ class _Summariser:
 
     def summary(self) -> MethodSummary:
         method = self._method
-        tenants = tenants_of(method)
-        live = live_bytes(tenants, method) if tenants else []
+        lifetimes = lifetimes_of(method)
+        live = live_bytes(lifetimes, method) if lifetimes else []
         state = [(value.tensor.nbytes, value.allocation) for value in self._state if value.tensor]
         return MethodSummary(
             name=method.name,
@@ -115,7 +115,7 @@ class _Summariser:
             unplanned_state_bytes=sum(size for size, allocation in state if not allocation),
             planned_bytes=method.planned_bytes,
             arenas=method.arenas,
-            peak=self._peak(tenants, live) if tenants else None,
+            peak=self._peak(lifetimes, live) if lifetimes else None,
             live_bytes=tuple(live),
         )
 
@@ -142,9 +142,13 @@ class _Summariser:
         operators = dict(Counter(names).most_common())
         return Partition(index, step.name, operators, size, place_of(members).layer)
 
-    def _peak(self, tenants: Sequence[Tenant], live: Sequence[int]) -> Peak:
+    def _peak(self, lifetimes: Sequence[Lifetime], live: Sequence[int]) -> Peak:
         at = live.index(max(live))
-        alive = [self._describe(tenant) for tenant in tenants if tenant.first <= at <= tenant.last]
+        alive = [
+            self._describe(lifetime)
+            for lifetime in lifetimes
+            if lifetime.first <= at <= lifetime.last
+        ]
         alive.sort(key=lambda tensor: (-tensor.bytes, tensor.first, tensor.name))
         layers: Counter[str] = Counter()
         patterns = block_patterns(tensor.layer for tensor in alive if tensor.layer)
@@ -155,26 +159,26 @@ class _Summariser:
         operator = (step[0].name or step[0].call) if step else ""
         return Peak(at, operator, live[at], tuple(alive), dict(layers.most_common()))
 
-    def _describe(self, tenant: Tenant) -> PlannedTensor:
-        name, place = self._origin(tenant)
-        tensor = str(tenant.value.tensor) if tenant.value else None
+    def _describe(self, lifetime: Lifetime) -> PlannedTensor:
+        name, place = self._origin(lifetime)
+        tensor = str(lifetime.value.tensor) if lifetime.value else None
         return PlannedTensor(
-            tenant.role, name, tensor, tenant.size, *tenant.allocation, tenant.first, tenant.last,
-            place.layer, place.source,
+            lifetime.role, name, tensor, lifetime.size, *lifetime.allocation,
+            lifetime.first, lifetime.last, place.layer, place.source,
         )  # fmt: skip
 
-    def _origin(self, tenant: Tenant) -> tuple[str, Place]:
-        method, value = self._method, tenant.value
-        if value and tenant.role == "input":
+    def _origin(self, lifetime: Lifetime) -> tuple[str, Place]:
+        method, value = self._method, lifetime.value
+        if value and lifetime.role == "input":
             return f"input {method.inputs.index(value)}", Place()
-        if value and tenant.role == "state":
+        if value and lifetime.role == "state":
             name = value.name or self._state_names.get(value.index)
             return name or "buffer", Place(name.rpartition(".")[0] if name else None)
-        step = method.instructions[tenant.first]
+        step = method.instructions[lifetime.first]
         if step.call != "delegate":
-            return step.name or step.call, self._places.get(tenant.first, Place())
+            return step.name or step.call, self._places.get(lifetime.first, Place())
         makers = dict(zip(step.writes, step.graph.makers, strict=False)) if step.graph else {}
         maker = makers.get(value) if value else None
         handle = maker.handle if maker else None
-        place = place_result(self._export, tenant.first, handle) if self._export else Place()
+        place = place_result(self._export, lifetime.first, handle) if self._export else Place()
         return maker.name if maker else step.name, place

@@ -10,7 +10,19 @@ from etprof._document.report.content import Report
 
 _EMPTY_HEADER = ("name", "instruction_id", "self_ns", "share", "count", "total_ns")
 #: These come last, so that the others keep their places.
-_ADDED_LATER = ("label", "kind", "ordinal", "unit", "total", "min", "p50", "p90", "max")
+_ADDED_LATER = (
+    "label",
+    "kind",
+    "ordinal",
+    "unit",
+    "total",
+    "min",
+    "p50",
+    "p90",
+    "max",
+    "usual_ns",
+    "usual_cycles",
+)
 # Where the separator is taken to be a semicolon, a cell starts after each of those too.
 _FORMULA_START = re.compile(r'(?:^|(?<=;))(?=[ "]*[-+=@\uff0d\uff0b\uff1d\uff20])')
 

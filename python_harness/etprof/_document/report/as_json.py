@@ -95,7 +95,12 @@ def rows(report: Report) -> Iterator[Object]:
                     "outputs": [{"dtype": t.dtype, "shape": t.shape} for t in origin.outputs],
                     "gflops": origin.gflops,
                 }
-            yield entry | {"label": _label(row, origin), "kind": row.kind, "ordinal": row.ordinal}
+            yield entry | {
+                "label": _label(row, origin),
+                "kind": row.kind,
+                "ordinal": row.ordinal,
+                f"usual_{unit}": section.explanation.usual_ns[row.index],
+            }
 
 
 def values(report: Report) -> Iterator[Object]:

@@ -114,7 +114,8 @@ def _report(
     trace: Trace, files_for: Callable[[Profile], ModelFiles], path_parts: int, run: int | str | None
 ) -> Report:
     """A trace can hold several models, so the files need to fit only one of its profiles."""
-    sections, refusals, fits = [], [], False
+    sections: list[Section] = []
+    refusals, fits = [], False
     for profile in analyse(trace):
         files = files_for(profile)
         try:
@@ -127,7 +128,7 @@ def _report(
             section = replace(
                 section, explanation=replace(section.explanation, notes=(_NOT_ITS_FILES,))
             )
-        sections.append(section)
+        sections.append(replace(section, is_first_of_trace=not sections))
     if refusals and not fits:
         raise refusals[0]
     return Report(tuple(sections), trace.capture.dropped_runs if trace.capture else 0, False)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -12,9 +14,10 @@ from etprof._analysis.stats import Stats, summarize
 from etprof._analysis.times.counted import Counted, count_runs
 from etprof._analysis.times.groups import LONGER, RunGroup, longer_runs
 from etprof._analysis.times.one_run import UsualRun
-from etprof._analysis.times.profile import Profile
+from etprof._analysis.times.profile import Profile, Row
 from etprof._base.units import duration, percent, plural
 from etprof._document.terminal import clip
+from etprof._trace import Method
 
 _SKEWED = 1.25
 
@@ -45,6 +48,14 @@ class View:
         counted = count_runs(self.profile.contexts)
         return counted if counted and counted.runs > len(self.profile.runs) else None
 
+    @cached_property
+    def usual_ns(self) -> int:
+        """What all the rows of a list add up to."""
+        return sum(self.explanation.usual_ns)
+
+    def usual_of(self, rows: Iterable[Row]) -> int:
+        return sum(self.explanation.usual_ns[row.index] for row in rows)
+
     @property
     def placed(self) -> str:
         explanation = self.explanation
@@ -64,7 +75,7 @@ class View:
             return []
         return [
             f"Slow runs make the mean {self.profile.total_ns / usual:.1f} times the median. "
-            "Shares include them; p50 shows a usual run."
+            "Shares and p50 are of a usual run, and leave them out."
         ]
 
     def time(self, value: float, whole_microseconds: bool = False) -> str:
@@ -86,6 +97,8 @@ class Section(View):
     #: If a run was asked for and is here: the first view, which is its group's, and its index.
     chosen_run: tuple[View, int] | None
     llm: LlmTimes | None = None
+    #: The first section also tells what belongs to none of the trace's methods.
+    is_first_of_trace: bool = False
 
     @property
     def title(self) -> str:
@@ -115,9 +128,14 @@ class Section(View):
     def notes(self) -> list[str]:
         """What a reader must know so as not to misread the numbers."""
         profile, capture = self.profile, self.profile.capture
-        notes = []
-        if not (len(profile.runs) or profile.contexts or profile.generations):
+        notes = self._loss_notes()
+        if not (len(profile.runs) or profile.contexts or profile.generations or notes):
             notes.append("No runs were captured. Run the model while profiling is on.")
+        elif self.command_for_operators:
+            notes.append(
+                "The monitor records whole runs only. To see their operators, repeat them with "
+                "`etprof profile --like`."
+            )
         elif (
             len(profile.runs) and not profile.has_operators and capture and capture.level == "runs"
         ):
@@ -129,6 +147,42 @@ class Section(View):
             skipped = plural(profile.skipped_debug_events, "debug event")
             notes.append(f"Skipped {skipped} (logged values, not times) in the file.")
         return notes + list(self.explanation.notes)
+
+    @property
+    def command_for_operators(self) -> str:
+        """For a trace of the monitor, which cannot record operators. Empty for any other."""
+        method, capture = self.profile.method, self.profile.capture
+        if not (method and capture and capture.level == "runs" and self.profile.contexts):
+            return ""
+        if "library_version" not in capture.labels or "executorch_version" in capture.labels:
+            return ""
+        return shlex.join(["etprof", "profile", method.model, "--like", self.profile.source])
+
+    def _loss_notes(self) -> list[str]:
+        """On the runs that died with the app, or that it could not upload."""
+        capture = self.profile.capture
+        if capture is None:
+            return []
+        with_sections = {context.method for context in capture.contexts}
+        with_sections |= {reply.method for reply in capture.generations}
+        reasons: dict[Method | None, list[str]] = {}
+        for death in capture.deaths:
+            method = capture.methods[death.method] if death.method >= 0 else None
+            has_section = method is not None and death.method in with_sections
+            if method == self.profile.method if has_section else self.is_first_of_trace:
+                reasons.setdefault(method, []).append(death.exit_reason)
+        notes = []
+        for method, own in reasons.items():
+            name = clip(f"{method.model} {method.method}".strip()) if method else "another model"
+            why = clip(", ".join(dict.fromkeys(filter(None, own))))
+            notes.append(
+                f"{plural(len(own), 'run')} of {name} died with the app's process"
+                + (f" ({why})." if why else ".")
+            )
+        if self.is_first_of_trace and (lost := sum(capture.lost_runs.values())):
+            why = clip(", ".join(reason for reason, count in capture.lost_runs.items() if count))
+            notes.append(f"The app lost {plural(lost, 'recorded run')} before uploading ({why}).")
+        return notes
 
     def _grouping_notes(self) -> list[str]:
         if any(group.key == LONGER for group in self.groups):
@@ -151,13 +205,17 @@ class Section(View):
         profile, capture, counted = self.profile, self.profile.capture, self.all_runs
         notes = []
         if failed := int(profile.runs.failed.sum()):
-            notes.append(f"{plural(failed, 'run')} failed: in the totals, not in the medians.")
+            notes.append(
+                f"{plural(failed, 'run')} failed. The totals include them, and the medians do not."
+            )
         if counted and counted.failed > profile.failed_runs:
             lost = plural(counted.failed - profile.failed_runs, "run")
             notes.append(f"{lost} failed without being kept.")
         if profile.unfinished_runs:
             unfinished = plural(profile.unfinished_runs, "run")
-            notes.append(f"{unfinished} failed without an end time: left out of everything.")
+            notes.append(f"{unfinished} failed without an end time. No figure includes them.")
+        if cancelled := sum(context.cancelled for context in profile.contexts):
+            notes.append(f"The app cancelled {plural(cancelled, 'run')}. No figure includes them.")
         if capture is None:
             return notes
         if counted and counted.dropped:

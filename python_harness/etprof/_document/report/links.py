@@ -7,7 +7,7 @@ from etprof._analysis.layers.results import ROOT, UNPLACED, Origin
 from etprof._analysis.times import rollups
 from etprof._analysis.times.profile import Row
 from etprof._document.blocks import Block, Linked
-from etprof._document.report import ranking
+from etprof._document.report import ranking, summary
 from etprof._document.report.content import View
 from etprof._document.terminal import clip
 
@@ -20,7 +20,7 @@ def row_key(row: Row | None) -> str:
 
 def type_key(row: Row) -> str:
     name, delegated = rollups.operator_key(row)
-    return f"{'kernel' if delegated else 'type'}:{clip(name)}"
+    return f"type:{'delegated ' * delegated}{clip(name)}"
 
 
 def partition_key(instruction: int | None) -> str:
@@ -29,6 +29,11 @@ def partition_key(instruction: int | None) -> str:
 
 def layer_key(name: str) -> str:
     return f"layer:{clip(name)}"
+
+
+def own_layer_key(name: str) -> str:
+    """The layer's own operators, without the layers inside it."""
+    return f"own:{clip(name)}"
 
 
 def source_key(source: str) -> str:
@@ -49,29 +54,26 @@ class Links:
         for line in ranking.partition_lines(view):
             names[partition_key(line.instruction_id)] = clip(line.label), clip(line.label)
         for layer in explanation.layers:
-            text = f"{clip(layer.name)} {clip(layer.module)}"
-            # Everything lies in the outermost module, so its class would match everything.
-            names[layer_key(layer.name)] = (
-                f"Layer {clip(layer.name)}",
-                text if layer.depth else layer.name,
-            )
+            names[layer_key(layer.name)] = f"Layer {clip(layer.name)}", clip(layer.name)
+            names[own_layer_key(layer.name)] = f"Layer {clip(layer.name)} itself", ""
         for each in explanation.sources:
-            names[source_key(each.source)] = (
-                clip(each.source),
-                f"{clip(each.source)} {clip(each.code)}",
-            )
+            shown = clip(ranking.source_text(each.source))
+            names[source_key(each.source)] = clip(each.source), shown
         self._keys = [
             self._keys_of(*pair)
             for pair in zip(view.profile.rows, explanation.origins, strict=True)
         ]
+        self._amounts = {}
         for finding in explanation.findings:
-            names[f"finding:{finding.rule}"] = f"Finding {finding.rule}", ""
+            key = summary.finding_key(finding)
+            names[key] = finding.sentence.rstrip("."), ""
+            self._amounts[key] = f"can save up to {summary.saving(view, finding)}"
             for index in set(finding.rows):
-                self._keys[index].append(f"finding:{finding.rule}")
+                self._keys[index].append(key)
 
     def join(self, name: str, members: Sequence[str]) -> str:
         """A key for all that has one of these keys."""
-        key, wanted = f"more:{members[0]}", set(members)
+        key, wanted = f"{members[0]} and more", set(members)
         self._names[key] = name, ""
         for keys in self._keys:
             if not wanted.isdisjoint(keys):
@@ -82,9 +84,9 @@ class Links:
         profile = self._view.profile
         times: Counter[tuple[str, ...]] = Counter()
         for row, keys in zip(profile.rows, self._keys, strict=True):
-            times[tuple(keys)] += row.self_ns
+            times[tuple(keys)] += self._view.explanation.usual_ns[row.index]
         parts = [(time, keys) for keys, time in times.items()]
-        return Linked(blocks, self._names, parts, len(profile.runs), profile.time_unit)
+        return Linked(blocks, self._names, parts, profile.time_unit, self._amounts)
 
     def _keys_of(self, row: Row, origin: Origin) -> list[str]:
         kind = clip(ranking.type_label(row))
@@ -93,7 +95,8 @@ class Links:
             self._names[row_key(row)] = rollups.FRAMEWORK, rollups.FRAMEWORK
         else:
             label, at = clip(ranking.label(row, origin)), row.instruction_id
-            facts = [label, row.name, origin.operator, origin.backend, ranking.shapes_text(origin)]
+            # A search finds a row by what it shows, and by its kind, such as "matmul".
+            facts = [label, row.kind, origin.kind, ranking.shapes_text(origin)]
             text = " ".join(dict.fromkeys(clip(fact) for fact in facts if fact))
             self._names[row_key(row)] = f"{label} at instruction {at}", f"{text} @{at}"
         keys = [
@@ -106,5 +109,6 @@ class Links:
             path = origin.layer.split(".") if origin.layer else []
             inner = [".".join(path[: depth + 1]) for depth in range(len(path))]
             keys += map(layer_key, [UNPLACED] if origin.layer is None else [ROOT, *inner])
+            keys.append(own_layer_key(UNPLACED if origin.layer is None else origin.layer or ROOT))
             keys.append(source_key(origin.source or UNPLACED))
         return list(dict.fromkeys(keys))

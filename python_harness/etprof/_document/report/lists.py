@@ -1,4 +1,4 @@
-"""The ranked lists of a report. Each adds up to the runs' total."""
+"""The ranked lists of a report. Each adds up to a usual run, so that no slow run decides."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,8 @@ _UNFOLDED_SHARE = 0.25
 
 
 class _Entry(NamedTuple):
-    self_ns: int
+    usual_ns: int
+    self_ns: int  #: over all runs
     key: str
     cells: Sequence[Cell | str]
     below: Sequence[str] = ()
@@ -49,7 +50,7 @@ class Lists:
         def entry(line: Line) -> _Entry:
             origin, layer = line.origin, clip(ranking.layer_text(line.origin))
             gflops = origin.gflops if origin and details else None
-            p50, p90, longest = self._spread(line)
+            p90, longest = self._spread(line)
             where = [
                 "" if wide else layer,
                 ranking.source_text(origin.source if origin else None),
@@ -57,7 +58,6 @@ class Lists:
             ]
             below = [clip("  ".join(filter(None, where))), clip(ranking.shapes_text(origin))]
             cells: list[Cell | str] = [
-                p50,
                 p90 if details else "",
                 longest,
                 number_cell(line.instruction_id, str),
@@ -68,7 +68,7 @@ class Lists:
             shown = [text for text in below if text and details]
             return _line_entry(line, links.row_key(line.group.rows[0]), cells)._replace(below=shown)
 
-        columns = ["p50", "p90", "Max", "Instr", "Operator", "Layer", "GFLOP/s"]
+        columns = ["p90", "Max", "Instr", "Operator", "Layer", "GFLOP/s"]
         return self._ranked(columns, ["Operator", "Layer"], lines, entry)
 
     def types(self) -> Table:
@@ -85,7 +85,7 @@ class Lists:
             ]
             return _line_entry(line, links.type_key(line.group.rows[0]), cells)
 
-        columns = ["p50", "p90", "Max", "Calls", "Type", "Where"]
+        columns = ["p90", "Max", "Calls", "Type", "Where"]
         return self._ranked(columns, ["Type", "Where"], ranking.operator_lines(self.view), entry)
 
     def partitions(self) -> Table:
@@ -103,11 +103,14 @@ class Lists:
             ]
             return _line_entry(line, links.partition_key(line.instruction_id), cells)
 
-        cells = ["", "", "", "", links.OUTSIDE, "", "", ""]
         outside = _Entry(
-            view.profile.total_ns - view.profile.delegated_ns, links.partition_key(None), cells
+            view.usual_of(ranking.outside_delegates(view)),
+            view.profile.total_ns - view.profile.delegated_ns,
+            links.partition_key(None),
+            ["", "", "", links.OUTSIDE, "", "", ""],
+            color="portable",
         )
-        columns = ["p50", "p90", "Max", "Instr", "Partition", "Slowest", "Kernels", "Unexplained"]
+        columns = ["p90", "Max", "Instr", "Partition", "Slowest", "Kernels", "Unexplained"]
         return self._ranked(
             columns, ["Partition", "Slowest"], lines, entry, [outside] if lines else []
         )
@@ -115,39 +118,41 @@ class Lists:
     def layers(self) -> Table:
         def entry(layer: LayerTime) -> _Entry:
             name = ("~" if layer.inferred_ns else "") + layer.name
-            return _Entry(
-                layer.self_ns, "", [name, layer.module or "", ranking.source_text(layer.source)]
-            )
+            cells = [clip(name), clip(layer.module), clip(ranking.source_text(layer.source))]
+            return _Entry(layer.usual_ns, layer.self_ns, links.own_layer_key(layer.name), cells)
 
         columns = ["Layer", "Module", "Source"]
         return self._ranked(columns, columns, self.view.explanation.slowest_layers, entry)
 
     def sources(self) -> Table:
         def entry(line: SourceTime) -> _Entry:
-            return _Entry(
-                line.self_ns, links.source_key(line.source), [clip(line.source), clip(line.code)]
-            )
+            cells = [clip(line.source), clip(line.code)]
+            return _Entry(line.usual_ns, line.self_ns, links.source_key(line.source), cells)
 
         columns = ["Source", "Code"]
-        return self._ranked(columns, columns, self.view.explanation.sources, entry)
+        lines = sorted(
+            self.view.explanation.sources, key=lambda s: (s.source == UNPLACED, -s.usual_ns)
+        )
+        return self._ranked(columns, columns, lines, entry)
 
     def layer_tree(self) -> Table:
         view = self.view
-        layers, total = view.explanation.layers, view.profile.total_ns or 1
+        layers, total = _slowest_first(view.explanation.layers), view.usual_ns or 1
         if len(layers) > self.top:  # a layer takes as long as any in it, so this stays a tree
-            floor = sorted(layer.total_ns for layer in layers)[-self.top]
-            layers = tuple(layer for layer in layers if layer.total_ns > floor or not layer.depth)
+            floor = sorted(layer.usual_total_ns for layer in layers)[-self.top]
+            layers = tuple(each for each in layers if each.usual_total_ns > floor or not each.depth)
         rows = []
         around: list[str] = []
         for layer in layers:
             del around[layer.depth :]
             name = layer.name.removeprefix(around[-1] + ".") if around else layer.name
             around.append(layer.name)
-            share = layer.total_ns / total
+            share = layer.usual_total_ns / total
             cells: list[Cell | str] = [
-                Cell(percent(share), bar=share),
+                Cell(share_text(share), bar=share),
+                view.time(layer.usual_total_ns),
                 view.per_run(layer.total_ns),
-                view.per_run(layer.self_ns) if layer.self_ns else "",
+                view.time(layer.usual_ns) if layer.self_ns else "",
                 ("~" if layer.inferred_ns else "") + clip(name),
                 clip(layer.module),
                 clip(ranking.source_text(layer.source)),
@@ -156,8 +161,9 @@ class Lists:
             rows.append(TableRow(cells, (), layer.depth, share >= _UNFOLDED_SHARE, key))
         columns = [
             Column("Share", sums="share"),
-            Column("Total/run", sums="time"),
-            Column("Self/run", minor=True),
+            Column("p50", sums="time"),
+            Column("Mean", minor=True),
+            Column("Self p50", minor=True),
             Column("Layer", text=True),
             *(Column(title, text=True, minor=True) for title in ("Module", "Source")),
         ]
@@ -165,11 +171,11 @@ class Lists:
 
     def _spread(self, line: Line) -> list[Cell]:
         per_run = line.group.per_run
-        p50, p90, longest = (
+        p90, longest = (
             Cell(self.view.time(value, line.whole_microseconds), value)
-            for value in (per_run.p50, per_run.p90, per_run.max)
+            for value in (per_run.p90, per_run.max)
         )
-        return [p50, p90, longest if self.on_page else Cell("")]
+        return [p90, longest if self.on_page else Cell("")]
 
     def _ranked(
         self,
@@ -177,38 +183,47 @@ class Lists:
         text: Sequence[str],
         items: Sequence[_Item],
         entry: Callable[[_Item], _Entry],
-        last: Sequence[_Entry] = (),
+        first: Sequence[_Entry] = (),
     ) -> Table:
-        """Share and time per run come before each entry's cells. `text[0]` holds the names."""
+        """The share and the times come before each entry's cells. `text[0]` holds the names."""
         tail = items[self.top :] if self.top else []
         hidden = [item for item in tail if not _always_shown(item) or self.on_page]
         if len(hidden) < 2:
             hidden = []
         left_out = set(map(id, hidden))
-        entries = [*(entry(item) for item in items if id(item) not in left_out), *last]
+        entries = [*first, *(entry(item) for item in items if id(item) not in left_out)]
         if hidden:
             name = f"({len(hidden):,} more)"
             key = self.on_page.join(name, [entry(i).key for i in hidden]) if self.on_page else ""
             cells = [name if title == text[0] else "" for title in titles]
-            entries.append(_Entry(sum(item.self_ns for item in hidden), key, cells))
-        times = [each.self_ns for each in entries]
+            usual_ns = sum(item.usual_ns for item in hidden)
+            entries.append(_Entry(usual_ns, sum(item.self_ns for item in hidden), key, cells))
+        times = [each.usual_ns for each in entries]
+        # A page rounds each share on its own, so that it is the same in every list and filter.
+        total = self.view.usual_ns or 1
+        texts = [share_text(time / total) for time in times] if self.on_page else shares(times)
         longest = max(times, default=0) or 1
         rows = [
             TableRow(
                 [
-                    Cell(share, each.self_ns, bar=each.self_ns / longest, color=each.color),
+                    Cell(share, each.usual_ns, bar=each.usual_ns / longest, color=each.color),
+                    Cell(self.view.time(each.usual_ns, each.whole_microseconds), each.usual_ns),
                     Cell(self.view.per_run(each.self_ns, each.whole_microseconds), each.self_ns),
                     *each.cells,
                 ],
                 each.below,
                 key=each.key,
             )
-            for each, share in zip(entries, shares(times), strict=True)
+            for each, share in zip(entries, texts, strict=True)
         ]
         columns = [Column(title, title in text, minor=title != text[0]) for title in titles]
-        return Table(
-            [Column("Share", sums="share"), Column("Self/run", sums="time"), *columns], rows
-        )
+        sums = [Column("Share", sums="share"), Column("p50", sums="time")]
+        return Table([*sums, Column("Mean", minor=True), *columns], rows)
+
+
+def share_text(share: float) -> str:
+    """A small share gets a second decimal, so that many of them still add up."""
+    return f"{share:.2%}" if 0 < share < 0.00995 else percent(share)
 
 
 def short_layer(text: str) -> str:
@@ -219,6 +234,16 @@ def short_layer(text: str) -> str:
     return ("~…" if text.startswith("~") else "…") + tail
 
 
+def _slowest_first(tree: Sequence[LayerTime]) -> tuple[LayerTime, ...]:
+    """The same flattened tree, with the layers inside each one ordered by their usual time."""
+    path: list[tuple[bool, int, str]] = []
+    paths = {}
+    for layer in tree:
+        path[layer.depth :] = [(layer.name == UNPLACED, -layer.usual_total_ns, layer.name)]
+        paths[layer] = tuple(path)
+    return tuple(sorted(tree, key=paths.__getitem__))
+
+
 def _always_shown(item: Line | LayerTime | SourceTime) -> bool:
     """Time that nothing explains is never hidden."""
     if isinstance(item, Line):
@@ -227,4 +252,4 @@ def _always_shown(item: Line | LayerTime | SourceTime) -> bool:
 
 
 def _line_entry(line: Line, key: str, cells: Sequence[Cell | str]) -> _Entry:
-    return _Entry(line.self_ns, key, cells, (), line.place, line.whole_microseconds)
+    return _Entry(line.usual_ns, line.self_ns, key, cells, (), line.place, line.whole_microseconds)

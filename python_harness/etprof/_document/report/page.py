@@ -1,9 +1,9 @@
 """The report as a page, cut to a budget so that it stays small for any trace."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from etprof._base.units import percent, plural, shares
+from etprof._base.units import percent, plural
 from etprof._document import formats
 from etprof._document.blocks import (
     Beside,
@@ -11,6 +11,7 @@ from etprof._document.blocks import (
     Cell,
     Choice,
     Column,
+    Command,
     Document,
     Figure,
     Figures,
@@ -21,15 +22,16 @@ from etprof._document.blocks import (
     Table,
     TableRow,
 )
-from etprof._document.report import links, llm, measures, ranking, runs, summary
+from etprof._document.report import answer, links, llm, measures, ranking, runs, summary
 from etprof._document.report.content import Report, Section, View
-from etprof._document.report.lists import Lists
+from etprof._document.report.lists import Lists, share_text
 from etprof._document.terminal import clip
 
 MAX_BYTES = 9_000_000
 
 _CHOICE = "view"
 _MAX_ROWS = 5000
+_SLOWEST = 5
 
 
 @dataclass(frozen=True)
@@ -90,10 +92,13 @@ def compose(report: Report, budget: Budget, before: Sequence[Block] = ()) -> Doc
 def _opening(section: Section, view: View, prefix: str, budget: Budget) -> Iterator[Block]:
     is_one = len(section.groups) == 1
     facts = [*section.circumstances, summary.identity(section.groups[0]) if is_one else ""]
+    yield from answer.blocks(view)
+    yield Figures(list(_figures(view)))
     yield Paragraph(" · ".join(filter(None, facts)), "muted")
     yield from map(Note, section.notes if is_one else section.notes + view.skew)
+    if section.command_for_operators:
+        yield Command(section.command_for_operators)
     yield summary.groups(section, min(budget.rows, _MAX_ROWS), (_CHOICE, prefix))
-    yield Figures(list(_figures(view)))
 
 
 def _figures(view: View) -> Iterator[Figure]:
@@ -117,8 +122,8 @@ def _figures(view: View) -> Iterator[Figure]:
         yield Figure("Load", *summary.load_times(view))
     if profile.has_operators:
         partitions = plural(len({row.partition for row in profile.rows} - {None}), "partition")
-        share = percent(profile.delegated_ns / (profile.total_ns or 1))
-        yield Figure("Inside delegates", share, partitions)
+        share = percent(view.usual_of(ranking.outside_delegates(view)) / (view.usual_ns or 1))
+        yield Figure("Outside delegates", share, partitions)
 
 
 def _view(view: View, budget: Budget, wanted_run: int | None) -> list[Block]:
@@ -140,30 +145,42 @@ def _view(view: View, budget: Budget, wanted_run: int | None) -> list[Block]:
     }
     tabs = [Option(name.split()[0].lower(), name, [t]) for name, t in tables.items() if t.rows]
     blocks: list[Block] = [
+        Beside([_slowest(lists), _split(view)]),
         summary.findings(view),
-        Beside([_split(view), chart]),
-        chosen,
-        Panel("Self time over all runs", [Choice("by", "Self time by", tabs, tabs=True)]),
+        Panel("Self time", [Choice("by", "Self time by", tabs, tabs=True)], "in a usual run"),
         Panel("Layers", [lists.layer_tree()], view.placed),
+        chart,
+        chosen,
     ]
     return [linking.around(blocks)]
 
 
+def _slowest(lists: Lists) -> Panel:
+    """The picture under the answer. It has few columns, since the lists below have the rest."""
+    if lists.view.explanation.placed_share:
+        title, name, table = "Slowest layers", "Layer", lists.layers()
+    else:
+        title, name, table = "Slowest types of operator", "Type", lists.types()
+    kept = [n for n, each in enumerate(table.columns) if each.title in ("Share", "p50", name)]
+    rows = [replace(row, cells=[row.cells[n] for n in kept]) for row in table.rows[:_SLOWEST]]
+    return Panel(title, [Table([replace(table.columns[n], sums="") for n in kept], rows)])
+
+
 def _split(view: View) -> Panel:
     times = dict.fromkeys(ranking.PLACES, 0)
-    for row in view.profile.rows:
-        times[ranking.place(row)] += row.self_ns
-    total = view.profile.total_ns or 1
+    for row, usual_ns in zip(view.profile.rows, view.explanation.usual_ns, strict=True):
+        times[ranking.place(row)] += usual_ns
+    total = view.usual_ns or 1
     rows = [
         TableRow(
             [
-                Cell(share, time, bar=time / total, color=place),
-                Cell(view.per_run(time), time),
+                Cell(share_text(time / total), time, bar=time / total, color=place),
+                Cell(view.time(time), time),
                 Cell(ranking.PLACES[place], color=place),
             ],
             key=links.place_key(place),
         )
-        for (place, time), share in zip(times.items(), shares(list(times.values())), strict=True)
+        for place, time in times.items()
     ]
-    columns = [Column("Share"), Column("Per run"), Column("Where", text=True)]
+    columns = [Column("Share"), Column("p50"), Column("Where", text=True)]
     return Panel("Inside and outside delegates", [Table(columns, rows)])

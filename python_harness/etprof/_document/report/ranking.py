@@ -1,5 +1,6 @@
 """The ranked lists that people read, in the terminal and on the page."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -24,6 +25,7 @@ class Line:
     label: str
     place: Place
     group: rollups.RollUp[Any]
+    usual_ns: int
     instruction_id: int | None = None
     origin: Origin | None = None
 
@@ -57,22 +59,25 @@ def event_lines(view: View, join_calls: bool = False) -> list[Line]:
     for group in rollups.roll_up(view.profile, key):
         row = group.rows[0]
         origin = view.explanation.origins[row.index]
+        name, usual = label(row, origin), view.usual_of(group.rows)
         if group.key == "framework":
-            lines.append(Line(rollups.FRAMEWORK, "framework", group))
+            lines.append(Line(rollups.FRAMEWORK, "framework", group, usual))
         elif group.key == "unexplained":
-            lines.append(
-                Line(f"{label(row, origin)}, all {len(group.rows):,}", "unexplained", group)
-            )
+            lines.append(Line(f"{name}, all {len(group.rows):,}", "unexplained", group, usual))
         else:
-            lines.append(Line(label(row, origin), place(row), group, row.instruction_id, origin))
-    return lines
+            lines.append(Line(name, place(row), group, usual, row.instruction_id, origin))
+    return _slowest_first(lines)
 
 
 def operator_lines(view: View) -> list[Line]:
-    return [
-        Line(type_label(group.rows[0]), place(group.rows[0]), group)
+    return _slowest_first(
+        Line(type_label(group.rows[0]), place(group.rows[0]), group, view.usual_of(group.rows))
         for group in rollups.by_operator(view.profile)
-    ]
+    )
+
+
+def _slowest_first(lines: Iterable[Line]) -> list[Line]:
+    return sorted(lines, key=lambda line: -line.usual_ns)
 
 
 def type_label(row: Row) -> str:
@@ -88,8 +93,13 @@ def partition_lines(view: View) -> list[Line]:
     for group in groups:
         guessed = "XNNPACK" if any(row.xnnpack for row in group.rows) else "Delegate"
         backend = view.explanation.origins[group.rows[-1].index].backend or guessed
-        lines.append(Line(f"{backend} #{numbers[group.key]}", "delegate", group, group.key))
-    return lines
+        name = f"{backend} #{numbers[group.key]}"
+        lines.append(Line(name, "delegate", group, view.usual_of(group.rows), group.key))
+    return _slowest_first(lines)
+
+
+def outside_delegates(view: View) -> list[Row]:
+    return [row for row in view.profile.rows if row.partition is None]
 
 
 def label(row: Row, origin: Origin) -> str:

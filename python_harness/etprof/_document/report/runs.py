@@ -1,5 +1,8 @@
 """A page's chart of all the runs, and the timelines of those that are most worth seeing."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from etprof._analysis.times.profile import Row
@@ -25,6 +28,13 @@ CHOICE = "run"
 _SLOWEST, _ODD = 20, 5
 _MAX_DEPTH = 24
 _GROWN = 6
+
+
+class _Wrapping(NamedTuple):
+    """For each row: whether it is an OPERATOR_CALL around a kernel, and whether it is in one."""
+
+    is_wrapper: Array
+    is_wrapped: Array
 
 
 def chart(view: View, points: int) -> Chart:
@@ -72,7 +82,10 @@ def chosen_run(view: View, timelines: int, slices: int, wanted: int | None) -> l
     blocks: list[Block] = [Choice(CHOICE, "Run", options, missing=missing)]
     if profile.has_operators:
         rows: dict[int, int] = {}
-        tracks = {str(runs.number[run]): _track(view, run, events_each, rows) for run in order}
+        wrapping = _wrapping(profile.rows)
+        tracks = {
+            str(runs.number[run]): _track(view, run, events_each, rows, wrapping) for run in order
+        }
         shown = [_slice(view, profile.rows[index]) for index in rows]
         reference = None if usual is None else str(runs.number[usual])
         blocks.append(Timeline(profile.time_unit, shown, tracks, CHOICE, reference))
@@ -106,20 +119,31 @@ def _title(view: View, run: int) -> str:
     return ", ".join([title, *(remark for remark, applies in remarks.items() if applies)])
 
 
-def _track(view: View, run: int, most: int, rows: dict[int, int]) -> Track:
+def _wrapping(rows: Sequence[Row]) -> _Wrapping:
+    wrapped = {row.instruction_id for row in rows if row.role == "wrapper"}
+    return _Wrapping(
+        np.array([row.role == "wrapper" for row in rows]),
+        np.array([row.instruction_id in wrapped for row in rows]),
+    )
+
+
+def _track(view: View, run: int, most: int, rows: dict[int, int], wrapping: _Wrapping) -> Track:
     """`rows` numbers the rows that any track shows."""
     line, title = view.profile.timeline, _title(view, run)
     every = np.arange(line.bounds[run], line.bounds[run + 1])
+    # An OPERATOR_CALL only repeats the kernel inside it, so the kernel takes its place.
+    every = every[~wrapping.is_wrapper[line.row[every]]]
     events = every[line.depth[every] < _MAX_DEPTH]
     if len(events) > most:
         events = np.sort(events[np.argpartition(-line.duration_ns[events], most)[:most]])
+    depths = line.depth[events]
     return Track(
         title if len(events) == len(every) else f"{title}; its longest {len(events):,} events",
         int(view.profile.runs.duration_ns[run]),
         [rows.setdefault(row, len(rows)) for row in line.row[events].tolist()],
         line.start_ns[events].tolist(),
         line.duration_ns[events].tolist(),
-        line.depth[events].tolist(),
+        (depths - (wrapping.is_wrapped[line.row[events]] & (depths > 1))).tolist(),
     )
 
 
@@ -133,6 +157,7 @@ def _slice(view: View, row: Row) -> Slice:
         clip(origin.source),
     ]
     label = row.label if row.role == "delegate" else ranking.label(row, origin)
-    return Slice(
-        clip(label), ranking.place(row), details, row.whole_microseconds, links.row_key(row)
-    )
+    # A bar stands for all that is in it, and not only for its self time.
+    keys = {"run": "", "delegate": links.partition_key(row.partition)}
+    key = keys.get(row.role, links.row_key(row))
+    return Slice(clip(label), ranking.place(row), details, row.whole_microseconds, key)

@@ -78,7 +78,11 @@ def groups(section: Section, top: int, choice: tuple[str, str] | None = None) ->
     return Panel(title, [Table(columns, rows)], "choose one to see it below")
 
 
-def _stake(view: View, finding: Finding) -> str:
+def finding_key(finding: Finding) -> str:
+    return f"finding:{finding.rule}"
+
+
+def saving(view: View, finding: Finding) -> str:
     time = [view.time(finding.at_stake_ms * 1e6)] if finding.at_stake_ms else []
     return ", ".join(time + ([size(finding.at_stake_bytes)] if finding.at_stake_bytes else []))
 
@@ -86,12 +90,12 @@ def _stake(view: View, finding: Finding) -> str:
 def findings(view: View) -> Panel:
     items = [
         Advice(
-            _stake(view, finding),
+            saving(view, finding),
             finding.sentence,
             finding.evidence,
             finding.change,
-            f"finding:{finding.rule}" if finding.rows else "",
+            finding_key(finding) if finding.rows else "",
         )
         for finding in view.explanation.findings
     ]
-    return Panel("Findings, with what is at stake", [Findings(items)])
+    return Panel("Findings, with the most that each can save", [Findings(items)])

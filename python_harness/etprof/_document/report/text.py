@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from etprof._analysis.stats import Stats
-from etprof._base.units import plural, shares
-from etprof._document.blocks import Block, Document, Heading, Note, Panel, Paragraph
-from etprof._document.report import llm, measures, summary, why
+from etprof._base.units import plural
+from etprof._document.blocks import Block, Command, Document, Heading, Note, Panel, Paragraph
+from etprof._document.report import answer, llm, measures, summary, why
 from etprof._document.report.content import Report, Section, View
 from etprof._document.report.lists import Lists
 from etprof._document.terminal import clip
@@ -42,18 +42,23 @@ def _opening(section: Section, top: int) -> list[Block]:
         Heading(summary.heading(section)),
         *(Paragraph(text[0].upper() + text[1:]) for text in sentences if text),
         *map(Note, section.notes),
+        *([Command(section.command_for_operators)] if section.command_for_operators else []),
         summary.groups(section, top),
     ]
 
 
 def _section(section: Section, top: int, details: bool, *, answered: bool) -> Iterator[Block]:
     heading, *opening = _opening(section, top)
-    yield from (heading, *(() if answered else llm.answer(section, details)), *opening)
+    yield heading
+    yield from () if answered else llm.answer(section, details)
+    yield from answer.blocks(section) if len(section.groups) == 1 else ()
+    yield from opening
     yield from llm.panels(section, details)
     views = section.views[: None if details else _FEW_GROUPS]
     for group, view in zip(section.groups, views, strict=False):
         if len(section.groups) > 1:
             yield Heading(f"Group {clip(str(group.key))}")
+            yield from answer.blocks(view)
             yield from (Paragraph(text[0].upper() + text[1:]) for text in _times(view) if text)
             yield from map(Note, view.skew)
         yield summary.findings(view)
@@ -90,13 +95,6 @@ def _times(view: View, with_load: bool = False) -> Iterator[str]:
     yield "; ".join(filter(None, phases))
     if (timed := view.all_runs) and timed.steady:
         yield f"With those that were not kept, {plural(timed.runs, 'run')}: {spread(timed.steady)}"
-    if profile.has_operators:
-        parts = [profile.delegated_ns, profile.total_ns - profile.delegated_ns]
-        inside, outside = (
-            f"{view.per_run(part)} ({share})"
-            for part, share in zip(parts, shares(parts), strict=True)
-        )
-        yield f"Per run, inside delegates {inside}, outside delegates {outside}"
 
 
 def _lists(lists: Lists) -> Iterator[Block]:

@@ -23,8 +23,8 @@ const kindOf = (key) => key?.split(":", 1)[0];
 /** The search and the selection. `found` is what the search leaves, and `picked` what both do. */
 WIDGETS.linked = class {
   constructor(node) {
-    const [names, parts, runs, unit, amounts] = JSON.parse(node.dataset.json);
-    Object.assign(this, { node, names: new Map(Object.entries(names)), parts, runs, unit, amounts, all: sumParts(parts) });
+    const [names, parts, unit, amounts] = JSON.parse(node.dataset.json);
+    Object.assign(this, { node, names: new Map(Object.entries(names)), parts, unit, amounts, all: sumParts(parts) });
     [this.input, this.output, this.clear] = node.querySelector(".search").children;
     this.elsewhere = node.querySelector(":scope > .elsewhere");
     this.unseen = new Map();
@@ -58,7 +58,7 @@ WIDGETS.linked = class {
     const what = [...this.keys.map((key) => this.names.get(key)[0]), this.found !== this.all && `“${this.query.trim()}”`].filter(Boolean);
     const { time, share } = this.describe(this.picked.time);
     const own = what.length === 1 && this.amounts[this.keys[0]];
-    const amount = own || (this.picked.byKey.size ? `${time} per run, ${share} of the time` : "nothing matches");
+    const amount = own || (this.picked.byKey.size ? `${time}, ${share} of a usual run` : "nothing matches");
     this.output.value = isIdle ? "" : `${what.join(" and ")}: ${amount}`;
     // The tables are updated after this widget, and the page is then scrolled to keep its place.
     queueMicrotask(() => this.pointElsewhere());
@@ -106,7 +106,7 @@ WIDGETS.linked = class {
   }
 
   describe(time) {
-    return { time: formatAmount(time / this.runs, this.unit), share: formatShare(time / (this.all.time || 1)) };
+    return { time: formatAmount(time, this.unit), share: formatShare(time / (this.all.time || 1)) };
   }
 
   /** Whether most of a key's time is in what is picked. */

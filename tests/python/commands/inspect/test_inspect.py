@@ -9,7 +9,7 @@ import pytest
 
 from etprof._build.toolchain import executorch, native
 from etprof._commands.inspect import runtime
-from etprof._model.arenas import tenants_of
+from etprof._model.arenas import lifetimes_of
 from etprof._model.program import read_program
 from support.browser import opened
 from support.formats import assert_contains, stored_json
@@ -75,10 +75,10 @@ def test_tensors_that_are_alive_together_do_not_overlap():
     """The exporter's own plan is the witness for our lifetimes."""
     for path in ALL:
         for method in read_program(path).methods.values():
-            tenants = tenants_of(method)
-            for one in tenants:
+            lifetimes = lifetimes_of(method)
+            for one in lifetimes:
                 assert one.allocation.offset + one.size <= method.arenas[one.allocation.arena], path
-            for low, high in combinations(sorted(tenants, key=lambda t: t.allocation), 2):
+            for low, high in combinations(sorted(lifetimes, key=lambda t: t.allocation), 2):
                 if low.allocation.arena == high.allocation.arena:
                     apart = low.allocation.offset + low.size <= high.allocation.offset
                     assert apart or low.last < high.first or high.last < low.first, (
@@ -191,13 +191,40 @@ def test_lifetimes_are_drawn(form):
     assert "░█" in text and "█░" in text
 
 
-def test_the_page_draws_the_memory_in_use(browser, tmp_path):
-    assert (
-        run_etprof("inspect", MODELS / "llama_plain.pte", "-o", tmp_path / "m.html").returncode == 0
-    )
-    with opened(browser, tmp_path / "m.html") as page:
-        assert page.locator("canvas").count() >= 1
-        assert "layers.0.attention.SDPA" in page.inner_text("body")
+def test_the_page_starts_with_the_peak_and_its_rows_open(browser, tmp_path):
+    path = tmp_path / "m.html"
+    assert run_etprof("inspect", MODELS / "llama_plain.pte", "-o", path, "--top", 3).returncode == 0
+    with opened(browser, path, viewport={"width": 390, "height": 800}) as page:
+        peak = page.locator(".card").first
+        assert peak.locator("canvas").bounding_box()["y"] < 800
+        assert "layers.0.attention.SDPA" in peak.inner_text()
+        heights = peak.locator(".span:visible").evaluate_all("all => all.map(e => e.offsetHeight)")
+        assert heights == [12] * 3
+        peak.locator(".foot button").click()
+        assert peak.locator(".span:visible").count() > 3
+        assert "more)" not in page.inner_text("main")
+
+
+def test_a_float_embedding_in_a_quantised_model_is_found(tmp_path):
+    (finding,) = inspected("accuracy/tagger_int8")["findings"]
+    assert (finding["rule"], finding["at_stake_bytes"]) == ("float-embedding", 600 * 32 * 3)
+    assert inspected("lookup")["findings"] == inspected("accuracy/detector_int8")["findings"] == []
+
+
+def test_a_weight_that_several_partitions_pack_is_found():
+    (finding,) = inspected("accuracy/unrolled")["findings"]
+    assert (finding["rule"], finding["at_stake_bytes"]) == ("weights-packed-again", 5 * 96 * 96 * 4)
+    assert "used by 6 partitions" in finding["evidence"]
+    assert inspected("layers_xnnpack")["findings"] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"), [("tagger_int8", "float-embedding"), ("unrolled", "weights-packed-again")]
+)
+def test_a_profile_has_those_findings_too(name, rule):
+    model = MODELS / f"accuracy/{name}.pte"
+    result = run_etprof("profile", model, "--device", "host", "--runs", 3, "--format", "json")
+    assert rule in [finding["rule"] for finding in json.loads(result.stdout)["findings"]]
 
 
 @pytest.mark.parametrize("name", ["methods", "scalars", "edge_shapes", "unplanned", "loop", "text"])
