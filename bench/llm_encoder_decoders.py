@@ -11,10 +11,17 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from optimum.exporters.executorch import integrations
 from optimum.exporters.executorch.recipes.xnnpack import export_to_executorch_with_xnnpack
 from optimum.exporters.executorch.tasks.asr import load_seq2seq_speech_model
 from optimum.exporters.executorch.tasks.seq2seq_lm import load_seq2seq_lm_model
-from transformers import AutoModelForSeq2SeqLM, AutoModelForSpeechSeq2Seq, AutoProcessor
+from transformers import (
+    AutoModelForSeq2SeqLM,
+    AutoModelForSpeechSeq2Seq,
+    AutoProcessor,
+    DynamicCache,
+    EncoderDecoderCache,
+)
 
 T5, WHISPER = "google-t5/t5-small", "openai/whisper-tiny"
 PROMPT = "translate English to German: The house is wonderful."
@@ -40,7 +47,22 @@ def export(name, load, folder):
     return processor
 
 
+class T5Decoder(integrations.Seq2SeqLMDecoderExportableModuleWithStaticCache):
+    """optimum-executorch 1.1.0 fixes the length of cross-attention, and fails to export T5."""
+
+    def forward(self, decoder_input_ids, encoder_hidden_states, cache_position):
+        outputs = self.decoder(
+            input_ids=decoder_input_ids,
+            encoder_hidden_states=encoder_hidden_states,
+            past_key_values=EncoderDecoderCache(self.self_attention_cache, DynamicCache()),
+            use_cache=True,
+            cache_position=cache_position,
+        )
+        return self.proj_out(outputs[0])
+
+
 def t5(folder):
+    integrations.Seq2SeqLMDecoderExportableModuleWithStaticCache = T5Decoder
     tokenizer = export(T5, load_seq2seq_lm_model, folder)
     ids = tokenizer(PROMPT, return_tensors="pt").input_ids
     print(f'etprof llm {folder}/model.pte --tokenizer {folder} --prompt "{PROMPT}"')
@@ -54,11 +76,14 @@ def whisper(folder, speech):
     features = processor(sound, sampling_rate=16000, return_tensors="pt").input_features
     np.savez(folder / "speech.npz", input0=features.numpy())
     print(f"etprof llm {folder}/model.pte --tokenizer {folder} --inputs {folder}/speech.npz")
-    print(greedy(AutoModelForSpeechSeq2Seq.from_pretrained(WHISPER), input_features=features))
+    print(
+        greedy(AutoModelForSpeechSeq2Seq.from_pretrained(WHISPER), input_features=features),
+        flush=True,
+    )
 
 
 if __name__ == "__main__":
     torch.set_grad_enabled(False)
-    t5(Path(sys.argv[1], "t5"))
     if len(sys.argv) > 2:
         whisper(Path(sys.argv[1], "whisper"), sys.argv[2])
+    t5(Path(sys.argv[1], "t5"))

@@ -12,6 +12,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from etprof import read
+from etprof._analysis.llm_steps import read_steps
+from etprof._analysis.times.analyse import analyse
 from etprof._devices.select import select_device
 from etprof._devices.setup import Runtime, Setup
 from etprof._measure.generation import Generator, load_language_model, make_request
@@ -22,10 +24,10 @@ STEPS = 32
 
 def runs_by_tag(trace_file: Path, tag: str) -> tuple[np.ndarray, np.ndarray]:
     """The positions and durations of the runs with this tag."""
-    trace = read(trace_file)
-    assert trace.capture
-    chosen = np.array([trace.capture.contexts[index].tag == tag for index in trace.runs.context])
-    return trace.runs.position[chosen], trace.runs.duration_ns[chosen]
+    [profile] = analyse(read(trace_file))
+    steps = read_steps(profile, None)
+    assert steps
+    return steps.position[steps.phase == tag], profile.runs.duration_ns[steps.phase == tag]
 
 
 def main(path: str, rounds: str = "15") -> None:
