@@ -1,12 +1,13 @@
 """How well a language model predicts a text, and how far its predictions are from another's."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from etprof._analysis.accuracy.scores import Z_95, Answers, ScoreSums
 from etprof._analysis.accuracy.thresholds import Thresholds
+from etprof._analysis.accuracy.wording import describe_answers
 from etprof._trace.arrays import Array
 
 Interval = tuple[float, float]
@@ -53,12 +54,39 @@ class TextScore:
     against: Divergence | None
 
 
+@dataclass(frozen=True)
+class TextFigures:
+    """A score as JSON has it. Without a reference, the figures that need one are None."""
+
+    tokens: int
+    windows: int
+    window_tokens: int
+    perplexity: float
+    perplexity_interval: Interval | None
+    reference_perplexity: float | None
+    perplexity_change: float | None
+    perplexity_change_interval: Interval | None
+    kl: float | None
+    kl_interval: Interval | None
+    top1: float | None
+    top1_interval: Interval | None
+    top5: float | None
+
+    @classmethod
+    def of(cls, score: TextScore) -> "TextFigures":
+        against = score.against
+        known = {**vars(score), **({**vars(against), **vars(against.answers)} if against else {})}
+        return cls(*(known.get(field.name) for field in fields(cls)))  # type: ignore[arg-type]
+
+
 def misses(
     score: TextScore, thresholds: Thresholds, max_perplexity_rise: float | None
 ) -> list[str]:
-    """A sentence for each bound that the model misses against its reference."""
+    """A sentence for each bound that is missed. With no bound, the models must not disagree."""
     against = score.against
     assert against
+    if not thresholds and max_perplexity_rise is None and against.answers.verdict == "disagree":
+        return [f"the models disagree on the text: {describe_answers(against.answers, 'token')}"]
     found = [f"the model {miss}" for miss in thresholds.misses_of_answers(against.answers)]
     if max_perplexity_rise is not None and 100 * against.perplexity_change > max_perplexity_rise:
         rise = f"{against.perplexity_change:.2%}"

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from etprof._cli._gate import percent
 from etprof._measure.plan import MAX_TOKENS
 
 PANEL = "Language models"
@@ -27,6 +28,16 @@ Window = Annotated[
         min=2,
         max=MAX_TOKENS,
         help="Cut --text into windows of this many tokens. Default: the model's context.",
+        rich_help_panel=PANEL,
+    ),
+]
+MaxPerplexityRise = Annotated[
+    float | None,
+    typer.Option(
+        "--max-perplexity-rise",
+        metavar="PERCENT",
+        parser=percent,
+        help="Exit with 1 if the perplexity on --text rises by more than this.",
         rich_help_panel=PANEL,
     ),
 ]

@@ -19,6 +19,7 @@ from etprof._cli._running import (
     finite,
     with_setup,
 )
+from etprof._cli._text import MaxPerplexityRise, Text, TokenizerFile, Window
 from etprof._devices.setup import Setup
 from etprof._measure.plan import MAX_THREADS, MAX_TOKENS
 
@@ -138,6 +139,10 @@ def command(
         int | None, _tokens(2, "Tokens to generate.", "-n", "--new-tokens")
     ] = None,
     depth: Annotated[int | None, _tokens(0, "Tokens before the prompt.", "-d", "--depth")] = None,
+    text: Text = None,
+    window: Window = None,
+    tokenizer: TokenizerFile = None,
+    max_perplexity_rise: MaxPerplexityRise = None,
     clean_up: CleanUp = False,
     before_data: _Data = None,
     after_data: _Data = None,
@@ -162,7 +167,7 @@ def command(
 
     Example: etprof compare old.pte new.pte --fail-above 10 --min-sqnr 25
 
-    Example: etprof compare old-llama.pte new-llama.pte -p 128 -n 32
+    Example: etprof compare old-llama.pte new-llama.pte --tokenizer tokenizer.json --text book.txt
 
     Example: etprof compare old-traces/ new-traces/ --format markdown
     """
@@ -174,7 +179,7 @@ def command(
     from etprof._commands.compare.render import render
     from etprof._devices.select import select_device, using
     from etprof._measure.comparing.compare import compare_on, has_too_few_processes
-    from etprof._measure.prompted import Lengths
+    from etprof._measure.prompted import Lengths, Prompted, TextChoice
 
     of_a_gate = {
         "--per-layer": per_layer,
@@ -187,20 +192,26 @@ def command(
     of_outputs = {
         f"--{name.replace('_', '-')}": value is not None for name, value in vars(thresholds).items()
     }
+    has_rise = max_perplexity_rise is not None
+    of_a_text = {"--window": window, "--tokenizer": tokenizer, "--max-perplexity-rise": has_rise}
+    refuse({} if text else of_a_text, "does nothing without --text")
     lengths = None
-    if llm or (prompt_tokens, new_tokens, depth) != (None, None, None):
+    if llm or text or (prompt_tokens, new_tokens, depth) != (None, None, None):
         lengths = Lengths(prompt_tokens, new_tokens, depth or 0)
         given = {"--inputs": inputs or before_inputs or after_inputs, "--method": method}
+        of_answers = {flag: of_outputs.pop(flag) for flag in ("--max-kl", "--min-top1")}
+        if not text and any(of_answers.values()):
+            raise EtprofError("--max-kl and --min-top1 need --text for language models. Add it.")
         refuse(
             {**given, "--per-layer": per_layer, **of_outputs},
-            "does not go with --llm, -p, -n or -d",
+            "does not go with --llm, --text, -p, -n or -d",
         )
-    output.check([])
+    output.check([text, tokenizer])
     if thresholds.metric:
         check_metric(thresholds.metric)
     floor = DEFAULT_FLOOR_PERCENT if floor is None else floor
     refuse(
-        {"--outputs-differ": outputs_differ and bool(thresholds)},
+        {"--outputs-differ": outputs_differ and (bool(thresholds) or has_rise)},
         "goes against a bound on the outputs",
     )
     rules = Rules(
@@ -210,6 +221,7 @@ def command(
         fail_unclear is not False,
         thresholds,
         outputs_differ=outputs_differ,
+        max_perplexity_rise=max_perplexity_rise,
     )
     old, new = open_sides(
         Own(
@@ -232,6 +244,8 @@ def command(
         ),
         Shared(inputs, method, threads, lengths, output.path),
     )
+    if text and isinstance(old, Prompted) and isinstance(new, Prompted):
+        old = TextChoice(text, tokenizer, window).give_to(old, new)
     for traces in (side for side in (old, new) if isinstance(side, Samples)):
         refuse(of_outputs, f"needs two models, and {traces.name} is none")
     if isinstance(old, Samples) and isinstance(new, Samples):

@@ -21,6 +21,7 @@ from etprof._document.judgement import (
     slice_name,
     worse,
 )
+from etprof._document.llm_quality import comparison_sentence
 
 _VERDICTS = {"slower": "Slower", "faster": "Faster", "same": "No change", "unclear": "Cannot tell"}
 _UNLIKE = {"tag": "under another tag", "sizes": "on other inputs", "phone": "on another device"}
@@ -111,6 +112,8 @@ def added(ns: float) -> str:
 
 def answers(comparison: Comparison) -> list[str]:
     """Whether two models still give the same answers."""
+    if comparison.text:
+        return [comparison_sentence(comparison.text)]
     if replies := comparison.replies:
         prompt = f"To a random prompt of {plural(replies.prompt_tokens, 'token')}"
         tokens = plural(replies.generated_tokens, "token")
@@ -125,7 +128,7 @@ def answers(comparison: Comparison) -> list[str]:
 def gate(comparison: Comparison) -> list[str]:
     failures = [f"Gate FAILED: {miss}." for miss in comparison.misses[:5]]
     rules, limit = comparison.rules, comparison.rules.fail_above
-    if failures and not rules.thresholds:
+    if failures and not rules.bounds_outputs:
         failures.append("If the models are meant to differ, say so with --outputs-differ.")
     if limit is None:
         return failures or _outputs_kept(comparison)
@@ -152,6 +155,8 @@ def gate(comparison: Comparison) -> list[str]:
 
 def _outputs_kept(comparison: Comparison) -> list[str]:
     thresholds, accuracy = comparison.rules.thresholds, comparison.accuracy
+    if comparison.text and comparison.rules.bounds_outputs:
+        return ["Gate passed: the predictions are within their bounds."]
     if not (thresholds and accuracy):
         return []
     caution = (

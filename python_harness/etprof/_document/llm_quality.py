@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from etprof._analysis.llm_quality import Interval, TextScore
+from etprof._analysis.llm_quality import Interval, TextFigures, TextScore
 from etprof._base.units import plural
 from etprof._document.blocks import Block, Figure, Figures, Paragraph
 
@@ -39,6 +39,16 @@ def comparison_blocks(score: TextScore) -> list[Block]:
     return [Figures(figures), Paragraph(what_was_scored(score), "muted")]
 
 
+def comparison_sentence(score: TextScore) -> str:
+    against = score.against
+    assert against
+    return (
+        f"On the text, the KL divergence is {_number(against.kl, 3)}, the likeliest token is the "
+        f"same {against.top1:.1%} of the time, and the perplexity changes by "
+        f"{against.perplexity_change:+.1%}."
+    )
+
+
 def describe(score: TextScore) -> str:
     """In a few words, for a line of a suite."""
     perplexity = f"perplexity {_number(score.perplexity)}"
@@ -51,20 +61,7 @@ def describe(score: TextScore) -> str:
 
 
 def as_json(score: TextScore) -> dict[str, object]:
-    found = {name: value for name, value in asdict(score).items() if name != "against"}
-    if against := score.against:
-        answers = against.answers
-        found |= {
-            "reference_perplexity": against.reference_perplexity,
-            "perplexity_change": against.perplexity_change,
-            "perplexity_change_interval": against.perplexity_change_interval,
-            "kl": answers.kl,
-            "kl_interval": answers.kl_interval,
-            "top1": answers.top1,
-            "top1_interval": answers.top1_interval,
-            "top5": answers.top5,
-        }
-    return found
+    return asdict(TextFigures.of(score))
 
 
 def _number(value: float, digits: int = 4) -> str:

@@ -47,9 +47,11 @@ class TextChoice:
     tokenizer: Path | None  #: None takes the one that `tune` left beside a model.
     window: int | None  #: None takes the shortest context of the models.
 
-    def for_models(self, *sides: Prompted) -> TextWindows:
-        tokenizer = tokenizer_for([side.model for side in sides], self.tokenizer, "--text")
-        return read_text(self.path, tokenizer, [side.language_model for side in sides], self.window)
+    def give_to(self, side: Prompted, *others: Prompted) -> Prompted:
+        """The side with this text, in windows that also fit the others."""
+        models = [each.language_model for each in (side, *others)]
+        tokenizer = tokenizer_for([each.model for each in models], self.tokenizer, "--text")
+        return replace(side, text=read_text(self.path, tokenizer, models, self.window))
 
 
 def load_prompted(

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -63,3 +64,12 @@ def write_text(count, vocabulary=23, path=Path("text.txt")):
     ids = random.Random(count).choices(range(vocabulary), k=count)
     path.write_text(as_words(ids))
     return ids
+
+
+def write_files_of_the_manual(monkeypatch):
+    """Two exports of one tiny Llama. Its tokenizer knows no English, which is all one id to it."""
+    for name, export in ("model", "custom"), ("small", "custom"), ("float", "plain"):
+        shutil.copy(MODELS / f"llama_{export}.pte", f"{name}.pte")
+    write_tokenizer(95)
+    write_text(600, 95, Path("article.txt"))
+    monkeypatch.setattr("etprof._measure.comparing.compare.HOST_TIME_LIMIT_S", 0)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from etprof._analysis import llm_quality
 from etprof._analysis.accuracy.agreement import Accuracy
 from etprof._analysis.verdicts.intervals import Change
 from etprof._analysis.verdicts.judgement import FAILURES, Evidence, Judgement, SliceChange
@@ -98,6 +99,8 @@ class Comparison:
     #: Both models ran the same inputs from the user, so their outputs should agree.
     real_inputs: bool = False
     replies: Replies | None = None
+    #: For two language models: what the one after predicts, against the one before.
+    text: llm_quality.TextScore | None = None
 
     @property
     def rules(self) -> Rules:
@@ -176,8 +179,11 @@ class Comparison:
     def misses(self) -> list[str]:
         """A sentence for each output that is less accurate than a gate allows."""
         rules = self.rules
-        must_agree = rules.fail_above is not None and self.real_inputs and not rules.outputs_differ
-        is_gated = must_agree or bool(rules.thresholds)
+        is_real = self.real_inputs or self.text is not None
+        must_agree = rules.fail_above is not None and is_real and not rules.outputs_differ
+        is_gated = must_agree or rules.bounds_outputs
+        if self.text and is_gated:
+            return llm_quality.misses(self.text, rules.thresholds, rules.max_perplexity_rise)
         return rules.thresholds.failures(self.accuracy) if self.accuracy and is_gated else []
 
     @property

@@ -36,6 +36,11 @@ class Rules:
     least_pairs: int = 1  #: these run even past the time limit
     outputs_differ: bool = False  #: the models are meant to give other outputs
     limit_is_floor: bool = False  #: see `at_the_floor`
+    max_perplexity_rise: float | None = None  #: percent, for two language models with a text
+
+    @property
+    def bounds_outputs(self) -> bool:
+        return bool(self.thresholds) or self.max_perplexity_rise is not None
 
     @property
     def row_floor(self) -> float:

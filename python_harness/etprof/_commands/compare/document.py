@@ -35,6 +35,7 @@ from etprof._document.judgement import (
     percentage,
     unmatched_table,
 )
+from etprof._document.llm_quality import comparison_blocks
 from etprof._measure.comparing.compare import Place
 from etprof._measure.describe import device_line
 
@@ -47,6 +48,7 @@ def compose(comparison: Comparison, place: Place | None, top: int) -> Document:
     accuracy = comparison.accuracy
     blocks: list[Block] = [
         *_verdicts(comparison),
+        *(comparison_blocks(comparison.text) if comparison.text else ()),
         _slices(comparison, top),
         *map(Note, wording.warnings(comparison)),
         Figures(list(_headline_figures(comparison))),

@@ -8,7 +8,7 @@ from typing import Any
 from etprof._analysis.verdicts.results import Comparison
 from etprof._analysis.verdicts.slices import Slice
 from etprof._commands.compare.document import compose
-from etprof._document import accuracy, formats
+from etprof._document import accuracy, formats, llm_quality
 from etprof._document import comparison as wording
 from etprof._document.judgement import as_json
 from etprof._measure.comparing.compare import Place
@@ -33,6 +33,7 @@ def _json(comparison: Comparison, place: Place | None) -> dict[str, Any]:
         "fail_unclear": rules.fail_unclear,
         "outputs_differ": rules.outputs_differ,
         "bounds": rules.thresholds.to_json(),
+        "max_perplexity_rise": rules.max_perplexity_rise,
         "min_sqnr_db": rules.thresholds.min_sqnr,
     }
     return {
@@ -45,7 +46,7 @@ def _json(comparison: Comparison, place: Place | None) -> dict[str, Any]:
         "floor_percent": rules.floor if comparison.evidence == "floor" else None,
         "row_floor_percent": rules.row_floor if comparison.row_evidence == "floor" else None,
         "ending": comparison.ending,
-        "gate": gate if rules.fail_above is not None or rules.thresholds else None,
+        "gate": gate if rules.fail_above is not None or rules.bounds_outputs else None,
         "device": place and {"name": place.name, **asdict(place.info)},
         "conditions": place and asdict(place.conditions),
         "before": asdict(comparison.before),
@@ -53,6 +54,7 @@ def _json(comparison: Comparison, place: Place | None) -> dict[str, Any]:
         "inputs_differ": comparison.inputs_differ,
         "accuracy": comparison.accuracy and accuracy.as_json(comparison.accuracy),
         "replies": comparison.replies and asdict(comparison.replies),
+        "text": comparison.text and llm_quality.as_json(comparison.text),
         "notes": [*wording.evidence(comparison), *wording.warnings(comparison), *comparison.notes],
         **as_json(comparison.judgement),
         "groups": list(_groups(comparison)) if wording.has_slices(comparison) else [],

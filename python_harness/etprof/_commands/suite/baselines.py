@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from etprof._analysis.llm_quality import TextFigures
 from etprof._analysis.verdicts.rules import Rules
 from etprof._analysis.verdicts.samples import Samples
 from etprof._base.errors import EtprofError
@@ -53,7 +54,8 @@ class Baselines:
         said = " ".join([*sentences, *comparison.notes])
         for flag, key in _KEYS.items():
             said = said.replace(flag, f"`{key}`")
-        return BaselineVerdict(comparison.fails, f"against {comparison.before.name}: {said}")
+        text = TextFigures.of(comparison.text) if comparison.text else None
+        return BaselineVerdict(comparison.fails, f"against {comparison.before.name}: {said}", text)
 
 
 def _rules(baseline: Baseline, side: Side, workload: Workload | Prompted) -> Rules:
@@ -62,6 +64,7 @@ def _rules(baseline: Baseline, side: Side, workload: Workload | Prompted) -> Rul
         fail_unclear=baseline.fail_unclear is not False,
         thresholds=baseline.thresholds,
         outputs_differ=baseline.outputs_differ,
+        max_perplexity_rise=baseline.max_perplexity_rise,
     )
     if isinstance(side, Samples) and has_too_few_processes(workload, side):
         if baseline.fail_above is None and not baseline.fail_unclear:
@@ -79,7 +82,8 @@ def _open(baseline: Baseline, workload: Workload | Prompted) -> Side:
         check_can_decode(workload)
         request = workload.request
         lengths = Lengths(len(request.prompt), request.tokens, request.depth)
-        return load_prompted(baseline.path, baseline.data, None, lengths, request.threads)
+        side = load_prompted(baseline.path, baseline.data, None, lengths, request.threads)
+        return baseline.text.give_to(side, workload) if baseline.text else side
     method = workload.method.name
     if is_model(baseline.path):
         return load_workload(

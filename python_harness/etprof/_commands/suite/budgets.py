@@ -26,6 +26,7 @@ _BUDGETS = {
     "budget_ttft_ms": _Budget("the time to the first token", ("llm",), "ttft_ns"),
     "min_prefill_tokens_per_s": _Budget("the prefill", ("llm",), "prefill_tokens_per_s"),
     "min_decode_tokens_per_s": _Budget("the decode", ("llm",), "decode_tokens_per_s"),
+    "max_perplexity": _Budget("the perplexity", ("text",), "perplexity"),
 }
 
 
@@ -61,6 +62,8 @@ def overruns(result: TestResult) -> Iterator[str]:
                 yield f"{what}, {size(value)}, is over the budget of {limit:g} MiB"
             elif key.endswith("_per_s") and value < limit:
                 yield f"{what}, {token_rate(value)}, is under the minimum of {limit:g} tok/s"
+            elif key.startswith("max_") and value > limit:
+                yield f"{what}, {value:.5g}, is over the limit of {limit:g}"
 
 
 def _matches(name: str, pattern: str) -> bool:

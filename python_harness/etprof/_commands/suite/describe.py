@@ -32,6 +32,8 @@ def _test_lines(test: TestResult, explained: str | None) -> list[str]:
         facts.append(f"budget {test.budget_ms:g} ms")
     if test.llm:
         facts.append(_reply_line(test.llm))
+    if test.text:
+        facts.append(f"perplexity {test.text.perplexity:.4g}")
     if test.memory:
         facts.append(f"peak memory {size(test.memory.peak_bytes)}")
     if test.timing:

@@ -16,7 +16,10 @@ _Percent = Annotated[float, Field(ge=0, le=100)]
 
 THRESHOLDS = ("min_sqnr", "min_cosine", "max_error", "min_top1", "min_top5", "max_kl", "min_metric")
 _FOR_REPLIES = {"budget_ttft_ms", "min_prefill_tokens_per_s", "min_decode_tokens_per_s"}
+_OF_A_TEXT = {"tokenizer", "window"}
 _SWITCHES = ("fail_unclear", "outputs_differ")
+#: These compare a language model's predictions with its baseline's.
+_FOR_PREDICTIONS = {"max_kl", "min_top1", "min_top5", "max_perplexity_rise", "outputs_differ"}
 _FOR_RUNS = {
     "budget_ms",
     "budget_p90_ms",
@@ -26,9 +29,8 @@ _FOR_RUNS = {
     "rtol",
     "atol",
     "metric",
-    "outputs_differ",
     *THRESHOLDS,
-}
+} - _FOR_PREDICTIONS
 
 
 class _Section(BaseModel):
@@ -54,6 +56,7 @@ class BudgetSection(_Section):
     budget_ttft_ms: _Positive | None = None
     min_prefill_tokens_per_s: _Positive | None = None
     min_decode_tokens_per_s: _Positive | None = None
+    max_perplexity: _Positive | None = None
 
     def limits(self) -> dict[str, float]:
         return self.model_dump(include=set(BudgetSection.model_fields), exclude_none=True)
@@ -63,6 +66,9 @@ class LlmSection(_Section):
     prompt_tokens: Annotated[int, Field(ge=1, le=MAX_TOKENS)] | None = None
     generated_tokens: Annotated[int, Field(ge=1, le=MAX_TOKENS)] | None = None
     depth: Annotated[int, Field(ge=0, le=MAX_TOKENS)] = 0
+    text: _Text | None = None
+    tokenizer: _Text | None = None
+    window: Annotated[int, Field(ge=2, le=MAX_TOKENS)] | None = None
 
 
 class TestSection(BudgetSection):
@@ -81,6 +87,7 @@ class TestSection(BudgetSection):
     min_top1: _Percent | None = None
     min_top5: _Percent | None = None
     max_kl: _NotNegative | None = None
+    max_perplexity_rise: _NotNegative | None = None
     metric: _Text | None = None
     min_metric: float | None = None
     runs: Annotated[int, Field(ge=1, le=MAX_RUNS)] | None = None
@@ -104,6 +111,13 @@ class TestSection(BudgetSection):
         given = self.model_fields_set.union(*(own.limits() for own in self.devices.values()))
         if self.llm and (others := given & _FOR_RUNS):
             raise ValueError(f"{min(others)} is for single runs, and does not go with llm")
+        of_a_text = given & {"max_perplexity", "max_perplexity_rise"}
+        if self.llm:
+            of_a_text |= (given & _FOR_PREDICTIONS) | (self.llm.model_fields_set & _OF_A_TEXT)
+        if of_a_text and not (self.llm and self.llm.text):
+            raise ValueError(f"{min(of_a_text)} does nothing without a text under llm; add that")
+        if self.llm and not self.baseline and (idle := given & _FOR_PREDICTIONS):
+            raise ValueError(f"{min(idle)} does nothing without baseline; add that, or remove it")
         needs = dict.fromkeys(("fail_above", "baseline_data", *_SWITCHES), "baseline")
         needs["min_metric"] = "metric"
         for key, needed in (needs | dict.fromkeys(sorted(_FOR_REPLIES), "llm")).items():

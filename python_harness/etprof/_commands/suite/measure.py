@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from etprof._analysis.llm_quality import TextFigures
 from etprof._commands.suite.results import ReplyTiming, SizeTiming, TestResult
 from etprof._commands.suite.suite import SuiteTest
 from etprof._devices.interface import Device
@@ -11,6 +12,7 @@ from etprof._measure.generation import Generator
 from etprof._measure.job import Job
 from etprof._measure.prompted import Prompted
 from etprof._measure.samples import run_samples, sample_names
+from etprof._measure.scoring import score_text
 from etprof._measure.timed_sizes import timed_sizes
 from etprof._measure.timing import Timing
 from etprof._measure.workload import Workload
@@ -69,7 +71,15 @@ def _replies(
     generated = generator.measure(prompted.request, test.plan.timed.min_runs, test.plan.timeout_s)
     result.notes += _record(generator.conditions(), result).caveats(generated.threads)
     result.memory, result.llm = generated.memory, ReplyTiming.of(generated)
-    return generator.profile(generated, test.plan.timeout_s)
+    trace = generator.profile(generated, test.plan.timeout_s)
+    # A comparison with a baseline scores the text too, but only after the budgets are checked.
+    if prompted.text and (not test.baseline or "max_perplexity" in result.budgets):
+        model, threads = prompted.language_model, prompted.request.threads
+        score = score_text(
+            device, model, prompted.text, scratch, threads=threads, timeout_s=test.plan.timeout_s
+        )
+        result.text = TextFigures.of(score)
+    return trace
 
 
 def _record(conditions: Conditions, result: TestResult) -> Conditions:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from etprof._analysis.accuracy.agreement import Agreement
+from etprof._analysis.llm_quality import TextFigures
 from etprof._analysis.stats import median
 from etprof._devices.interface import DeviceInfo
 from etprof._measure.conditions import Conditions
@@ -76,6 +77,7 @@ class TestResult:
     timing: Timing | None = None  #: of the slowest size
     sizes: list[SizeTiming] = field(default_factory=list)  #: if the samples have several
     llm: ReplyTiming | None = None
+    text: TextFigures | None = None
     memory: Memory | None = None
     conditions: Conditions | None = None
     thermal_state: str | None = None  #: just after the runs

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from etprof._analysis.llm_quality import TextFigures
 from etprof._base.console import note, progress
 from etprof._base.errors import EtprofError
 from etprof._base.files import write_atomically
@@ -31,6 +32,7 @@ _SLOWEST_ROWS = 5
 class BaselineVerdict:
     fails: bool
     message: str
+    text: TextFigures | None = None
 
 
 class SuiteRun:
@@ -108,6 +110,7 @@ class SuiteRun:
             if test.baseline:
                 verdict = self._check_baseline(test, device)
                 (result.problems if verdict.fails else result.notes).append(verdict.message)
+                result.text = verdict.text or result.text
             result.status = "failed" if result.problems else "passed"
         except JobError as error:
             result.status = "error"

@@ -14,7 +14,7 @@ from etprof._commands.suite.budgets import Budgets
 from etprof._commands.suite.keys import MAX_TESTS, THRESHOLDS, SuiteFile, TestSection
 from etprof._measure.expected import Expectation, load_expectation
 from etprof._measure.plan import Plan, thorough_plan
-from etprof._measure.prompted import Lengths, Prompted, load_prompted
+from etprof._measure.prompted import Lengths, Prompted, TextChoice, load_prompted
 from etprof._measure.workload import Workload, load_workload
 from etprof._model.bundled import count_cases
 
@@ -27,6 +27,8 @@ class Baseline:
     fail_unclear: bool | None
     outputs_differ: bool
     thresholds: Thresholds  #: for the test's outputs against the baseline model's
+    text: TextChoice | None
+    max_perplexity_rise: float | None
 
 
 @dataclass(frozen=True)
@@ -107,10 +109,14 @@ def _load_test(
     thresholds = Thresholds(metric=metric, **section.model_dump(include=set(THRESHOLDS)))
 
     workload: Workload | Prompted
-    expectation = baseline = None
+    expectation = baseline = text = None
     if llm := section.llm:
         lengths = Lengths(llm.prompt_tokens, llm.generated_tokens, llm.depth)
         workload = load_prompted(model, data, etrecord, lengths, section.threads)
+        if llm.text:
+            tokenizer = locate(llm.tokenizer) if llm.tokenizer else None
+            text = TextChoice(locate(llm.text), tokenizer, llm.window)
+            workload = text.give_to(workload)
     else:
         workload = load_workload(
             model,
@@ -125,7 +131,8 @@ def _load_test(
             expectation = load_expectation(
                 expected, workload, section.rtol, section.atol, thresholds
             )
-    if section.outputs_differ and thresholds and not expected:
+    is_bounded = thresholds or section.max_perplexity_rise is not None
+    if section.outputs_differ and is_bounded and not expected:
         raise EtprofError("outputs_differ goes against a bound on the outputs. Keep one of them.")
     if section.baseline:
         baseline = Baseline(
@@ -135,6 +142,8 @@ def _load_test(
             section.fail_unclear,
             section.outputs_differ,
             Thresholds() if expected else thresholds,
+            text,
+            section.max_perplexity_rise,
         )
     by_device = {pattern: own.limits() for pattern, own in section.devices.items()}
     return SuiteTest(

@@ -1,4 +1,4 @@
-"""Comparing two language models by how fast they reply."""
+"""Comparing two language models by how fast they reply, and by what they predict."""
 
 import random
 from dataclasses import replace
@@ -16,6 +16,7 @@ from etprof._measure.comparing.turns import take_turns
 from etprof._measure.conditions import Conditions
 from etprof._measure.generation import Generated, Generator
 from etprof._measure.prompted import Prompted, with_same_lengths
+from etprof._measure.scoring import score_text
 
 #: In each process, after one that warms the model up.
 _REPEATS = 2
@@ -29,7 +30,10 @@ def check_can_decode(side: Prompted) -> None:
 def compare_replies(
     device: Device, sides: list[Prompted], rules: Rules, time_limit_s: float, scratch: Path
 ) -> tuple[Comparison, Conditions]:
-    """Each model has its own processes, which take turns. Two might not fit in memory together."""
+    """Each model is timed in its own processes, which take turns.
+
+    If the first side has a text, the second model is scored on it against the first.
+    """
     sides = with_same_lengths(*sides)
     generators = [Generator(device, side.language_model, scratch) for side in sides]
     last: dict[int, Generated] = {}
@@ -49,7 +53,12 @@ def compare_replies(
     request = sides[0].request
     replies = Replies(len(request.prompt), request.tokens, request.depth, same)
     comparison = judge(before, after, rules, turns.ending)
-    return replace(comparison, replies=replies), generators[0].conditions()
+    conditions, score = generators[0].conditions(), None
+    # It comes last because it warms the device up.
+    if text := sides[0].text:
+        old, new = (side.language_model for side in sides)
+        score = score_text(device, new, text, scratch, reference=old, threads=request.threads)
+    return replace(comparison, replies=replies, text=score), conditions
 
 
 def _sample(generated: Generated) -> Sample:
