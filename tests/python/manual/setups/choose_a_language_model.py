@@ -1,0 +1,10 @@
+from pathlib import Path
+
+from support.llms import write_files_of_the_manual, write_tokenizer
+
+
+def prepare(request):
+    write_files_of_the_manual(request.getfixturevalue("monkeypatch"))
+    Path("small.pte").rename("chat.pte")
+    Path("chat.tokenizer").mkdir()
+    write_tokenizer(95, folder=Path("chat.tokenizer"))
