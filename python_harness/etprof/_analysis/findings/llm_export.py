@@ -15,7 +15,7 @@ from etprof._analysis.findings.timings import (
 from etprof._analysis.layers.results import Finding
 from etprof._analysis.llm_steps import DECODE, PREFILL, PROBE, read_steps
 from etprof._base.units import size
-from etprof._model.arenas import live_bytes, state_of, tenants_of
+from etprof._model.arenas import lifetimes_of, live_bytes, state_of
 from etprof._model.llm import embedding_tables
 from etprof._model.program import CompiledMethod
 from etprof._model.tensors import FLOATS, TensorInfo
@@ -36,7 +36,7 @@ def context_above_its_use(timings: StepTimings) -> Finding | None:
         return None
     spans, unused = _spans(model, length), 1 - reach / length
     rest = (
-        t for t in tenants_of(model) if not (t.value and t.value.tensor and spans(t.value.tensor))
+        t for t in lifetimes_of(model) if not (t.value and t.value.tensor and spans(t.value.tensor))
     )
     unplanned = (v.tensor.nbytes for v in state_of(model) if v.tensor and not v.allocation)
     memory = model.planned_bytes - max(live_bytes(rest, model)) + sum(unplanned)
