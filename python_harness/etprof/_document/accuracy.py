@@ -101,10 +101,10 @@ def _outputs(accuracy: Accuracy) -> Table:
         rows.append(TableRow(cells, below))
     columns = [
         Column("Output", text=True),
-        Column("Verdict", text=True),
+        Column("Verdict", text=True, minor=bool(accuracy.answers)),
         Column("Top-1", origin=1),
         Column("KL", origin=0),
-        Column("SQNR"),
+        Column("SQNR", minor=len(accuracy.answers) == len(rows)),
         Column("Cosine", minor=True),
         Column("Largest error", minor=True),
         Column("Lowest SQNR on", text=True, minor=True),

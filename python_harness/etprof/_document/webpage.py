@@ -30,9 +30,12 @@ _CHART_ASSETS = (
 #: Longer content is gzipped, and the page's script unpacks it.
 _PACK_ABOVE = 1_000_000
 
+_AMOUNT = re.compile(r"\d[\d.,]* (?:[nµm]?s|[KMG]iB|dB|tok/s)\b")
 _CODE = re.compile(r"`([^`]+)`")
 #: A name may wrap after punctuation that is no part of a number, and between capitalised words.
-_BREAK = re.compile(r"(?<=[_/])(?=\w)|(?<=::)|(?<=[.,])(?=[^\W\d])|(?<=[a-z]{3})(?=[A-Z][a-z]{2})")
+_BREAK = re.compile(
+    r"(?<=[_/])(?=\w)|(?<=::)|(?<=[.,])(?=[^\W\d]\w\w)|(?<=[a-z]{3})(?=[A-Z][a-z]{2})"
+)
 #: A longer word is no real one, and must not widen its table.
 _LONG_WORD = re.compile(r"(\S{22})(?=\S{4})")
 
@@ -66,6 +69,11 @@ def render(document: Document) -> str:
 def _sentence(text: str) -> Markup:
     pieces = enumerate(_CODE.split(printable(text)))
     return Markup().join(Markup("<code>{}</code>").format(p) if n % 2 else p for n, p in pieces)
+
+
+def _headline(text: str) -> Markup:
+    """Large type wraps often, and must not part a number from its unit."""
+    return Markup(_AMOUNT.sub(r'<span class="amount">\g<0></span>', str(_sentence(text))))
 
 
 def _name(text: str) -> Markup:
@@ -114,6 +122,11 @@ def _environment() -> Environment:
     )
     environment.policies["json.dumps_function"] = _to_json
     environment.filters["kind"] = lambda block: type(block).__name__
-    environment.filters |= {"next": next, "sentence": _sentence, "name": _name}
+    environment.filters |= {
+        "next": next,
+        "sentence": _sentence,
+        "headline": _headline,
+        "name": _name,
+    }
     environment.globals["error_bars"] = _error_bars
     return environment

@@ -73,7 +73,7 @@ def test_a_large_matmul_outside_the_delegate_ranks_first_and_no_wrapper_counts_t
     steps = delegate(kernel(GEMM, 20_000), unexplained=5000), op("mm", 74_000, overhead=1000)
     text = rendered(trace_bytes(load(), *[run(*steps)] * 50))
     assert text.splitlines()[1:6] == [
-        "The median recorded run takes 100 µs. The largest part is `mm`, with 74.0%.",
+        "The median recorded run takes 100 µs. The largest part is `mm`, with 74.0 µs (74%).",
         "The time inside delegates is 25.0 µs (25.0%), outside delegates 75.0 µs (75.0%).",
         "",
         "50 runs: 5.00 ms in total, 100 µs per run",
@@ -136,7 +136,7 @@ def test_what_could_mislead_gets_a_note(rendered, runs, capture, note):
 def test_one_preempted_run_makes_no_operator_the_slowest(rendered):
     usual, preempted = (run(op("add", 1000 + extra), op("mul", 1100)) for extra in (0, 90_000))
     text = rendered(trace_bytes(*[usual] * 5, preempted, *[usual] * 4))
-    assert "The largest part is `mul`, with 52.4%." in text
+    assert "The largest part is `mul`, with 1.10 µs (52%)." in text
     rows = ranked_lists(text)["Operators by self time"]
     assert [[*row[1:3], row[-1]] for row in rows[:2]] == [
         ["1.10 µs", "1.10 µs", "mul.out"],

@@ -97,8 +97,8 @@ def _answer(inspection: Inspection, methods: Sequence[MethodSummary]) -> Verdict
         largest = peak.tensors[0]
         where = f" in `{clip(largest.layer)}`" if largest.layer and largest.role != "state" else ""
         details.append(
-            f"At its peak {size(peak.bytes)} is in use. The largest tensor then is "
-            f"`{clip(largest.name)}`{where}, with {size(largest.bytes)}."
+            f"At its peak {size(peak.bytes)} is in use. The largest tensor then, of "
+            f"{size(largest.bytes)}, belongs to `{clip(largest.name)}`{where}."
         )
     return Verdict(f"`{clip(method.name)}` needs {planned}, beside {weights}.", details=details)
 
@@ -243,27 +243,35 @@ def _peak(method: MethodSummary, peak: Peak, top: int) -> Panel:
     ]
     where = f" at instruction {peak.instruction:,} ({clip(peak.operator)})" if peak.operator else ""
     share = percent(peak.bytes / (method.planned_bytes or 1))
-    rows = [_lifetime(tensor, peak, end + 1) for tensor in _state_as_one(peak.tensors, top)]
-    columns = [Column("Size"), Column("Tensor", text=True), Column("Alive", text=True)]
     return Panel(
         "The peak of the planned memory",
         [
             Paragraph(f"{size(peak.bytes)} is in use{where}: {share} of the plan."),
             *([Chart("Instruction", "bytes", series)] if end else []),
-            Table([*columns, Column("Instructions", minor=True)], rows, shown=top),
+            _lifetimes(peak, end + 1, top),
         ],
         hint="Each bar runs from the method's first instruction to its last",
     )
 
 
-def _state_as_one(tensors: Sequence[PlannedTensor], top: int) -> Sequence[PlannedTensor]:
-    """A cache of many buffers, which all live alike, would fill a list that is cut."""
-    state = [tensor for tensor in tensors if tensor.role == "state"]
-    if not top or len(tensors) <= top or len(state) < 2:
-        return tensors
-    total = sum(tensor.bytes for tensor in state)
-    whole = replace(state[0], name=plural(len(state), "buffer"), tensor=None, bytes=total)
-    return sorted([whole, *(t for t in tensors if t.role != "state")], key=lambda t: -t.bytes)
+def _lifetimes(peak: Peak, instructions: int, top: int) -> Table:
+    columns = [
+        Column("Size"),
+        Column("Tensor", text=True),
+        Column("Alive", text=True),
+        Column("Instructions", minor=True),
+    ]
+    rows = [(tensor, _lifetime(tensor, peak, instructions)) for tensor in peak.tensors]
+    state = [(tensor, row) for tensor, row in rows if tensor.role == "state"]
+    # A cache of many buffers, which all live alike, would fill the rows that are shown.
+    if 0 < top < len(rows) and len(state) > 1:
+        total = sum(tensor.bytes for tensor, _ in state)
+        whole = replace(state[0][0], name=plural(len(state), "buffer"), tensor=None, bytes=total)
+        buffers = Table(columns, [row for _, row in state])
+        summed = replace(_lifetime(whole, peak, instructions), opens=[buffers])
+        rows = [(whole, summed), *(each for each in rows if each[0].role != "state")]
+        rows.sort(key=lambda each: -each[0].bytes)
+    return Table(columns, [row for _, row in rows], shown=top)
 
 
 def _lifetime(tensor: PlannedTensor, peak: Peak, instructions: int) -> TableRow:

@@ -1,7 +1,7 @@
 """What a report says first: how long a run takes, and where most of that time goes."""
 
 from etprof._analysis.layers.results import ROOT, UNPLACED
-from etprof._base.units import percent, plural, shares
+from etprof._base.units import plural, shares
 from etprof._document.blocks import Block, Verdict
 from etprof._document.report import ranking
 from etprof._document.report.content import View
@@ -43,7 +43,7 @@ def _slowest(view: View) -> str:
     else:
         line = ranking.operator_lines(view)[0]
         what, usual_ns = f"The largest part is `{clip(line.label)}`", line.usual_ns
-    return f"{what}, with {percent(usual_ns / view.usual_ns)}."
+    return f"{what}, with {view.time(usual_ns)} ({usual_ns / view.usual_ns:.0%})."
 
 
 def _delegates(view: View) -> str:

@@ -78,7 +78,7 @@ class Plot {
     this.range = [start, start + width];
     this.label.value = this.rangeText(...this.range);
     this.pans[0].classList.toggle("idle", start <= low);
-    this.pans[1].classList.toggle("idle", start >= high - width);
+    this.pans[1].classList.toggle("idle", start >= high - width * 1.000001);
     this.chart.setScale("x", { min: start, max: start + width });
   }
 
