@@ -5,8 +5,8 @@ set(running
   src/profiling/contents.cpp
   src/profiling/context.cpp
   src/profiling/etdump_writer.cpp
+  src/profiling/journal.cpp
   src/profiling/method_profile.cpp
-  src/profiling/profiler.cpp
   src/profiling/recorder.cpp
   src/profiling/run.cpp
   src/profiling/run_queues.cpp
@@ -19,7 +19,7 @@ set(running
   src/model/model.cpp
   src/model/thread_pool.cpp
   src/model/value.cpp)
-# What runs once for each load or failure, and so is compiled for size.
+# What runs once for each load, failure or change of the switch, and so is compiled for size.
 set(loading
   src/base/atomic_file.cpp
   src/base/constant_memory.cpp
@@ -28,6 +28,8 @@ set(loading
   src/base/runtime.cpp
   src/base/system.cpp
   src/base/text.cpp
+  src/profiling/model_quotas.cpp
+  src/profiling/profiler.cpp
   src/profiling/tracer_probe.cpp
   src/model/backend_options.cpp
   src/model/data_files.cpp

@@ -2,6 +2,11 @@ add_library(etprof SHARED generated/bindings.cpp convert.cpp errors.cpp frame.cp
                           on_load.cpp profiler.cpp runtime.cpp)
 target_include_directories(etprof PRIVATE .)
 target_link_libraries(etprof PRIVATE etprof_core etprof_executorch)
+# No run passes through these, so they are compiled for size.
+if(NOT ETPROF_SANITIZE)
+  set_source_files_properties(errors.cpp on_load.cpp profiler.cpp runtime.cpp
+                              PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+endif()
 
 # Java looks for this resource on its class path, under one name on every desktop.
 set_target_properties(etprof PROPERTIES SUFFIX .so INSTALL_RPATH "$ORIGIN"

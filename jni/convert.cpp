@@ -15,6 +15,12 @@ jsize array_length(size_t length) {
   return static_cast<jsize>(length);
 }
 
+jlong long_at(JNIEnv* env, jlongArray array, size_t index) {
+  jlong value = 0;
+  env->GetLongArrayRegion(array, static_cast<jsize>(index), 1, &value);
+  return value;
+}
+
 jbyteArray from_bytes(JNIEnv* env, const void* data, size_t size) {
   const jsize length = array_length(size);
   jbyteArray array = checked(env->NewByteArray(length));

@@ -28,6 +28,8 @@ class LocalRef {
 // Throws if a Java array cannot be that long.
 jsize array_length(size_t length);
 
+jlong long_at(JNIEnv* env, jlongArray array, size_t index);
+
 jbyteArray from_bytes(JNIEnv* env, const void* data, size_t size);
 
 std::string to_text(JNIEnv* env, jbyteArray text);

@@ -121,17 +121,14 @@ Slot describe(const ValueInfo& value) {
   return slot;
 }
 
-Slot Frame::read(jsize place) const {
-  Slot slot;
-  env_->GetLongArrayRegion(slots_, place * kSlotSize, kSlotSize, slot.data());
-  return slot;
-}
-
 void Frame::give_input(Call& call, jsize place) const {
-  const Slot slot = read(place);
+  const Slot& slot = entries_[place].slot;
   const auto index = static_cast<size_t>(place);
   switch (slot[kSlotKind]) {
     case kKindTensor: {
+      if (has(slot, kFlagInline)) {
+        return call.set_input(index, tensor_in(slot, entries_[place].inline_data));
+      }
       const LocalRef object(env_, env_->GetObjectArrayElement(objects_, place));
       const Memory memory(env_, object.get(), has(slot, kFlagDirect), Memory::kRead);
       return call.set_input(index, tensor_in(slot, memory.data()));
@@ -153,7 +150,7 @@ void Frame::give_input(Call& call, jsize place) const {
 }
 
 void Frame::receive_output(const Call& call, size_t index, jsize place) const {
-  Slot slot = read(place);
+  Slot& slot = entries_[place].slot;
   if (has(slot, kFlagRequested)) {
     hand_over(call.output(index), slot, place);
   } else if (slot[kSlotKind] == kKindTensor) {
@@ -171,6 +168,8 @@ void Frame::fill(const TensorView& output, size_t index, const Slot& slot, jsize
                     shape_text(output) + ", but the tensor for it has " + shape_text(target) +
                     ". Give one of that shape, or call forward().");
   }
+  if (has(slot, kFlagInline))
+    return copy_tensor(output, entries_[place].inline_data, target.dim_order);
   if (output.nbytes == 0) return;
   const LocalRef object(env_, env_->GetObjectArrayElement(objects_, place));
   const Memory memory(env_, object.get(), has(slot, kFlagDirect), Memory::kWrite);
@@ -186,9 +185,16 @@ void Frame::hand_over(const Value& output, Slot& slot, jsize place) const {
   slot[kSlotKind] = static_cast<jlong>(kind_of(output));
   if (const auto* tensor = std::get_if<TensorView>(&output)) {
     put_tensor(slot, tensor->dtype, tensor->shape, tensor->rank);
+    slot[kSlotBits] = static_cast<jlong>(tensor->nbytes);
+    const uint8_t* order =
+        has(slot, kFlagChannelsLast) ? channels_last_order(tensor->rank) : nullptr;
+    if (has(slot, kFlagInline) && tensor->nbytes <= kInlineBytes) {
+      return copy_tensor(*tensor, entries_[place].inline_data, order);
+    }
+    slot[kSlotFlags] &= ~kFlagInline;
     const LocalRef array(env_, checked(new_array(env_, slot[kSlotPrimitive], tensor->nbytes)));
     if (tensor->nbytes > 0) {
-      copy_tensor(*tensor, Memory(env_, array.get(), false, Memory::kWrite).data());
+      copy_tensor(*tensor, Memory(env_, array.get(), false, Memory::kWrite).data(), order);
     }
     env_->SetObjectArrayElement(objects_, place, array.get());
   } else if (const auto* text = std::get_if<std::string_view>(&output)) {
@@ -200,7 +206,6 @@ void Frame::hand_over(const Value& output, Slot& slot, jsize place) const {
   } else if (const auto* truth = std::get_if<bool>(&output)) {
     slot[kSlotBits] = *truth;
   }
-  env_->SetLongArrayRegion(slots_, place * kSlotSize, kSlotSize, slot.data());
 }
 
 }  // namespace etprof::jni

@@ -19,8 +19,10 @@ Slot describe(const ValueInfo& value);
 // Java has checked that each slot describes its object truly.
 class Frame {
  public:
-  Frame(JNIEnv* env, jlongArray slots, jobjectArray objects)
-      : env_(env), slots_(slots), objects_(objects) {}
+  Frame(JNIEnv* env, jlong address, jobjectArray objects)
+      : env_(env),
+        entries_(reinterpret_cast<Entry*>(static_cast<uintptr_t>(address))),
+        objects_(objects) {}
 
   // Gives the call the input at the same place in the frame.
   void give_input(Call& call, jsize place) const;
@@ -29,12 +31,16 @@ class Frame {
   void receive_output(const Call& call, size_t index, jsize place) const;
 
  private:
-  Slot read(jsize place) const;
+  struct Entry {
+    Slot slot;
+    char inline_data[kInlineBytes];
+  };
+
   void fill(const TensorView& output, size_t index, const Slot& slot, jsize place) const;
   void hand_over(const Value& output, Slot& slot, jsize place) const;
 
   JNIEnv* env_;
-  jlongArray slots_;
+  Entry* entries_;
   jobjectArray objects_;
 };
 

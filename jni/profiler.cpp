@@ -9,6 +9,8 @@ namespace {
 
 using Handle = std::optional<profiler::Batch>;
 
+const profiler::Batch& batch_at(jlong handle) { return **reinterpret_cast<Handle*>(handle); }
+
 jbyteArray trace_or_null(JNIEnv* env, const std::vector<uint8_t>& trace) {
   return trace.empty() ? nullptr : from_bytes(env, trace.data(), trace.size());
 }
@@ -17,7 +19,8 @@ jbyteArray trace_or_null(JNIEnv* env, const std::vector<uint8_t>& trace) {
 
 void natives::enable(JNIEnv*, jboolean operators, jboolean shapes, jlong capture_bytes,
                      jdouble sample_rate, jlong max_runs, jlong max_bytes, jlong duration_nanos,
-                     jlong slower_than_nanos, const std::vector<std::string>& models,
+                     jlong slower_than_nanos, const std::string& journal_path,
+                     const std::string& process_id, const std::vector<std::string>& models,
                      const std::vector<std::string>& label_keys,
                      const std::vector<std::string>& label_values) {
   profiler::Options options;
@@ -29,11 +32,24 @@ void natives::enable(JNIEnv*, jboolean operators, jboolean shapes, jlong capture
   options.max_total_bytes = max_bytes;
   options.duration_ns = duration_nanos;
   options.slower_than_ns = slower_than_nanos;
+  options.journal_path = journal_path;
+  options.model_quotas = !journal_path.empty();
+  options.device_clocks = journal_path.empty();
+  options.process_id = process_id;
   options.models = models;
   for (size_t i = 0; i < label_keys.size(); ++i) {
     options.labels.emplace_back(label_keys[i], label_values[i]);
   }
   profiler::enable(options);
+}
+
+void natives::allow_runs(JNIEnv* env, const std::vector<std::string>& fingerprints, jlongArray runs,
+                         jlong runs_of_others) {
+  profiler::RunsByModel allowed;
+  for (size_t i = 0; i < fingerprints.size(); ++i) {
+    allowed.emplace_back(fingerprints[i], long_at(env, runs, i));
+  }
+  profiler::allow_runs(allowed, runs_of_others);
 }
 
 void natives::disable(JNIEnv*) { profiler::disable(); }
@@ -72,7 +88,17 @@ jlong natives::detach(JNIEnv* env, jlongArray numbers) {
 }
 
 jbyteArray natives::encode_batch(JNIEnv* env, jlong batch, jlong max_runs) {
-  return trace_or_null(env, (*reinterpret_cast<Handle*>(batch))->encode(max_runs));
+  return trace_or_null(env, batch_at(batch).encode(max_runs));
+}
+
+std::vector<std::string> natives::batch_models(JNIEnv*, jlong batch) {
+  std::vector<std::string> fingerprints;
+  for (const auto& model : batch_at(batch).runs_by_model()) fingerprints.push_back(model.first);
+  return fingerprints;
+}
+
+jlong natives::batch_runs_of_model(JNIEnv*, jlong batch, jint model) {
+  return batch_at(batch).runs_by_model()[static_cast<size_t>(model)].second;
 }
 
 void natives::free_batch(JNIEnv*, jlong batch) { delete reinterpret_cast<Handle*>(batch); }

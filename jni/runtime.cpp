@@ -14,6 +14,10 @@ std::vector<std::string> natives::registered_backends(JNIEnv*) {
   return etprof::registered_backends();
 }
 
+std::vector<std::string> natives::versions(JNIEnv*) {
+  return {library_version(), executorch_version()};
+}
+
 std::vector<std::string> natives::recent_log(JNIEnv*) { return etprof::recent_log(); }
 
 jint natives::desktop_descriptor_number(JNIEnv* env, jobject file) {

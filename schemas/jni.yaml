@@ -122,8 +122,8 @@ constants:
       BATCH_SIZE: 2
 
   - doc: >-
-      Places in a slot, which describes one value. BITS holds a scalar, or a tensor's size in bytes.
-      SHAPE is the first of MAX_RANK sizes.
+      Places in a slot of int64, which describes one value. BITS holds a scalar, or a tensor's size
+      in bytes. SHAPE is the first of MAX_RANK sizes. In a frame, INLINE_BYTES follow each slot.
     values:
       SLOT_KIND: 0
       SLOT_FLAGS: 1
@@ -133,17 +133,20 @@ constants:
       SLOT_RANK: 5
       SLOT_SHAPE: 6
       SLOT_SIZE: 22
+      INLINE_BYTES: 512
 
   - doc: >-
       Bits of SLOT_FLAGS. A DIRECT tensor's object is a buffer, not an array. A REQUESTED output
       comes back in the slot, and in a new array of SLOT_PRIMITIVE. A ROWS tensor has rank 2, and
-      takes only some rows of an output; the first row's number follows its shape.
+      takes only some rows of an output; the first row's number follows its shape. An INLINE
+      tensor has no object: its data follows its slot.
     values:
       FLAG_CHANNELS_LAST: 1
       FLAG_DYNAMIC: 2
       FLAG_DIRECT: 4
       FLAG_REQUESTED: 8
       FLAG_ROWS: 16
+      FLAG_INLINE: 32
 
   - doc: What a Java array is made of.
     values:
@@ -160,7 +163,7 @@ methods:
     doc: >-
       Loads from the buffer if it is not null, else from the descriptor if there is one, else from
       the path in name. Returns the model's address. shareState is 1, 0, or -1 to leave it to the
-      file. The last three arrays are parallel.
+      file. The last four arrays are parallel.
     parameters:
       name: string
       buffer: object
@@ -173,6 +176,7 @@ methods:
       shareState: int
       optionBackends: string[]
       optionKeys: string[]
+      optionKinds: long[]
       optionValues: long[]
     returns: long
   freeModel:
@@ -198,12 +202,27 @@ methods:
     doc: Loads a method now.
     parameters: {model: long, method: int}
   run:
-    doc: Runs a method. There is a slot and an object for each input, then for each output.
-    parameters: {model: long, method: int, inputCount: int, slots: "long[]", objects: "object[]"}
+    doc: >-
+      Runs a method. The frame at that address has a slot, and objects has an entry, for each input
+      and then for each output. Unless tag is null, it and the position replace the thread's.
+    parameters:
+      model: long
+      method: int
+      inputCount: int
+      frame: long
+      objects: object[]
+      tag: byte[]
+      position: long
+  addressOf:
+    doc: Returns the address of a direct buffer.
+    parameters: {buffer: object}
+    returns: long
 
   # The capture: jni/profiler.cpp
   enable:
-    doc: Starts a new capture. The last two arrays are parallel.
+    doc: >-
+      Starts a new capture. The last two arrays are parallel. One with a journal is a server's: it
+      has a quota for each model, and leaves out the device's clocks.
     parameters:
       operators: boolean
       shapes: boolean
@@ -213,9 +232,14 @@ methods:
       maxBytes: long
       durationNanos: long
       slowerThanNanos: long
+      journalPath: string
+      processId: string
       models: string[]
       labelKeys: string[]
       labelValues: string[]
+  allowRuns:
+    doc: Says how many runs of each model, and of any other, the capture may record.
+    parameters: {fingerprints: "string[]", runs: "long[]", runsOfOthers: long}
   disable:
     doc: Stops recording.
   isEnabled:
@@ -240,6 +264,14 @@ methods:
     doc: Returns a batch as a trace of at most that many inferences. The batch stays as it is.
     parameters: {batch: long, maxRuns: long}
     returns: byte[]
+  batchModels:
+    doc: Returns the fingerprints of the models that were timed in a batch.
+    parameters: {batch: long}
+    returns: string[]
+  batchRunsOfModel:
+    doc: Returns how many runs were recorded of the model at that place in batchModels.
+    parameters: {batch: long, model: int}
+    returns: long
   freeBatch:
     doc: Frees a batch, unless it is 0. Its handle must not be used again.
     parameters: {batch: long}
@@ -262,6 +294,9 @@ methods:
     returns: string[]
   registeredBackends:
     doc: Returns the backends that are linked in.
+    returns: string[]
+  versions:
+    doc: Returns the version of this library, then that of ExecuTorch.
     returns: string[]
   recentLog:
     doc: Returns the last lines of native log.

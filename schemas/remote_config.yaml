@@ -42,14 +42,14 @@ keys:
     default: "100"
     min: 1
     max: 1000000
-    description: A device stops after keeping this many inferences.
+    description: A device keeps at most this many inferences of each model.
   max_bytes:
     key: etprof_max_bytes
     type: integer
     default: "4194304"
     min: 65536
     max: 1073741824
-    description: A device stops after this many bytes of gzipped traces.
+    description: A device sends at most this many bytes of gzipped traces for each model.
   duration_s:
     key: etprof_duration_s
     type: integer

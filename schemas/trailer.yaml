@@ -18,6 +18,33 @@ limits:
   shape_numbers: 256
   name_bytes: 65536
 
+# The journal is a mapped file in which both recorders note the runs under way, so that the next
+# launch can report those that never ended. It stays on the device. It is an array of slots, of which
+# the first is the header. Names that end in _at are offsets in bytes. Numbers are little-endian.
+journal:
+  slots: 128
+  slot_bytes: 1024
+  # The header: a random int64, an int64 that counts the runs recorded, and an int32 that is 1 once
+  # the slots are no longer to be believed.
+  id_at: 0
+  recorded_at: 8
+  closed_at: 16
+  # A slot: its state as an int32, which is 0 while it is free, and the phone's state as two int8.
+  state_at: 0
+  state_claimed: 1
+  state_run: 2
+  state_generation: 3
+  thermal_status_at: 4
+  battery_saver_at: 5
+  # An int64 by which the C++ recorder knows that the slot still describes its next run.
+  writer_at: 8
+  # An int32 count, or -1 for no shapes. Then as int32, for each input, -1 or its rank and sizes.
+  shapes_at: 16
+  shape_numbers: 96
+  # An int32 size. Then in UTF-8 the model, fingerprint, method and tag, with a NUL between them.
+  text_at: 404
+  name_bytes: 224
+
 capture:
   capture_id:
     type: text

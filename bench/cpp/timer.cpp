@@ -7,12 +7,15 @@
 //   module, etdumpgen, clock_only   Like off, on ExecuTorch's Module with that tracer.
 //   pair_off, pair_on, pair_module, pair_clock_only   The same on two threads, each with a model
 //                         of its own, in elapsed time.
+//   noting                Like off, for noting a run's start and end in a journal, and no more.
+//   clock                 Like off, for one reading of CLOCK_MONOTONIC, as System.nanoTime() is.
 //   copy                  Like off, for one memcpy of as many bytes as the inputs and outputs have.
 //   bytes                 Bytes per event in a file of N runs: ours, then ETDumpGen's.
 //   save                  Writes ETDumpGen's file of N runs to the path on the next line.
 //   writer                See measure_writer_stall().
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
 #include <future>
 #include <iostream>
 #include <map>
@@ -47,6 +50,35 @@ class PlainCopy {
   std::vector<char> from_, to_;
 };
 
+class Noting {
+ public:
+  Noting() : journal_(empty_journal()) {
+    std::remove(path_.c_str());
+    source_.origin = {"model.pte", "0123456789abcdef", "forward", 1};
+  }
+
+  void run() {
+    internal::Journal::end(journal_.begin(source_));
+    journal_.count_recorded_run();
+  }
+
+ private:
+  const std::string& empty_journal() {
+    namespace keys = internal::trailer;
+    const std::string zeros(keys::kJournalSlots * keys::kJournalSlotBytes, '\0');
+    internal::write_atomically(path_, zeros.data(), zeros.size());
+    return path_;
+  }
+
+  const std::string path_ = std::filesystem::temp_directory_path() / internal::random_id();
+  internal::Journal journal_;
+  internal::RunSource source_;
+};
+
+struct Clock {
+  void run() { internal::monotonic_ns(); }
+};
+
 class Timer {
  public:
   explicit Timer(Workload workload) : workload_(std::move(workload)), ours_(workload_) {}
@@ -56,6 +88,8 @@ class Timer {
     if (command == "enable_runs") return {start_capture(profiler::Level::kRuns)};
     if (command == "bytes") return bytes_per_event(count);
     if (command == "save") return {save_etdumpgen_file(count)};
+    if (command == "noting") return {cpu_ns_per_run(noting_ ? *noting_ : noting_.emplace(), count)};
+    if (command == "clock") return {cpu_ns_per_run(clock_, count)};
     if (command == "copy") {
       return {cpu_ns_per_run(copy_ ? *copy_ : copy_.emplace(ours_.info()), count)};
     }
@@ -137,6 +171,8 @@ class Timer {
   OurModel ours_;
   std::optional<OurModel> second_;
   std::optional<PlainCopy> copy_;
+  std::optional<Noting> noting_;
+  Clock clock_;
   std::map<std::pair<std::string, int>, Peer> peers_;
 };
 

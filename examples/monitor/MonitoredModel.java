@@ -1,4 +1,3 @@
-import dev.etprof.monitor.Generation;
 import dev.etprof.monitor.Monitor;
 import dev.etprof.monitor.MonitorOptions;
 import dev.etprof.monitor.Probe;
@@ -28,12 +27,12 @@ public final class MonitoredModel {
 
   /** Probes and shapes are made once, so this adds no allocation to the run. */
   static EValue[] runWithoutAllocation(Probe probe, Module module, long[] shape, EValue[] in) {
-    long start = probe.start();
+    long start = probe.start(shape);
     try {
       EValue[] out = module.forward(in);
       probe.stop(start, shape);
       return out;
-    } catch (RuntimeException e) {
+    } catch (Throwable e) {
       probe.fail(start, shape);
       throw e;
     }
@@ -44,22 +43,22 @@ public final class MonitoredModel {
   }
 
   static void chat(Probe probe, LlmModule llm, String prompt, StringBuilder answer) {
-    try (Generation reply = probe.generation()) {
-      llm.generate(
-          prompt,
-          new LlmCallback() {
-            @Override
-            public void onResult(String piece) {
-              reply.token();
-              answer.append(piece);
-            }
+    probe.generate(
+        reply ->
+            llm.generate(
+                prompt,
+                new LlmCallback() {
+                  @Override
+                  public void onResult(String piece) {
+                    reply.token();
+                    answer.append(piece);
+                  }
 
-            @Override
-            public void onStats(String json) {
-              reply.stats(json);
-            }
-          });
-    }
+                  @Override
+                  public void onStats(String json) {
+                    reply.stats(json);
+                  }
+                }));
   }
 
   /** In an app, these two come from org.pytorch.executorch.extension.llm. */

@@ -3,6 +3,7 @@ import dev.etprof.firebase.FirebaseProfiling;
 import dev.etprof.remote.Limits;
 import dev.etprof.spool.HttpsUploader;
 import dev.etprof.spool.Spool;
+import dev.etprof.spool.UploadService;
 import dev.etprof.spool.Uploader;
 import java.io.File;
 import java.io.IOException;
@@ -25,6 +26,11 @@ public abstract class ShippedApp extends Application implements HttpsUploader.Ur
   void startWithLimits(Uploader uploader) {
     Limits limits = new Limits().withMaxSampleRate(0.1).withMaxBytesPerDay(1 << 20);
     FirebaseProfiling.start(this, uploader, limits);
+  }
+
+  /** In place of the line in onCreate, to upload in the background and on Wi-Fi. */
+  void startWithJobScheduler() {
+    FirebaseProfiling.start(this, UploadService.schedule(this, new HttpsUploader(this)));
   }
 
   /** A spool also serves captures that the app makes itself. */

@@ -28,6 +28,7 @@ MODEL = HERE.parents[1] / "tests" / "models" / "similarity.pte"
 JAVA = Path(os.environ["JAVA_HOME"], "bin", "java") if "JAVA_HOME" in os.environ else "java"
 LONG_ROWS = {"1.0": 768, "2.0": 2048}
 ROUNDS, QUICK_RUNS = 10, 49
+NOTHING_WAITS = "traces waiting: 0"
 
 
 class App:
@@ -92,13 +93,13 @@ class Walkthrough:
         with self.launch("1.0") as app:
             app.wait_for("answered 503")
             self.bucket.is_down = False
-            app.wait_for("(0 waiting")
+            app.wait_for(NOTHING_WAITS)
         check(self.bucket.traces(), "the next launch fails once more, retries and succeeds")
 
     def gather_the_fleet(self, app):
         app.ask("fetch")
         app.work(LONG_ROWS["2.0"])
-        app.wait_for("(0 waiting")
+        app.wait_for(NOTHING_WAITS)
         traces = list(map(etprof.read, self.bucket.traces()))
         for version in LONG_ROWS:
             own = [trace for trace in traces if trace.capture.labels["app_version"] == version]
@@ -148,15 +149,15 @@ class Walkthrough:
         expiry = datetime.strptime(values["etprof_expires_at"], "%Y-%m-%dT%H:%M:%S%z")
         time.sleep(max(0, expiry.timestamp() - time.time()) + 0.5)
         check(app.ask("run 2 1").startswith("off"), "the expiry alone stops it")
-        app.wait_for("off: the request has expired (0 waiting")
+        app.wait_for("off: the request has expired")
         self.check_silent(app)
         check(len(self.firebase.requests) == requests, "and that took no fetch")
 
     def check_silent(self, app):
-        app.wait_for("(0 waiting")
+        app.wait_for(NOTHING_WAITS)
         before = self.bucket.traces()
         app.ask(f"run {LONG_ROWS['1.0']} 2")
-        app.wait_for("(0 waiting")
+        app.wait_for(NOTHING_WAITS)
         check(self.bucket.traces() == before, "slow runs are no longer uploaded")
 
 

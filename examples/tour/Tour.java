@@ -43,12 +43,16 @@ public class Tour {
   }
 
   private static void loadInOtherWays(String path) throws IOException {
+    BackendOptionsMap sideBySide =
+        new BackendOptionsMap()
+            .setInt("XnnpackBackend", "workspace_sharing_mode", 0)
+            .setBoolean("XnnpackBackend", "weight_cache_enabled", false);
     LoadOptions options =
         LoadOptions.builder()
             .name("add.pte")
             .numThreads(2)
-            .backendOptions(
-                new BackendOptionsMap().setInt("XnnpackBackend", "workspace_sharing_mode", 0))
+            .tensorOrder(LoadOptions.TensorOrder.AS_EXPORTED)
+            .backendOptions(sideBySide)
             .build();
     try (FileInputStream file = new FileInputStream(path)) {
       long size = file.getChannel().size();
@@ -95,13 +99,8 @@ public class Tour {
   private static void tagRuns(Module module) {
     EValue one = EValue.from(Tensor.ones(new long[] {2, 2}, DType.FLOAT));
     EValue[] inputs = {one, one};
-    ETDump.setTag("prefill");
-    module.forward(inputs);
-    ETDump.setTag("decode");
-    ETDump.setPosition(100); // optional: how many tokens the model has seen
-    module.forward(inputs);
-    ETDump.setTag(null);
-    ETDump.setPosition(-1);
+    module.tagged("prefill").forward(inputs);
+    module.tagged("decode").atPosition(100).forward(inputs); // the model has seen 100 tokens
   }
 
   private static void keepOnlySlowRuns() {

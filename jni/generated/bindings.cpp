@@ -99,6 +99,7 @@ jlong JNICALL enter_load_model(
     jint share_state,
     jobjectArray option_backends,
     jobjectArray option_keys,
+    jlongArray option_kinds,
     jlongArray option_values) noexcept {
   try {
     return natives::load_model(
@@ -114,6 +115,7 @@ jlong JNICALL enter_load_model(
         share_state,
         jni::to_texts(env, option_backends),
         jni::to_texts(env, option_keys),
+        option_kinds,
         option_values);
   } catch (...) {
     jni::throw_in_java(env);
@@ -192,18 +194,34 @@ void JNICALL enter_run(
     jlong model,
     jint method,
     jint input_count,
-    jlongArray slots,
-    jobjectArray objects) noexcept {
+    jlong frame,
+    jobjectArray objects,
+    jbyteArray tag,
+    jlong position) noexcept {
   try {
     return natives::run(
         env,
         model,
         method,
         input_count,
-        slots,
-        objects);
+        frame,
+        objects,
+        tag,
+        position);
   } catch (...) {
     jni::throw_in_java(env);
+  }
+}
+
+jlong JNICALL enter_address_of(
+    JNIEnv* env,
+    jclass,
+    jobject buffer) noexcept {
+  try {
+    return natives::address_of(env, buffer);
+  } catch (...) {
+    jni::throw_in_java(env);
+    return {};
   }
 }
 
@@ -218,6 +236,8 @@ void JNICALL enter_enable(
     jlong max_bytes,
     jlong duration_nanos,
     jlong slower_than_nanos,
+    jbyteArray journal_path,
+    jbyteArray process_id,
     jobjectArray models,
     jobjectArray label_keys,
     jobjectArray label_values) noexcept {
@@ -232,9 +252,28 @@ void JNICALL enter_enable(
         max_bytes,
         duration_nanos,
         slower_than_nanos,
+        jni::to_text(env, journal_path),
+        jni::to_text(env, process_id),
         jni::to_texts(env, models),
         jni::to_texts(env, label_keys),
         jni::to_texts(env, label_values));
+  } catch (...) {
+    jni::throw_in_java(env);
+  }
+}
+
+void JNICALL enter_allow_runs(
+    JNIEnv* env,
+    jclass,
+    jobjectArray fingerprints,
+    jlongArray runs,
+    jlong runs_of_others) noexcept {
+  try {
+    return natives::allow_runs(
+        env,
+        jni::to_texts(env, fingerprints),
+        runs,
+        runs_of_others);
   } catch (...) {
     jni::throw_in_java(env);
   }
@@ -305,6 +344,28 @@ jbyteArray JNICALL enter_encode_batch(
     jlong max_runs) noexcept {
   try {
     return natives::encode_batch(env, batch, max_runs);
+  } catch (...) {
+    jni::throw_in_java(env);
+    return {};
+  }
+}
+
+jobjectArray JNICALL enter_batch_models(JNIEnv* env, jclass, jlong batch) noexcept {
+  try {
+    return jni::from_texts(env, natives::batch_models(env, batch));
+  } catch (...) {
+    jni::throw_in_java(env);
+    return {};
+  }
+}
+
+jlong JNICALL enter_batch_runs_of_model(
+    JNIEnv* env,
+    jclass,
+    jlong batch,
+    jint model) noexcept {
+  try {
+    return natives::batch_runs_of_model(env, batch, model);
   } catch (...) {
     jni::throw_in_java(env);
     return {};
@@ -385,6 +446,15 @@ jobjectArray JNICALL enter_registered_backends(JNIEnv* env, jclass) noexcept {
   }
 }
 
+jobjectArray JNICALL enter_versions(JNIEnv* env, jclass) noexcept {
+  try {
+    return jni::from_texts(env, natives::versions(env));
+  } catch (...) {
+    jni::throw_in_java(env);
+    return {};
+  }
+}
+
 jobjectArray JNICALL enter_recent_log(JNIEnv* env, jclass) noexcept {
   try {
     return jni::from_texts(env, natives::recent_log(env));
@@ -413,15 +483,17 @@ JNINativeMethod bind(const char* name, const char* descriptor, Function* entry) 
 
 bool register_natives(JNIEnv* env, jclass java_class) {
   const JNINativeMethod methods[] = {
-      jni::bind("loadModelUtf8", "([BLjava/lang/Object;IJJ[[BIII[[B[[B[J)J", enter_load_model),
+      jni::bind("loadModelUtf8", "([BLjava/lang/Object;IJJ[[BIII[[B[[B[J[J)J", enter_load_model),
       jni::bind("freeModel", "(J)V", enter_free_model),
       jni::bind("threadCount", "(J)I", enter_thread_count),
       jni::bind("methodNamesUtf8", "(J)[[B", enter_method_names),
       jni::bind("methodBackendsUtf8", "(JI)[[B", enter_method_backends),
       jni::bind("describeValues", "(JIZ)[J", enter_describe_values),
       jni::bind("loadMethod", "(JI)V", enter_load_method),
-      jni::bind("run", "(JII[J[Ljava/lang/Object;)V", enter_run),
-      jni::bind("enableUtf8", "(ZZJDJJJJ[[B[[B[[B)V", enter_enable),
+      jni::bind("run", "(JIIJ[Ljava/lang/Object;[BJ)V", enter_run),
+      jni::bind("addressOf", "(Ljava/lang/Object;)J", enter_address_of),
+      jni::bind("enableUtf8", "(ZZJDJJJJ[B[B[[B[[B[[B)V", enter_enable),
+      jni::bind("allowRunsUtf8", "([[B[JJ)V", enter_allow_runs),
       jni::bind("disable", "()V", enter_disable),
       jni::bind("isEnabled", "()Z", enter_is_enabled),
       jni::bind("clear", "()V", enter_clear),
@@ -429,6 +501,8 @@ bool register_natives(JNIEnv* env, jclass java_class) {
       jni::bind("serialize", "()[B", enter_serialize),
       jni::bind("detach", "([J)J", enter_detach),
       jni::bind("encodeBatch", "(JJ)[B", enter_encode_batch),
+      jni::bind("batchModelsUtf8", "(J)[[B", enter_batch_models),
+      jni::bind("batchRunsOfModel", "(JI)J", enter_batch_runs_of_model),
       jni::bind("freeBatch", "(J)V", enter_free_batch),
       jni::bind("setTagUtf8", "([B)V", enter_set_tag),
       jni::bind("setPosition", "(J)V", enter_set_position),
@@ -436,6 +510,7 @@ bool register_natives(JNIEnv* env, jclass java_class) {
       jni::bind("writeUtf8", "([B)V", enter_write),
       jni::bind("registeredOperatorsUtf8", "()[[B", enter_registered_operators),
       jni::bind("registeredBackendsUtf8", "()[[B", enter_registered_backends),
+      jni::bind("versionsUtf8", "()[[B", enter_versions),
       jni::bind("recentLogUtf8", "()[[B", enter_recent_log),
       jni::bind("desktopDescriptorNumber", "(Ljava/lang/Object;)I", enter_desktop_descriptor_number),
   };

@@ -8,7 +8,7 @@
 
 namespace etprof::jni {
 
-inline constexpr char kBuild[] = "0.1.0+240adff06c23";
+inline constexpr char kBuild[] = "0.1.0+6fc625ab9a6d";
 inline constexpr char kClassName[] = "org/pytorch/executorch/NativeBindings";
 
 // Element types.
@@ -108,8 +108,8 @@ inline constexpr jint kBatchRunsKept = 0;
 inline constexpr jint kBatchRunsDropped = 1;
 inline constexpr jint kBatchSize = 2;
 
-// Places in a slot, which describes one value. BITS holds a scalar, or a tensor's size in bytes.
-// SHAPE is the first of MAX_RANK sizes.
+// Places in a slot of int64, which describes one value. BITS holds a scalar, or a tensor's size in
+// bytes. SHAPE is the first of MAX_RANK sizes. In a frame, INLINE_BYTES follow each slot.
 inline constexpr jint kSlotKind = 0;
 inline constexpr jint kSlotFlags = 1;
 inline constexpr jint kSlotDtype = 2;
@@ -118,15 +118,18 @@ inline constexpr jint kSlotBits = 4;
 inline constexpr jint kSlotRank = 5;
 inline constexpr jint kSlotShape = 6;
 inline constexpr jint kSlotSize = 22;
+inline constexpr jint kInlineBytes = 512;
 
 // Bits of SLOT_FLAGS. A DIRECT tensor's object is a buffer, not an array. A REQUESTED output comes
 // back in the slot, and in a new array of SLOT_PRIMITIVE. A ROWS tensor has rank 2, and takes only
-// some rows of an output; the first row's number follows its shape.
+// some rows of an output; the first row's number follows its shape. An INLINE tensor has no object:
+// its data follows its slot.
 inline constexpr jint kFlagChannelsLast = 1;
 inline constexpr jint kFlagDynamic = 2;
 inline constexpr jint kFlagDirect = 4;
 inline constexpr jint kFlagRequested = 8;
 inline constexpr jint kFlagRows = 16;
+inline constexpr jint kFlagInline = 32;
 
 // What a Java array is made of.
 inline constexpr jint kPrimitiveByte = 0;
@@ -145,7 +148,7 @@ namespace natives {
 
 // Loads from the buffer if it is not null, else from the descriptor if there is one, else from the
 // path in name. Returns the model's address. shareState is 1, 0, or -1 to leave it to the file. The
-// last three arrays are parallel.
+// last four arrays are parallel.
 jlong load_model(
     JNIEnv* env,
     const std::string& name,
@@ -159,6 +162,7 @@ jlong load_model(
     jint share_state,
     const std::vector<std::string>& option_backends,
     const std::vector<std::string>& option_keys,
+    jlongArray option_kinds,
     jlongArray option_values);
 
 // Frees a model, once, while no other call uses it.
@@ -189,16 +193,23 @@ void load_method(
     jlong model,
     jint method);
 
-// Runs a method. There is a slot and an object for each input, then for each output.
+// Runs a method. The frame at that address has a slot, and objects has an entry, for each input and
+// then for each output. Unless tag is null, it and the position replace the thread's.
 void run(
     JNIEnv* env,
     jlong model,
     jint method,
     jint input_count,
-    jlongArray slots,
-    jobjectArray objects);
+    jlong frame,
+    jobjectArray objects,
+    jbyteArray tag,
+    jlong position);
 
-// Starts a new capture. The last two arrays are parallel.
+// Returns the address of a direct buffer.
+jlong address_of(JNIEnv* env, jobject buffer);
+
+// Starts a new capture. The last two arrays are parallel. One with a journal is a server's: it has
+// a quota for each model, and leaves out the device's clocks.
 void enable(
     JNIEnv* env,
     jboolean operators,
@@ -209,9 +220,18 @@ void enable(
     jlong max_bytes,
     jlong duration_nanos,
     jlong slower_than_nanos,
+    const std::string& journal_path,
+    const std::string& process_id,
     const std::vector<std::string>& models,
     const std::vector<std::string>& label_keys,
     const std::vector<std::string>& label_values);
+
+// Says how many runs of each model, and of any other, the capture may record.
+void allow_runs(
+    JNIEnv* env,
+    const std::vector<std::string>& fingerprints,
+    jlongArray runs,
+    jlong runs_of_others);
 
 // Stops recording.
 void disable(JNIEnv* env);
@@ -237,6 +257,15 @@ jbyteArray encode_batch(
     JNIEnv* env,
     jlong batch,
     jlong max_runs);
+
+// Returns the fingerprints of the models that were timed in a batch.
+std::vector<std::string> batch_models(JNIEnv* env, jlong batch);
+
+// Returns how many runs were recorded of the model at that place in batchModels.
+jlong batch_runs_of_model(
+    JNIEnv* env,
+    jlong batch,
+    jint model);
 
 // Frees a batch, unless it is 0. Its handle must not be used again.
 void free_batch(JNIEnv* env, jlong batch);
@@ -265,6 +294,9 @@ std::vector<std::string> registered_operators(JNIEnv* env);
 
 // Returns the backends that are linked in.
 std::vector<std::string> registered_backends(JNIEnv* env);
+
+// Returns the version of this library, then that of ExecuTorch.
+std::vector<std::string> versions(JNIEnv* env);
 
 // Returns the last lines of native log.
 std::vector<std::string> recent_log(JNIEnv* env);

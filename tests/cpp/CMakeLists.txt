@@ -4,8 +4,11 @@ set(models "${PROJECT_SOURCE_DIR}/tests/models")
 # Each suite is a file, and a process of its own under ctest.
 set(suites concurrency)
 if(NOT ETPROF_SANITIZE STREQUAL "thread")  # The others give it nothing to find.
-  list(APPEND suites atomic_file backend_events capture context files inputs lifetime out_of_memory
-                     pacing sampling text thread_pool tracer_swap values)
+  list(APPEND suites atomic_file backend_events capture context files inputs journal lifetime
+                     out_of_memory pacing sampling shared_reads text thread_pool tracer_swap values)
+endif()
+if(NOT ETPROF_SANITIZE)  # A thread that it freezes may hold a lock of the sanitizer's allocator.
+  list(APPEND suites side_by_side)
 endif()
 list(TRANSFORM suites APPEND _test.cpp OUTPUT_VARIABLE sources)
 

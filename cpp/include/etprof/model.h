@@ -47,7 +47,7 @@ using Source = std::variant<PathSource, BufferSource, DescriptorSource>;
 struct BackendOption {
   std::string backend;
   std::string key;
-  int32_t value;
+  std::variant<int32_t, bool> value;
 };
 
 struct LoadOptions {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -46,7 +47,18 @@ struct Options {
   std::vector<std::string> models;
   // For the trailer. `library_version` and `executorch_version` are added unless given.
   std::vector<std::pair<std::string, std::string>> labels;
+  // The trailer's `process_id`; empty makes one up for the process.
+  std::string process_id;
+  // Whether the trace gives the clocks that count from the device's boot.
+  bool device_clocks = true;
+  // A journal (schemas/trailer.yaml) in which to note each run's start and end; empty for none.
+  std::string journal_path;
+  // Whether each model records only the runs that allow_runs() gives it, which is none at first.
+  bool model_quotas = false;
 };
+
+// Pairs of a model's fingerprint and a number of runs.
+using RunsByModel = std::vector<std::pair<std::string, int64_t>>;
 
 enum class Limit : int32_t { kNone = 0, kMaxRuns = 1, kDuration = 2, kMaxTotalBytes = 3 };
 
@@ -75,6 +87,10 @@ bool can_trace();
 // of range and kNotSupported unless can_trace(); the capture is then left as it was.
 void enable(const Options& options = {});
 
+// Says how many runs of each model the capture may record, counting those since it was last
+// emptied. A model that has used its runs is not timed, until a later call gives it more.
+void allow_runs(const RunsByModel& runs, int64_t runs_of_others);
+
 // Stops recording. The capture stays readable until the next enable() or clear().
 void disable();
 
@@ -94,6 +110,9 @@ void set_tag(std::string_view tag) noexcept;
 // negative number is unknown.
 void set_position(int64_t position) noexcept;
 
+// Calls `run` with this tag and position in place of the calling thread's own.
+void with_tag(std::string_view tag, int64_t position, const std::function<void()>& run);
+
 // For the later runs of all threads: Android's thermal status, and 0 or 1. -1 is unknown.
 void set_phone_state(int32_t thermal_status, int32_t battery_saver) noexcept;
 
@@ -111,6 +130,8 @@ class Batch {
   // Inferences, as Status counts them.
   int64_t runs() const;
   int64_t dropped() const;
+  // With model quotas: the runs recorded, kept or dropped, of each model that was timed.
+  const RunsByModel& runs_by_model() const { return runs_by_model_; }
 
   // A trace file with at most `max_runs` inferences, the rarest first; it counts the others as
   // dropped. With no run at all it is still a trace, of counts.
@@ -119,11 +140,14 @@ class Batch {
  private:
   friend std::optional<Batch> detach();
   Batch(std::shared_ptr<const internal::Capture> capture,
-        std::shared_ptr<const internal::Contents> contents)
-      : capture_(std::move(capture)), contents_(std::move(contents)) {}
+        std::shared_ptr<const internal::Contents> contents, RunsByModel runs_by_model)
+      : capture_(std::move(capture)),
+        contents_(std::move(contents)),
+        runs_by_model_(std::move(runs_by_model)) {}
 
   std::shared_ptr<const internal::Capture> capture_;
   std::shared_ptr<const internal::Contents> contents_;
+  RunsByModel runs_by_model_;
 };
 
 // Empties the capture into a batch while recording goes on: each run is counted in exactly one

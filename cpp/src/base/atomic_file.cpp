@@ -1,6 +1,9 @@
 #include "base/atomic_file.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <cerrno>
@@ -8,6 +11,7 @@
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 
 #include "base/system.h"
 #include "base/text.h"
@@ -55,6 +59,25 @@ bool write_all(int fd, const char* data, size_t size) {
   return true;
 }
 
+// Deletes what killed writers left. One that is alive holds a lock on its file, or has only just
+// created it.
+void delete_abandoned(const std::string& folder) {
+  DIR* listing = ::opendir(folder.empty() ? "." : folder.c_str());
+  if (!listing) return;
+  while (const dirent* entry = ::readdir(listing)) {
+    if (::fnmatch(".etprof-????????????????.tmp", entry->d_name, 0) != 0) continue;
+    const Descriptor file(
+        ::openat(::dirfd(listing), entry->d_name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+    struct stat info;
+    if (::fstat(file.get(), &info) == 0 &&
+        (info.st_size > 0 || std::time(nullptr) - info.st_mtime > 60) &&
+        ::flock(file.get(), LOCK_EX | LOCK_NB) == 0) {
+      ::unlinkat(::dirfd(listing), entry->d_name, 0);
+    }
+  }
+  ::closedir(listing);
+}
+
 }  // namespace
 
 void write_atomically(const std::string& path, const void* data, size_t size) {
@@ -66,14 +89,17 @@ void write_atomically(const std::string& path, const void* data, size_t size) {
   const auto create = [&] {
     return ::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   };
+  delete_abandoned(folder);
   int fd = create();
   if (fd < 0 && errno == ENOENT && create_parent(target)) fd = create();
   if (fd < 0) cannot_write(path, errno_text());
 
-  Descriptor file(fd);
+  // The file stays open until it has its name, because closing it would end the lock.
+  const Descriptor file(fd);
+  ::flock(fd, LOCK_EX | LOCK_NB);
   // Without fsync, a power cut could leave the new name on an empty file.
   if (!write_all(fd, static_cast<const char*>(data), size) || ::fsync(fd) != 0 ||
-      ::close(file.release()) != 0 || ::rename(temporary.c_str(), target.c_str()) != 0) {
+      ::rename(temporary.c_str(), target.c_str()) != 0) {
     const std::string cause = errno_text();
     ::unlink(temporary.c_str());
     cannot_write(path, cause);

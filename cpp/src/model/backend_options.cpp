@@ -22,7 +22,7 @@ BackendOptions::BackendOptions(const std::vector<BackendOption>& options) {
     check_option_name("key", option.key);
     auto& stored = by_backend_[option.backend].emplace_back();
     option.key.copy(stored.key, option.key.size());
-    stored.value = option.value;
+    std::visit([&](auto value) { stored.value = value; }, option.value);
   }
   for (auto& [backend, stored] : by_backend_) {
     if (map_.set_options(backend.c_str(), {stored.data(), stored.size()}) !=

@@ -17,9 +17,14 @@ constexpr int64_t kFileOverhead = 320;
 trailer::Capture settings_of(const profiler::Options& options) {
   static const std::string& process_id = *new std::string(random_id());
   trailer::Capture settings;
-  settings.process_id = process_id;
+  settings.process_id = options.process_id.empty() ? process_id : options.process_id;
   settings.recording_id = random_id();
   settings.wall_clock_ns = wall_clock_ns() - timeline_ns();
+  if (options.device_clocks) {
+    settings.monotonic_ns = at_timeline_zero(monotonic_ns);
+    settings.boottime_ns = at_timeline_zero(uptime_ns);
+  }
+  settings.reports_deaths = !options.journal_path.empty();
   settings.level = options.level == profiler::Level::kRuns ? "runs" : "operators";
   settings.sample_rate = options.sample_rate;
   settings.slower_than_ns = options.slower_than_ns;
@@ -46,6 +51,8 @@ Capture::Capture(int64_t number, profiler::Options options)
       settings_(settings_of(options_)),
       room_(options_.max_bytes - kFileOverhead -
             static_cast<int64_t>(write_trailer(settings_, {}).size())),
+      journal_(options_.journal_path.empty() ? nullptr
+                                             : std::make_unique<Journal>(options_.journal_path)),
       contents_(std::make_shared<Contents>(room_)),
       clock_shift_(settings_.wall_clock_ns) {}
 
@@ -55,6 +62,17 @@ bool Capture::wants(const Origin& origin) const {
   };
   return options_.models.empty() ||
          std::any_of(options_.models.begin(), options_.models.end(), names_it);
+}
+
+ModelQuota* Capture::quota_of(const Origin& origin) {
+  if (!options_.model_quotas) return nullptr;
+  const std::lock_guard lock(mutex_);
+  return &quotas_.of(origin.fingerprint);
+}
+
+void Capture::allow_runs(const profiler::RunsByModel& runs, int64_t runs_of_others) {
+  const std::lock_guard lock(mutex_);
+  quotas_.allow(runs, runs_of_others);
 }
 
 bool Capture::check_recording() {
@@ -71,15 +89,22 @@ void Capture::end(Limit limit) {
 }
 
 // Counts a run against the limits. Runs on other threads may have used them up since it started.
-bool Capture::admit(RunKind kind, int64_t bytes) {
-  if (full_) return false;
+bool Capture::admit(RunKind kind, int64_t bytes, ModelQuota* quota) {
+  if (full_ || (quota && quota->left <= 0)) return false;
   if (options_.max_total_bytes > 0 && bytes > options_.max_total_bytes - bytes_recorded_) {
     full_ = true;
     end(Limit::kMaxTotalBytes);
     return false;
   }
   bytes_recorded_ += bytes;
-  if (kind == RunKind::kInference && ++runs_recorded_ == options_.max_runs) {
+  if (kind == RunKind::kLoad) return true;
+  if (quota) {
+    --quota->left;
+    ++quota->recorded;
+    quota->was_timed = true;
+  }
+  if (journal_) journal_->count_recorded_run();
+  if (++runs_recorded_ == options_.max_runs) {
     full_ = true;
     end(Limit::kMaxRuns);
   }
@@ -91,6 +116,7 @@ void Capture::count(RunSource& source, const Outcome& outcome) noexcept {
   {
     const std::lock_guard lock(mutex_);
     if (full_) return;
+    if (source.quota) source.quota->was_timed = true;
     contents_->count(source, outcome);
     to_free = contents_->trim();
   }
@@ -107,7 +133,7 @@ void Capture::add(RunSource& source, RunKind kind, const Outcome& outcome, Run::
   {
     const std::lock_guard lock(mutex_);
     const bool costs = run && options_.max_total_bytes > 0;
-    if (!admit(kind, costs ? contents_->queues().cost(*run->layout) : 0)) return;
+    if (!admit(kind, costs ? contents_->queues().cost(*run->layout) : 0, source.quota)) return;
     if (run) run->facts.clock_shift_ms = clock_shift_.ms_at(run->facts.end.ns);
     if (kind == RunKind::kInference) {
       ContextEntry* context = contents_->count(source, outcome);
@@ -134,6 +160,7 @@ void Capture::clear() {
   auto other = std::make_shared<Contents>(room_);  // Before the lock, to be freed after it.
   const std::lock_guard lock(mutex_);
   contents_.swap(other);
+  quotas_.take_counts();
 }
 
 const char* Capture::read_status(profiler::Status& status) {
@@ -168,10 +195,11 @@ std::vector<uint8_t> Capture::serialize() {
   return encode_trace(settings_, std::move(snapshot));
 }
 
-std::shared_ptr<const Contents> Capture::detach() {
+std::shared_ptr<const Contents> Capture::detach(profiler::RunsByModel& runs_by_model) {
   auto other = std::make_shared<Contents>(room_);
   const std::lock_guard lock(mutex_);
   if (!contents_->has_timed()) return nullptr;
+  runs_by_model = quotas_.take_counts();
   contents_.swap(other);
   return other;
 }

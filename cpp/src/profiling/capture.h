@@ -9,6 +9,7 @@
 
 #include "etprof/profiler.h"
 #include "profiling/contents.h"
+#include "profiling/journal.h"
 
 namespace etprof::internal {
 
@@ -23,6 +24,12 @@ class Capture {
   const profiler::Options& options() const { return options_; }
   const trailer::Capture& settings() const { return settings_; }
   bool wants(const Origin& origin) const;
+  // Null if the options name none.
+  Journal* journal() const { return journal_.get(); }
+
+  // Null unless the options ask for model quotas. Throws std::bad_alloc.
+  ModelQuota* quota_of(const Origin& origin);
+  void allow_runs(const profiler::RunsByModel& runs, int64_t runs_of_others);
 
   // Ends the recording if its duration is over, and says whether it still records.
   bool check_recording();
@@ -41,10 +48,10 @@ class Capture {
   const char* read_status(profiler::Status& status);
   std::vector<uint8_t> serialize();
   // Empties the capture and gives what it held, or null if no inference was timed.
-  std::shared_ptr<const Contents> detach();
+  std::shared_ptr<const Contents> detach(profiler::RunsByModel& runs_by_model);
 
  private:
-  bool admit(RunKind kind, int64_t bytes);
+  bool admit(RunKind kind, int64_t bytes, ModelQuota* quota);
   void end(profiler::Limit limit);
 
   const int64_t number_;
@@ -53,6 +60,7 @@ class Capture {
   // The keys of the trailer that never change, and what they leave of max_bytes.
   const trailer::Capture settings_;
   const int64_t room_;
+  const std::unique_ptr<Journal> journal_;
 
   // Held by the one reader that has runs pinned. Inference never takes it.
   std::mutex reader_mutex_;
@@ -60,6 +68,7 @@ class Capture {
   // Replaced when the capture is emptied; a reader keeps the old one alive.
   std::shared_ptr<Contents> contents_;
   ClockShift clock_shift_;
+  ModelQuotas quotas_;
   int64_t runs_recorded_ = 0;
   int64_t bytes_recorded_ = 0;
   profiler::Limit ended_by_ = profiler::Limit::kNone;

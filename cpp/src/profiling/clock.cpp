@@ -3,6 +3,7 @@
 #include <executorch/runtime/platform/platform.h>
 #include <time.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #if defined(__x86_64__)
@@ -31,6 +32,18 @@ int64_t uptime_ns() {
 #else
   return read_clock(CLOCK_MONOTONIC);
 #endif
+}
+
+int64_t monotonic_ns() { return read_clock(CLOCK_MONOTONIC); }
+
+int64_t at_timeline_zero(int64_t (*clock)()) {
+  // A pause between the two readings makes the difference smaller, so the largest is the truest.
+  int64_t zero = INT64_MIN;
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    const int64_t reading = clock();
+    zero = std::max(zero, reading - static_cast<int64_t>(timeline_ns()));
+  }
+  return zero;
 }
 
 int64_t thread_cpu_ns() { return read_clock(CLOCK_THREAD_CPUTIME_ID); }

@@ -12,6 +12,10 @@ uint64_t timeline_ns();
 int64_t wall_clock_ns();
 // Never goes back, and counts time asleep.
 int64_t uptime_ns();
+// Never goes back, and stands still during sleep.
+int64_t monotonic_ns();
+// What that clock would have read at the timeline's zero, had the device not slept since.
+int64_t at_timeline_zero(int64_t (*clock)());
 // A system call.
 int64_t thread_cpu_ns();
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "profiling/context.h"
+#include "profiling/model_quotas.h"
 #include "profiling/run_queues.h"
 
 namespace etprof::internal {
@@ -36,9 +37,18 @@ struct MethodEntry {
 
 // Describes a loaded method's next run, and caches the entries that its last run was counted in.
 struct RunSource {
+  void circumstances_changed() {
+    context = nullptr;
+    description = 0;
+  }
+
   Origin origin;
-  // Whoever changes these resets `context`.
   Circumstances circumstances;
+  // Null unless the capture has a quota for each model.
+  ModelQuota* quota = nullptr;
+  // The journal's number for this origin with these circumstances, and its last slot; or 0.
+  int64_t description = 0;
+  int32_t journal_slot = 0;
   // The pointers hold for the contents of this number.
   int64_t contents_number = 0;
   MethodEntry* method = nullptr;

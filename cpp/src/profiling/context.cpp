@@ -5,6 +5,7 @@
 #include <iterator>
 #include <new>
 
+#include "base/scope_exit.h"
 #include "base/text.h"
 #include "etprof/profiler.h"
 
@@ -127,6 +128,14 @@ void profiler::set_tag(std::string_view tag) noexcept {
 
 void profiler::set_position(int64_t position) noexcept {
   internal::caller_marks().position = std::max<int64_t>(position, -1);
+}
+
+void profiler::with_tag(std::string_view tag, int64_t position, const std::function<void()>& run) {
+  const internal::CallerMarks own = internal::caller_marks();
+  const internal::ScopeExit restore([&] { internal::caller_marks() = own; });
+  set_tag(tag);
+  set_position(position);
+  run();
 }
 
 void profiler::set_phone_state(int32_t thermal_status, int32_t battery_saver) noexcept {

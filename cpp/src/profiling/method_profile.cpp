@@ -57,21 +57,36 @@ et::Error MethodProfile::execute_sampled(et::Method& method) {
   });
 }
 
-bool MethodProfile::is_chosen() {
+// Says whether a capture is recording and has room for this model's runs.
+bool MethodProfile::follow_capture() {
   // The switch may have flipped since skips() read it, and "off" equals the number of no capture.
   const int64_t number = recording_capture.load(std::memory_order_relaxed);
   if (number == 0) return false;
   if (number != capture_number_) {
-    capture_ = current_capture();
+    auto capture = current_capture();
+    const bool is_wanted = capture->wants(source_.origin);
+    try {
+      source_.quota = is_wanted ? capture->quota_of(source_.origin) : nullptr;
+    } catch (const std::bad_alloc&) {
+      return false;
+    }
+    capture_ = std::move(capture);
     capture_number_ = capture_->number();
-    runs_to_skip_ = capture_->wants(source_.origin) ? draw_gap() : UINT64_MAX;
+    journal_ = is_wanted ? capture_->journal() : nullptr;
+    runs_to_note_ = is_wanted ? draw_gap() : UINT64_MAX;
+    runs_to_skip_ = journal_ ? 0 : runs_to_note_;
   }
-  if (runs_to_skip_ > 0) {
-    --runs_to_skip_;
+  return !source_.quota || source_.quota->left.load(std::memory_order_relaxed) > 0;
+}
+
+bool MethodProfile::is_sampled() {
+  uint64_t& gap = journal_ ? runs_to_note_ : runs_to_skip_;
+  if (gap > 0) {
+    --gap;
     return false;
   }
-  runs_to_skip_ = draw_gap();
-  return capture_->check_recording();
+  gap = draw_gap();
+  return true;
 }
 
 // How many runs pass before the next sampled one. Drawing that gap, which is geometric, equals a
@@ -96,18 +111,31 @@ bool MethodProfile::prepare_recorder(RunKind kind) {
 }
 
 et::Error MethodProfile::sample(RunKind kind, int64_t sequence, bool with_events, Work work) {
-  if (!is_chosen()) return work(nullptr);
+  if (!follow_capture()) return work(nullptr);
+  if (is_sampled()) {
+    return capture_->check_recording() ? record(kind, sequence, with_events, work) : work(nullptr);
+  }
+  if (!journal_) return work(nullptr);
+  char* const slot = note_start(kind, with_events);
+  const ScopeExit note_end([&] { Journal::end(slot); });
+  return work(nullptr);
+}
+
+// Gives the run's slot in the journal, or null.
+char* MethodProfile::note_start(RunKind kind, bool with_events) {
+  if (kind != RunKind::kInference) return nullptr;
+  // The inputs of a run that was refused are not in the method.
+  note_circumstances(capture_->options().shapes && with_events, caller_marks().tag());
+  return journal_ && with_events ? journal_->begin(source_) : nullptr;
+}
+
+et::Error MethodProfile::record(RunKind kind, int64_t sequence, bool with_events, Work work) {
   const profiler::Options& options = capture_->options();
   const bool wants_events = with_events && options.level == profiler::Level::kOperators;
   const bool traced = wants_events && prepare_recorder(kind);
   RunFacts facts{};
-  facts.position = -1;
-  if (kind == RunKind::kInference) {
-    // The inputs of a run that was refused are not in the method.
-    const CallerMarks& marks = caller_marks();
-    note_circumstances(options.shapes && with_events, marks.tag());
-    if (options.shapes) facts.position = marks.position;
-  }
+  facts.position = kind == RunKind::kInference && options.shapes ? caller_marks().position : -1;
+  char* const slot = note_start(kind, with_events);
 
   // When only slow runs are kept, any run may be the slow one, so all need their CPU time.
   const bool reads_cpu = with_events && (last_duration_ns_ >= kShortestRunWithCpuTime ||
@@ -117,12 +145,16 @@ et::Error MethodProfile::sample(RunKind kind, int64_t sequence, bool with_events
   if (traced) {
     recorder_.begin(kind, options.max_bytes);
     {
-      const ScopeExit end([&] { recorder_.end(); });
+      const ScopeExit end([&] {
+        recorder_.end();
+        Journal::end(slot);
+      });
       error = work(&recorder_);
     }
     facts.start = recorder_.started();
     facts.end = recorder_.ended();
   } else {
+    const ScopeExit end([&] { Journal::end(slot); });
     facts.start.ticks = facts.start.ns = timeline_ns();
     error = work(nullptr);
     facts.end.ticks = facts.end.ns = timeline_ns();
@@ -167,9 +199,9 @@ void MethodProfile::note_circumstances(bool with_shapes, std::string_view tag) {
     known.tag = tag;
     known.shapes.resize(numbers);
     known.state = state;
-    source_.context = nullptr;
+    source_.circumstances_changed();
   }
-  if (numbers > 0 && note_shapes()) source_.context = nullptr;
+  if (numbers > 0 && note_shapes()) source_.circumstances_changed();
 }
 
 // Says whether they differ from the last run's. A tensor's rank never changes.
@@ -205,7 +237,7 @@ const std::shared_ptr<const Layout>& MethodProfile::whole_run_layout(RunKind kin
     // The one event is what ExecuTorch's outermost would have been.
     const EventKey key{et::kUnsetChainId, et::kUnsetDebugHandle, -1, 0, Naming::kName, false};
     std::string name = kind == RunKind::kLoad ? "Program::load_method" : "Method::execute";
-    whole_run_layout_ = freeze({kind, {{key, 0, 0, 0, nullptr}}, name + '\0'});
+    whole_run_layout_ = freeze({kind, {{key, 0, 0, 0, false, nullptr}}, name + '\0'});
   }
   return whole_run_layout_;
 }

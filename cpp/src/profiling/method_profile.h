@@ -46,18 +46,25 @@ class MethodProfile {
 
   et::Error execute_sampled(et::Method& method);
   et::Error sample(RunKind kind, int64_t sequence, bool with_events, Work work);
-  bool is_chosen();
+  bool follow_capture();
+  bool is_sampled();
   uint64_t draw_gap();
+  et::Error record(RunKind kind, int64_t sequence, bool with_events, Work work);
   bool prepare_recorder(RunKind kind);
   void note_circumstances(bool with_shapes, std::string_view tag);
   bool note_shapes();
+  char* note_start(RunKind kind, bool with_events);
   Run::Ptr copy_run(RunKind kind, const RunFacts& facts, const Times* times, bool from_recorder);
   const std::shared_ptr<const Layout>& whole_run_layout(RunKind kind);
 
   int64_t runs_ = 0;
   int64_t capture_number_ = 0;
   uint64_t runs_to_skip_ = 0;
+  // Takes the place of `runs_to_skip_` under a journal, which must see the skipped runs too.
+  uint64_t runs_to_note_ = 0;
   std::shared_ptr<Capture> capture_;
+  // The capture's, or null if it has none or does not want this model.
+  Journal* journal_ = nullptr;
   uint64_t random_state_;
   // Of the last inference that was timed.
   int64_t last_duration_ns_ = INT64_MAX;

@@ -96,6 +96,10 @@ void enable(const Options& options) {
   if (old) old->close();
 }
 
+void allow_runs(const RunsByModel& runs, int64_t runs_of_others) {
+  if (const auto capture = current_capture()) capture->allow_runs(runs, runs_of_others);
+}
+
 void disable() {
   // A duration that is already over is what ended the recording, not this call.
   if (is_enabled()) internal::recording_capture = 0;
@@ -147,9 +151,10 @@ std::vector<uint8_t> Batch::encode(int64_t max_runs) const {
 
 std::optional<Batch> detach() {
   auto capture = current_capture();
-  auto contents = capture ? capture->detach() : nullptr;
+  RunsByModel runs_by_model;
+  auto contents = capture ? capture->detach(runs_by_model) : nullptr;
   if (!contents) return {};
-  return Batch(std::move(capture), std::move(contents));
+  return Batch(std::move(capture), std::move(contents), std::move(runs_by_model));
 }
 
 }  // namespace profiler

@@ -84,6 +84,7 @@ void Recorder::close_open_events() {
       --after_parent;
     }
     times_[i].end = after_parent > 0 ? times_[after_parent - 1].end : ended_.ticks;
+    if (times_[i].start == kTimedByKernel) start_without_kernel(i);
   }
 }
 
@@ -109,10 +110,10 @@ inline size_t Recorder::add(const EventKey& key, const char* name) {
   return add_unexpected(key, name);
 }
 
-inline et::EventTracerEntry Recorder::open(size_t index) {
+inline et::EventTracerEntry Recorder::open(size_t index, bool wraps_kernel) {
   if (index == kIgnored) return {};
   const uint32_t depth = depth_++;
-  times_[index] = {counter_.read(), 0};
+  times_[index] = {wraps_kernel ? kTimedByKernel : counter_.read(), 0};
   return make_entry(index, depth);
 }
 
@@ -125,7 +126,7 @@ et::EventTracerEntry Recorder::start_profiling(const char* name, et::ChainID cha
                              static_cast<int32_t>(debug_handle_) == event.key.instruction &&
                              depth_ == event.key.depth && counter_.is_inline(),
                          true)) {
-      return open(size_++);
+      return open(size_++, event.wraps_kernel);
     }
   }
   return start_by_content(name, chain, instruction);
@@ -147,8 +148,30 @@ inline size_t Recorder::close(const et::EventTracerEntry& entry) {
   if (!recording_ || index >= size_ || times_[index].end != 0) return kIgnored;
   ++finished_;
   depth_ = std::min(depth_, static_cast<uint32_t>(entry.chain_id));
-  times_[index].end = counter_.read();
+  Times& times = times_[index];
+  if (times.start != kTimedByKernel) {
+    times.end = counter_.read();
+  } else if (__builtin_expect(!drafting_ && size_ == index + 2 && times_[index + 1].end != 0,
+                              true)) {
+    // By field, since a wide load would stall on the kernel's end, which was just stored.
+    times.start = static_cast<volatile uint64_t&>(times_[index + 1].start);
+    times.end = static_cast<volatile uint64_t&>(times_[index + 1].end);
+  } else {
+    times.end = counter_.read();
+    start_without_kernel(index);
+  }
   return index;
+}
+
+// For an OPERATOR_CALL that has ended, and did not hold just the kernel that was expected.
+void Recorder::start_without_kernel(size_t index) {
+  const EventShape* events = drafting_ ? draft_.events.data() : expected_;
+  times_[index].start = times_[index].end;
+  for (size_t i = index + 1; i < size_ && events[i].key.depth > events[index].key.depth; ++i) {
+    if (events[i].key.given_times || times_[i].start == kTimedByKernel) continue;
+    times_[index].start = times_[i].start;
+    return;
+  }
 }
 
 void Recorder::end_profiling(et::EventTracerEntry entry) { close(entry); }
@@ -218,7 +241,8 @@ void Recorder::start_draft() {
 }
 
 void Recorder::append_to_draft(const EventKey& key, const char* name, const char* constant_name) {
-  draft_.events.push_back({key, static_cast<uint32_t>(draft_.text.size()), 0, 0, constant_name});
+  draft_.events.push_back(
+      {key, static_cast<uint32_t>(draft_.text.size()), 0, 0, false, constant_name});
   draft_.text.append(name, std::strlen(name) + 1);
   if (draft_.events.size() * kEventBytes + draft_.text.size() > static_cast<size_t>(max_bytes_)) {
     give_up();

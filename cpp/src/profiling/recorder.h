@@ -1,6 +1,10 @@
 // ExecuTorch's event tracer, for one method. It expects the events of the run before: while they
 // come, an event costs a comparison, two reads of the counter and two stores. At the first one that
 // differs it starts a new layout. It takes no lock, since XNNPACK reports under one of its own.
+//
+// Reading the counter is most of that cost, so an OPERATOR_CALL that only wraps a kernel reads it
+// not at all, and takes the kernel's times. The few nanoseconds around the kernel then count
+// towards Method::execute, which is framework overhead too.
 #pragma once
 
 #include <executorch/runtime/core/event_tracer.h>
@@ -74,12 +78,15 @@ class Recorder final : public TimingTracer {
 
  private:
   static constexpr size_t kIgnored = SIZE_MAX;
+  // Stands for the start of an open event that wraps a kernel. The counter never reads 0.
+  static constexpr uint64_t kTimedByKernel = 0;
 
   EventKey delegate_key(const char* name, Id id, bool given_times) const;
   [[gnu::noinline]] et::EventTracerEntry start_by_content(const char* name, et::ChainID chain,
                                                           et::DebugHandle instruction);
-  et::EventTracerEntry open(size_t index);
+  et::EventTracerEntry open(size_t index, bool wraps_kernel = false);
   size_t close(const et::EventTracerEntry& entry);
+  [[gnu::cold]] void start_without_kernel(size_t index);
   void close_open_events();
   size_t add(const EventKey& key, const char* name);
   [[gnu::cold]] size_t add_unexpected(EventKey key, const char* name) noexcept;

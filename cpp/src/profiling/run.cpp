@@ -12,6 +12,21 @@ static_assert(sizeof(Run) + 32 <= kBytesPerRun && sizeof(Times) <= kEventBytes);
 // A layout and its bookkeeping.
 constexpr int64_t kBytesPerLayout = 256;
 
+// ExecuTorch's generated code opens the event "native_call_..." around the whole of a kernel. Any
+// other event inside an OPERATOR_CALL may cover only a part of the work.
+bool wraps_kernel(const Layout& layout, size_t index) {
+  const std::vector<EventShape>& events = layout.events;
+  const auto is_inside = [&](size_t other) {
+    return other < events.size() && events[other].key.depth > events[index].key.depth;
+  };
+  const auto starts_with = [&](size_t event, std::string_view prefix) {
+    const std::string_view name = layout.name(events[event]);
+    return events[event].key.naming == Naming::kName && name.substr(0, prefix.size()) == prefix;
+  };
+  return is_inside(index + 1) && !is_inside(index + 2) && starts_with(index, "OPERATOR_CALL") &&
+         starts_with(index + 1, "native_call_");
+}
+
 }  // namespace
 
 std::shared_ptr<const Layout> freeze(const Layout& draft) {
@@ -20,6 +35,9 @@ std::shared_ptr<const Layout> freeze(const Layout& draft) {
       kBytesPerLayout + draft.events.size() * sizeof(EventShape) + draft.text.size();
   layout->run_bytes = kBytesPerRun;
   for (const EventShape& event : draft.events) layout->run_bytes += file_bytes(event);
+  for (size_t i = 0; i < draft.events.size(); ++i) {
+    layout->events[i].wraps_kernel = wraps_kernel(draft, i);
+  }
   return layout;
 }
 

@@ -35,6 +35,8 @@ struct EventShape {
   uint32_t name_at;
   uint32_t metadata_at;
   uint32_t metadata_size;
+  // An OPERATOR_CALL with nothing in it but its kernel's event, whose times it takes.
+  bool wraps_kernel;
   // For Naming::kName, the address that was reported, if it is a constant's; otherwise null.
   const char* constant_name;
 };

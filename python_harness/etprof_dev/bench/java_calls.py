@@ -24,7 +24,7 @@ from etprof_dev.bench.figures import (
 from etprof_dev.bench.native import Timer, model_arguments, program, timer
 from etprof_dev.bench.processes import on_one_core
 
-_TARGETS = {"chain400": 1.10, "encoder_xnnpack": 1.01, "add": 3}
+_TARGETS = {"chain400": 1.10, "encoder_xnnpack": 1.01, "add": 1.3}
 _CALLS = ("forward", "forwardInto")
 _ROUND_SECONDS = 0.01
 _WARM_UP_CALLS = 1500

@@ -32,8 +32,19 @@ def measure(settings: Settings) -> Iterator[Figure]:
                 spread=spread,
                 details={"added_ns": median(added), "clock_ns": clock},
             )
+    noting = [ns - median(times["noting.off"]) for ns in times["noting.on"]]
+    value, spread = middle([ns / clock for ns in noting])
+    yield Figure(
+        "probe.noting",
+        "Monitor, noting a run's start and end in the journal",
+        "one System.nanoTime()",
+        value,
+        at_most=1,
+        spread=spread,
+        details={"added_ns": median(noting), "clock_ns": clock},
+    )
     # JMH's own few kilobytes are spread over millions of calls.
-    worst = max(allocated[f"startAndStop.{state}"] for state in _AT_MOST)
+    worst = max(allocated[name] for name in ("startAndStop.off", "startAndStop.on", "noting.on"))
     what = "Monitor off or on, allocation: start and stop"
     yield Figure("probe.allocation", what, "", round(worst, 1), "bytes a run", at_most=0)
 

@@ -36,6 +36,8 @@ def measure(settings: Settings) -> Iterator[Figure]:
     chain = _time_small_model("chain400", settings)
     yield _whole_run("chain400", chain, None)
     yield _time_added("on.added", "chain400", chain, 0.07)
+    yield _against_counter(chain)
+    yield _noting(settings)
     dynamic = _time_small_model("chain400_dynamic", settings)
     yield _time_added("on.added_dynamic", "chain400, other shapes at every run", dynamic, 0.1)
     yield _whole_run("encoder_xnnpack", _time_small_model("encoder_xnnpack", settings), 1.18)
@@ -97,6 +99,31 @@ def _time_added(key: str, title: str, timed: _Timed, at_most: float) -> Figure:
             "clock_only_ratio": floor,
         },
     )
+
+
+def _against_counter(timed: _Timed) -> Figure:
+    """This ratio depends less on how slow the processor's counter is than the one to ETDumpGen."""
+    floor = added(timed.times, "clock_only", "module")
+    value, spread = middle(ratios(added(timed.times, "on", "off"), floor))
+    return Figure(
+        "on.added_counter",
+        "On, time added: chain400",
+        "a tracer that only reads the counter, twice an event",
+        value,
+        at_most=0.8,
+        spread=spread,
+        details={"clock_only_ns_per_event": median(floor) / timed.events},
+    )
+
+
+def _noting(settings: Settings) -> Figure:
+    with timer(small_model("add")) as native:
+        times = time_rounds(native, ["noting", "clock"], settings.rounds)
+    value, spread = middle(ratios(times["noting"], times["clock"]))
+    details = {f"{subject}_ns": median(values) for subject, values in times.items()}
+    what = "On, noting a run's start and end in the journal"
+    against = "one reading of System.nanoTime()'s clock"
+    return Figure("on.noting", what, against, value, at_most=1, spread=spread, details=details)
 
 
 def _on_over_off(key: str, what: str, model: Path, enable: str, settings: Settings) -> Figure:

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 from etprof._build.gradle import gradle_dir
 from etprof._build.host import build_host
+from etprof._build.monitor import monitor_aar
 from etprof._build.native import native_dir
 from etprof._build.toolchain.process import run_tool
 from etprof_dev.bench.figures import Figure, Settings, small_model
@@ -32,6 +33,8 @@ def measure(settings: Settings) -> Iterator[Figure]:
     yield Figure("size.jni", "Stripped JNI library", "", _stripped_size() / 1e3, "KB", at_most=300)
     (jar,) = (gradle_dir() / "host").glob("etprof-host-*.jar")
     yield Figure("size.jar", "The library's jar", "", jar.stat().st_size / 1e3, "KB", at_most=150)
+    size = monitor_aar().stat().st_size / 1e3
+    yield Figure("size.monitor", "The monitor's AAR", "", size, "KB", at_most=110)
 
 
 def _stripped_size() -> int:

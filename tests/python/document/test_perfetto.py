@@ -23,6 +23,8 @@ def slices(rendered):
             if packet.HasField("track_descriptor"):
                 tracks[packet.track_descriptor.uuid] = packet.track_descriptor
                 continue
+            if packet.HasField("clock_snapshot"):
+                continue
             uuid, time = packet.track_event.track_uuid, packet.timestamp
             assert time >= clocks[uuid]
             clocks[uuid] = time
@@ -80,6 +82,25 @@ def test_each_thread_has_a_track_and_each_file_a_process(slices):
         for each in found
     ] == [(pid, *facts) for pid in (1, 2) for facts in [(71, False), (72, False), (71, True)]]
     assert len({each.track.uuid for each in found}) == 4
+
+
+def test_the_devices_clocks_let_the_slices_join_a_system_trace(rendered, slices):
+    monotonic, boottime = 3, 6  # Perfetto's ids of these clocks
+    data = trace_bytes(
+        run(op("add", 1000), thread=71, start=100), monotonic_ns=5_000_000, boottime_ns=9_000_000
+    )
+    whole = slices(data)[-1]
+    assert whole.start == 5_000_100
+    assert min(whole.track.thread.pid, whole.track.thread.tid) > 1 << 22
+    assert whole.track.thread.thread_name == "Thread 71"
+
+    packets = Trace.FromString(rendered(data, form="perfetto")).packet
+    assert {p.timestamp_clock_id for p in packets if p.HasField("track_event")} == {monotonic}
+    # They come before the slices, and neither ties the two clocks directly.
+    assert [
+        {clock.clock_id: clock.timestamp for clock in packet.clock_snapshot.clocks}
+        for packet in packets[1:3]
+    ] == [{64: 0, monotonic: 5_000_000}, {64: 0, boottime: 9_000_000}]
 
 
 def test_runs_that_overlap_without_a_thread_id_get_tracks_of_their_own(slices):

@@ -1,7 +1,11 @@
 <?xml version="1.0" encoding="utf-8"?>
 <manifest xmlns:android="http://schemas.android.com/apk/res/android">
 
+  <!-- From Android 14, a job that waits for a network needs this. -->
+  <uses-permission android:name="android.permission.ACCESS_NETWORK_STATE" />
+
   <application
+      android:name=".App"
       android:allowBackup="false"
       android:label="etprof monitor"
       android:theme="@android:style/Theme.Material.Light.NoActionBar">
@@ -14,6 +18,11 @@
         <category android:name="android.intent.category.LAUNCHER" />
       </intent-filter>
     </activity>
+
+    <!-- Optional: uploads traces in the background, on Wi-Fi. -->
+    <service
+        android:name="dev.etprof.spool.UploadService"
+        android:permission="android.permission.BIND_JOB_SERVICE" />
 
     <!-- Optional: lets `etprof capture com.example.monitor` time this app's runs over adb. -->
     <provider

@@ -69,6 +69,7 @@ class _Schema(_Strict):
     version: int
     histogram_bits: int
     limits: dict[_Name, int]
+    journal: dict[_Name, int] = {}
     capture: dict[_Name, _Key]
     runs: dict[_Name, _Key]
     lists: dict[str, _List]

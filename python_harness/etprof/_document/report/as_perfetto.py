@@ -1,4 +1,9 @@
-"""The report as a Perfetto trace: a process for each file, and nested slices on each thread."""
+"""The report as a Perfetto trace: a process for each file, and nested slices on each thread.
+
+A trace that knows its device's clocks can be appended to a system trace of the same minutes. Its
+slices are then stamped with CLOCK_MONOTONIC, which Perfetto converts by the system trace's own
+snapshots of the clocks: https://perfetto.dev/docs/concepts/clock-sync
+"""
 
 from collections.abc import Iterator
 from heapq import heappop, heappush
@@ -15,6 +20,10 @@ from etprof._document.report.content import Report, Section
 from etprof._trace.arrays import Array, chunks
 
 _MAX_TIMESTAMP = 1 << 62
+#: Linux gives out no process or thread id this high, so ours clash with none in a system trace.
+_FIRST_FREE_ID = 1 << 22
+#: The first id of a clock that is private to one sequence of packets.
+_PRIVATE_CLOCK = 64
 
 
 def render(report: Report) -> bytes:
@@ -40,7 +49,10 @@ def render(report: Report) -> bytes:
 class _File:
     def __init__(self, proto: Any, pid: int, sections: list[Section]) -> None:
         self._proto = proto
-        self._pid = pid
+        capture = sections[0].profile.capture
+        self._monotonic_zero = capture.monotonic_ns if capture else -1
+        self._first_id = _FIRST_FREE_ID if self._has_clock else 0
+        self._pid = pid = self._first_id + pid
         self._sections = sections
         self._head = proto.Trace()
         self._tracks: dict[tuple[int, int], int] = {}
@@ -49,6 +61,27 @@ class _File:
         track.uuid = self._process
         track.process.pid = pid
         track.process.process_name = sections[0].file_name
+        if capture and self._has_clock:
+            self._add_clocks(capture.boottime_ns)
+
+    @property
+    def _has_clock(self) -> bool:
+        return 0 <= self._monotonic_zero < _MAX_TIMESTAMP
+
+    def _add_clocks(self, boottime_zero: int) -> None:
+        """Let the file open alone too, by a path from CLOCK_MONOTONIC to Perfetto's own clock.
+
+        The path is right until the device next sleeps. It takes a detour through a private clock,
+        because Perfetto uses the shortest path, and a system trace has a direct and better one.
+        """
+        ends = {
+            self._proto.BUILTIN_CLOCK_MONOTONIC: self._monotonic_zero,
+            self._proto.BUILTIN_CLOCK_BOOTTIME: max(boottime_zero, self._monotonic_zero),
+        }
+        for clock, zero in ends.items():
+            snapshot = self._head.packet.add(trusted_packet_sequence_id=self._pid).clock_snapshot
+            snapshot.clocks.add(clock_id=_PRIVATE_CLOCK, timestamp=0)
+            snapshot.clocks.add(clock_id=clock, timestamp=zero)
 
     def pieces(self) -> Iterator[Any]:
         profiles = [section.profile for section in self._sections]
@@ -95,8 +128,8 @@ class _File:
             track = self._head.packet.add(trusted_packet_sequence_id=self._pid).track_descriptor
             track.uuid = self._tracks[thread, lane] = self._process + 1 + len(self._tracks)
             name = f"Thread {thread}" if thread else "Runs"
-            if lane == 0 and 0 < thread < 1 << 31:
-                track.thread.pid, track.thread.tid = self._pid, thread
+            if lane == 0 and 0 < thread < (1 << 31) - self._first_id:
+                track.thread.pid, track.thread.tid = self._pid, self._first_id + thread
                 track.thread.thread_name = name
             else:
                 track.parent_uuid = self._process
@@ -128,8 +161,12 @@ class _File:
     def _slices(self, begins: list[Any], *columns: Array) -> Any:
         trace = self._proto.Trace()
         add, end = trace.packet.add, self._proto.TrackEvent.TYPE_SLICE_END
+        zero, fields = 0, {"trusted_packet_sequence_id": self._pid}
+        if self._has_clock:
+            zero = self._monotonic_zero
+            fields["timestamp_clock_id"] = self._proto.BUILTIN_CLOCK_MONOTONIC
         for time, track, row, failed in zip(*(c.tolist() for c in columns), strict=True):
-            event = add(timestamp=time, trusted_packet_sequence_id=self._pid).track_event
+            event = add(timestamp=zero + time, **fields).track_event
             if row < 0:
                 event.type = end
             else:

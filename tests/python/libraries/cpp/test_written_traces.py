@@ -3,12 +3,14 @@
 import json
 import os
 import subprocess
+import time
 import zlib
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import pytest
+from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace
 
 import etprof
 from etprof._build.toolchain.executorch import sdk
@@ -110,6 +112,16 @@ def run_with_torch(*arguments):
     path = f"{python.parent}{os.pathsep}{os.environ['PATH']}"  # Inspector runs flatc.
     environment = {**os.environ, "PATH": path}
     return subprocess.check_output([python, *arguments], env=environment, text=True)
+
+
+def test_the_export_for_perfetto_is_on_the_systems_clock(record, tmp_path):
+    before = time.monotonic_ns()
+    path = record("chain400")
+    after = time.monotonic_ns()
+    tools.etprof("report", path, "-o", tmp_path / "runs.pftrace", check=True)
+    packets = Trace.FromString((tmp_path / "runs.pftrace").read_bytes()).packet
+    times = [packet.timestamp for packet in packets if packet.HasField("track_event")]
+    assert before < min(times) < max(times) < after
 
 
 def test_inspector_agrees_with_the_report(record):

@@ -31,9 +31,13 @@ public final class MonitoredRuns {
     for (int i = 0; i < 3; i++) {
       try (Generation reply = probe.generation()) {
         reply.token();
+        // Stats that last longer than the reply would not be believed.
+        for (long end = System.nanoTime() + 450_000_000; System.nanoTime() < end; ) {
+          work(10);
+        }
         reply.stats(
-            "{\"prompt_tokens\":50,\"generated_tokens\":40,\"inference_start_ms\":1000,"
-                + "\"prompt_eval_end_ms\":1250,\"first_token_ms\":1250,\"inference_end_ms\":3250}");
+            "{\"prompt_tokens\":50,\"generated_tokens\":4,\"inference_start_ms\":1000,"
+                + "\"prompt_eval_end_ms\":1250,\"first_token_ms\":1250,\"inference_end_ms\":1450}");
       }
     }
     Monitor.write(arguments[1] + "/replies.etdump");

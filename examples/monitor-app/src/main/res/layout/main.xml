@@ -18,6 +18,12 @@
       android:layout_height="wrap_content"
       android:text="Run the model" />
 
+  <Button
+      android:id="@+id/apply"
+      android:layout_width="match_parent"
+      android:layout_height="wrap_content"
+      android:text="Act as if a server asked" />
+
   <TextView
       android:id="@+id/result"
       android:layout_width="match_parent"

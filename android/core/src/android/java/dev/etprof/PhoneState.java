@@ -6,6 +6,7 @@ import android.content.Intent;
 import android.content.IntentFilter;
 import android.os.Build;
 import android.os.PowerManager;
+import dev.etprof.internal.ExitRecords;
 import dev.etprof.internal.Phone;
 import dev.etprof.internal.Platform;
 import java.lang.reflect.InvocationHandler;
@@ -14,8 +15,9 @@ import java.lang.reflect.Proxy;
 
 /**
  * Gives each run the phone's thermal status (from Android 10) and whether its battery saver is on.
- * Android tells these only through a Context. The Firebase adapter and the control provider hand
- * theirs over by themselves.
+ * From Android 11 it also lets remote profiling say why a process died inside a run. Android tells
+ * these only through a Context. The Firebase adapter and the control provider hand theirs over by
+ * themselves.
  */
 public final class PhoneState {
   private static final int THERMAL_SDK = 29;
@@ -26,7 +28,8 @@ public final class PhoneState {
 
   /**
    * Follows both for the life of the process, with no polling and no permission. Call it once, as
-   * in {@code Application.onCreate}. Later calls do nothing, and a failure is only logged.
+   * in {@code Application.onCreate}, before creating a {@code RemoteProfiling}. Later calls do
+   * nothing, and a failure is only logged.
    */
   public static synchronized void follow(Context context) {
     if (following) {
@@ -36,6 +39,7 @@ public final class PhoneState {
     try {
       Context app = context.getApplicationContext();
       app = app == null ? context : app;
+      ExitRecords.useContext(app);
       PowerManager power = (PowerManager) app.getSystemService(Context.POWER_SERVICE);
       SaverReceiver saver = new SaverReceiver(power);
       app.registerReceiver(saver, new IntentFilter(PowerManager.ACTION_POWER_SAVE_MODE_CHANGED));

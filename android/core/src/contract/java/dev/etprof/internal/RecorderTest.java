@@ -164,6 +164,71 @@ class RecorderTest extends WithRecordedModel {
   }
 
   @Test
+  void fullCapturesAndCutTracesKeepFirstRunsFailuresAndRareInputs() {
+    settings.captureBytes = 1 << 20;
+    CAPTURE.enable(settings);
+    try (RecordedModel lookup = new RecordedModel("lookup.pte");
+        RecordedModel dynamic = new RecordedModel("dynamic.pte")) {
+      lookup.run(100);
+      for (int i = 0; i < 5; i++) {
+        assertThrows(RuntimeException.class, lookup::fail);
+      }
+      lookup.run(19_895);
+      for (int i = 0; i < 10_000; i++) {
+        dynamic.runRows(i == 77 ? 31 : 1);
+      }
+    }
+    assertTrue(CAPTURE.status().runsDropped > 20_000);
+    Batch batch = CAPTURE.recorder.detach();
+    for (long runs : new long[] {Long.MAX_VALUE, 40}) {
+      Trace trace = Trace.of(batch.encode(runs));
+      assertEquals(5, Arrays.stream(trace.column("error")).filter(code -> code != 0).count());
+      assertEquals(2, Arrays.stream(trace.sequence()).filter(place -> place == 0).count());
+      assertTrue(Arrays.stream(trace.sequence()).anyMatch(place -> place == 77));
+    }
+    batch.free();
+  }
+
+  @Test
+  void oneModelUnderManyTemporaryNamesIsPooled(@TempDir Path folder) throws IOException {
+    CAPTURE.enable(settings);
+    Path model = Path.of(System.getProperty("etprof.models"), "add.pte");
+    Path file = Files.copy(model, folder.resolve("first.pte"));
+    for (int i = 0; i < 3000; i++) {
+      file = Files.move(file, folder.resolve(i + ".pte"));
+      try (RecordedModel renamed = new RecordedModel(file.toString())) {
+        renamed.run(1);
+      }
+    }
+    assertEquals(0, CAPTURE.status().runsDropped);
+    assertEquals(3000, trace().inferences());
+    assertEquals(TrailerKeys.MAX_METHODS / 2, trace().values("model").size());
+  }
+
+  @Test
+  void theTrailerTiesTheTimelineToTheDevicesClock() {
+    long before = System.nanoTime();
+    CAPTURE.enable(settings);
+    recorded.run(1);
+    long zero = trace().sum("monotonic_ns");
+    long zeroByWall = trace().sum("wall_clock_ns") - System.currentTimeMillis() * 1_000_000;
+    assertTrue(zero > 0 && zero <= before);
+    assertEquals(zeroByWall + System.nanoTime(), zero, 5e8);
+  }
+
+  @Test
+  void writingClearsWhatKilledWritesLeft(@TempDir Path folder) throws IOException {
+    Files.write(folder.resolve(RecordedModel.UNFINISHED_WRITE), new byte[99]);
+    Files.write(folder.resolve(".etprof-notes.tmp"), new byte[99]);
+    CAPTURE.enable(settings);
+    recorded.run(1);
+    assertTrue(CAPTURE.write(folder.resolve("trace").toString()));
+    String[] left = folder.toFile().list();
+    Arrays.sort(left);
+    assertArrayEquals(new String[] {".etprof-notes.tmp", "trace"}, left);
+  }
+
+  @Test
   void limitsEndTheRecording() throws InterruptedException {
     settings.maxRuns = 4;
     CAPTURE.enable(settings);

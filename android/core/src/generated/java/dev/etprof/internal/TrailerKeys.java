@@ -10,6 +10,22 @@ public final class TrailerKeys {
   public static final int MAX_TAG_BYTES = 128;
   public static final int MAX_SHAPE_NUMBERS = 256;
   public static final int MAX_NAME_BYTES = 65536;
+  public static final int JOURNAL_SLOTS = 128;
+  public static final int JOURNAL_SLOT_BYTES = 1024;
+  public static final int JOURNAL_ID_AT = 0;
+  public static final int JOURNAL_RECORDED_AT = 8;
+  public static final int JOURNAL_CLOSED_AT = 16;
+  public static final int JOURNAL_STATE_AT = 0;
+  public static final int JOURNAL_STATE_CLAIMED = 1;
+  public static final int JOURNAL_STATE_RUN = 2;
+  public static final int JOURNAL_STATE_GENERATION = 3;
+  public static final int JOURNAL_THERMAL_STATUS_AT = 4;
+  public static final int JOURNAL_BATTERY_SAVER_AT = 5;
+  public static final int JOURNAL_WRITER_AT = 8;
+  public static final int JOURNAL_SHAPES_AT = 16;
+  public static final int JOURNAL_SHAPE_NUMBERS = 96;
+  public static final int JOURNAL_TEXT_AT = 404;
+  public static final int JOURNAL_NAME_BYTES = 224;
 
   /** The values of {@code thermal_status}, between commas, in the order of their numbers. */
   public static final String THERMAL_STATUS_VALUES =

@@ -15,6 +15,29 @@ public final class Platform {
     return System.nanoTime() / 1_000_000;
   }
 
+  /** Returns -1: a desktop's Java has no clock that counts time asleep. */
+  public static long bootNanos() {
+    return -1;
+  }
+
+  public static int pid() {
+    return 0;
+  }
+
+  static Exit exitOf(int pid, long aliveAtWallMillis) {
+    return null;
+  }
+
+  public static boolean hasSystemTrace() {
+    return false;
+  }
+
+  public static void beginSlice(String name) {}
+
+  public static void endSlice() {}
+
+  public static void markAsyncSlice(String name, int cookie, boolean begins) {}
+
   public static void warn(String message) {
     System.err.println("etprof: " + message);
   }

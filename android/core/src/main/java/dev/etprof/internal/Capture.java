@@ -2,6 +2,7 @@ package dev.etprof.internal;
 
 import java.io.IOException;
 import java.util.Map;
+import java.util.TreeMap;
 
 /**
  * A process's one capture, with its owner and labels. Nothing here throws: a failure of the
@@ -98,13 +99,23 @@ public final class Capture {
     }
   }
 
+  /** Returns a label's value, or null. */
+  public synchronized String label(String key) {
+    return labels().get(key);
+  }
+
+  /** Returns the labels that a trace would have, if its capture started now. */
+  public synchronized Map<String, String> allLabels() {
+    Map<String, String> all = new TreeMap<>(recorder.ownLabels());
+    all.putAll(labels());
+    return all;
+  }
+
   /** Returns null, or why it did not start. */
   synchronized String start(Owner newOwner, Settings settings) {
-    if (owner != null && owner != newOwner && owner.rank.compareTo(newOwner.rank) >= 0) {
-      Status status = status();
-      if (status.enabled || !status.isEmpty()) {
-        return whoComesFirst();
-      }
+    String refusal = whoComesBefore(newOwner);
+    if (refusal != null) {
+      return refusal;
     }
     if (owner != null && owner.rank == Owner.Rank.REMOTE) {
       owner.release();
@@ -134,7 +145,15 @@ public final class Capture {
     return reason;
   }
 
-  private String whoComesFirst() {
+  /** Returns why that owner may not start a capture now, or null. */
+  synchronized String whoComesBefore(Owner newOwner) {
+    if (owner == null || owner == newOwner || owner.rank.compareTo(newOwner.rank) < 0) {
+      return null;
+    }
+    Status status = status();
+    if (!status.enabled && status.isEmpty()) {
+      return null;
+    }
     switch (owner.rank) {
       case APP:
         return "The app's own capture comes first, until it calls " + howTheAppYields + ".";

@@ -8,8 +8,12 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.regex.Pattern;
 
 /** The clocks, threads and disk that remote profiling uses. Tests override them. */
 public class Machine {
@@ -62,6 +66,49 @@ public class Machine {
     if (!file.delete() && file.exists()) {
       throw new IOException("cannot delete " + file);
     }
+  }
+
+  /** Frees the file's space, which works on a full disk too. */
+  public void truncate(File file) throws IOException {
+    new FileOutputStream(file).close();
+  }
+
+  /** Deletes the files that killed writers left. A writer that is alive has its file locked. */
+  public final void deleteAbandoned(List<File> partialFiles) throws IOException {
+    for (File partial : partialFiles) {
+      try (Closeable lock = tryLock(partial)) {
+        if (lock != null) {
+          delete(partial);
+        }
+      }
+    }
+  }
+
+  /** Returns the folder's files whose names match, sorted by name. */
+  public static List<File> list(File folder, Pattern name) {
+    List<File> files = new ArrayList<>();
+    String[] names = folder.list();
+    for (String each : names == null ? new String[0] : names) {
+      if (name.matcher(each).matches()) {
+        files.add(new File(folder, each));
+      }
+    }
+    Collections.sort(files);
+    return files;
+  }
+
+  /**
+   * Returns how the process of this id that was alive at that time ended, or null if this system
+   * keeps no such records.
+   */
+  public Exit exitOf(int pid, long aliveAtWallMillis) {
+    return Platform.exitOf(pid, aliveAtWallMillis);
+  }
+
+  /** Returns the package's name, then ":name" in a further process; or null. */
+  public static String processName() {
+    String line = firstLine("/proc/self/cmdline");
+    return line == null ? null : line.split("\\x00", 2)[0];
   }
 
   /** Returns null if the system does not tell. */

@@ -2,6 +2,7 @@ package dev.etprof.internal;
 
 import dev.etprof.internal.Recorder.Batch;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
@@ -49,6 +50,11 @@ public final class Owner {
     return capture.start(this, settings);
   }
 
+  /** Returns why {@link #start} would be refused now, or null. */
+  public String whoComesFirst() {
+    return capture.whoComesBefore(this);
+  }
+
   /** Stops recording and keeps the runs. Returns whether the capture is this owner's. */
   public boolean stop() {
     synchronized (capture) {
@@ -89,6 +95,15 @@ public final class Owner {
     byte[] trace = before == null ? null : capture.read();
     Status after = trace == null ? null : status();
     return after != null && after.captureNumber == before.captureNumber ? trace : null;
+  }
+
+  /** Calls {@link Recorder#allowRuns} if the capture is this owner's. */
+  public void allowRuns(Map<String, Long> runs, long runsOfOthers) {
+    synchronized (capture) {
+      if (capture.owner == this) {
+        capture.recorder.allowRuns(runs, runsOfOthers);
+      }
+    }
   }
 
   /** Moves the runs so far into {@link #batches}, while recording goes on. */

@@ -11,6 +11,17 @@ public interface Recorder {
   /** Replaces the capture with a new, empty one that records. */
   void start(Settings settings, Map<String, String> labels);
 
+  /** Returns the labels that this recorder adds to each trace, such as its version. */
+  Map<String, String> ownLabels();
+
+  /**
+   * Says how many runs of each model a capture with a journal may record, counting those since it
+   * was last emptied. At its start it may record none. A model that has used its runs is not timed.
+   *
+   * @param runs by the model's fingerprint, or by its name if it has none
+   */
+  void allowRuns(Map<String, Long> runs, long runsOfOthers);
+
   /** Keeps the runs. One that is under way may still join them. */
   void stop();
 
@@ -40,6 +51,9 @@ public interface Recorder {
     long runsKept();
 
     long runsDropped();
+
+    /** For a capture with a journal: the runs kept or dropped of each model that was timed. */
+    Map<String, Long> runsByModel();
 
     /** Returns a trace of at most this many runs, which counts the others as dropped. */
     byte[] encode(long maxRuns);

@@ -22,6 +22,13 @@ public final class Settings implements Cloneable {
   public long slowerThanNanos;
   public List<String> models = Collections.emptyList();
 
+  /**
+   * Set for a capture that a server asked for, and null for any other. Such a capture notes its
+   * runs here, records only what {@link Recorder#allowRuns} allows, and leaves out the clocks that
+   * count from the device's boot, which would link one launch to another.
+   */
+  public Journal journal;
+
   public Settings copy() {
     try {
       return (Settings) clone();

@@ -7,8 +7,8 @@ import java.util.Map;
 /**
  * What remote profiling is doing at one moment, and why.
  *
- * <p>Every run that was recorded is uploaded, waiting or lost. Those counts cover all launches that
- * used the folder, and may be a second behind.
+ * <p>Every run that was recorded is uploaded, waiting, lost or died. Those counts cover all
+ * launches that used the folder, and may be a second behind.
  */
 public final class RemoteStatus {
   private final boolean recording;
@@ -58,7 +58,12 @@ public final class RemoteStatus {
     return runs.waiting();
   }
 
-  /** Runs that will never be uploaded. */
+  /** Runs during which the app's process ended. The next launch finds and reports them. */
+  public long getRunsDied() {
+    return runs.died;
+  }
+
+  /** Runs that will never be uploaded. The server is told their number. */
   public long getRunsLost() {
     return runs.lost();
   }
@@ -73,7 +78,18 @@ public final class RemoteStatus {
 
   @Override
   public String toString() {
-    String losses = runs.lost() == 0 ? "" : "; runs lost: " + runs.lostByReason();
-    return (recording ? "recording: " : "off: ") + reason + " (" + spool + losses + ")";
+    return String.format(
+        "%s: %s (runs: %s recorded, %s uploaded, %s waiting, %s died, %s lost%s;"
+            + " traces waiting: %s%s)",
+        recording ? "recording" : "off",
+        reason,
+        runs.recorded,
+        runs.uploaded,
+        runs.waiting(),
+        runs.died,
+        runs.lost(),
+        runs.lost() == 0 ? "" : " " + runs.lostByReason(),
+        spool.getWaiting(),
+        spool.getLastError() == null ? "" : "; last error: " + spool.getLastError());
   }
 }

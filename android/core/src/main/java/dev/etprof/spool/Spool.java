@@ -23,7 +23,7 @@ public final class Spool implements Closeable {
 
   private final Outbox outbox;
   private final ScheduledExecutorService writes;
-  private final AtomicLong queuedBytes = new AtomicLong();
+  final AtomicLong queuedBytes = new AtomicLong();
 
   /**
    * Starts to upload what an earlier launch left. Touches no file on the calling thread.
@@ -80,12 +80,20 @@ public final class Spool implements Closeable {
       if (gzipped.length > maxGzippedBytes) {
         throw new IOException(gzipped.length + " bytes are over the quota");
       }
-      outbox.store(gzipped, 0);
+      outbox.store(gzipped, 0, null);
       return gzipped.length;
     } catch (IOException | RuntimeException | OutOfMemoryError e) {
       lose(e.toString());
       return 0;
     }
+  }
+
+  /**
+   * Ends the wait after a failed upload, as when the network is back. A wait that the server asked
+   * for goes on.
+   */
+  public void flush() {
+    outbox.retryNow();
   }
 
   /** Returns the counts. It lists the folder, but waits for no write or upload. */
@@ -111,10 +119,14 @@ public final class Spool implements Closeable {
     }
 
     @Override
-    public void charge(long runs, long bytes) {}
+    public boolean hasReport() {
+      return false;
+    }
 
     @Override
-    public void refund(long runs, long bytes) {}
+    public File writeReport() {
+      return null;
+    }
 
     @Override
     public void remove(File trace, boolean uploaded) throws IOException {

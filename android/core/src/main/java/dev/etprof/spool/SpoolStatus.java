@@ -25,7 +25,7 @@ public final class SpoolStatus {
     lastError = counts.lastError;
   }
 
-  /** Traces in the folder, those of earlier launches included. */
+  /** Traces that wait, those of earlier launches included. Reports of losses count as one. */
   public int getWaiting() {
     return waiting;
   }

@@ -27,6 +27,7 @@ class SpoolTest {
   @TempDir File folder;
   private final FakeMachine uploads = new FakeMachine(new FakeMachine.Clocks());
   private final List<Integer> received = new ArrayList<>();
+  private boolean offline;
 
   /** Bytes that do not compress, starting with their number. */
   static byte[] trace(int number, int size) {
@@ -116,6 +117,63 @@ class SpoolTest {
     store(spool, 2);
     assertEquals(1, uploads.tasks.size());
     assertEquals(3_601_500, uploads.delays.get(1), 500);
+  }
+
+  @Test
+  void flushEndsTheBackOff() {
+    Spool spool = spool(10, this::receiveUnlessOffline);
+    offline = true;
+    store(spool, 1);
+    uploads.runTasks(20);
+    offline = false;
+    spool.flush();
+    assertEquals(0, uploads.delays.get(uploads.delays.size() - 1));
+    uploads.runTasks(100);
+    assertEquals(List.of(1), received);
+  }
+
+  @Test
+  void whatCutWritesLeftIsDeletedAtTheNextLaunch() throws IOException {
+    Files.write(new File(folder, "0123456789abcdef0123456789abcdef.partial").toPath(), new byte[9]);
+    spool(10, this::receive);
+    uploads.runTasks(100);
+    assertEquals(0, folder.list().length);
+  }
+
+  @Test
+  void scheduledUploadersSendOnlyInTheirJobAndAskForItOnce() {
+    int[] jobsAskedFor = {0};
+    ScheduledUploader job =
+        new ScheduledUploader(this::receiveUnlessOffline, () -> jobsAskedFor[0]++);
+    Spool spool = spool(10, job);
+    uploads.runTasks(100);
+    assertEquals(0, jobsAskedFor[0]);
+    for (int number = 1; number <= 2; number++) {
+      store(spool, number);
+      spool.flush();
+      uploads.runTasks(100);
+    }
+    assertEquals(1, jobsAskedFor[0]);
+    assertEquals(0, received.size());
+
+    offline = true;
+    assertFalse(job.uploadWaiting());
+    offline = false;
+    Thread.currentThread().interrupt();
+    assertFalse(job.uploadWaiting());
+    assertTrue(Thread.interrupted());
+    assertTrue(job.uploadWaiting());
+    assertEquals(List.of(1, 2), received);
+    store(spool, 3);
+    uploads.runTasks(100);
+    assertEquals(2, jobsAskedFor[0]);
+  }
+
+  private void receiveUnlessOffline(File file) throws IOException {
+    if (offline) {
+      throw new IOException("offline");
+    }
+    receive(file);
   }
 
   @Test

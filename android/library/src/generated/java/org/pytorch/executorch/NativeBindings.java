@@ -4,7 +4,7 @@ package org.pytorch.executorch;
 /** The native methods, and the constants that Java shares with C++. */
 final class NativeBindings {
   /** The version and a digest of this interface. The native library must have the same. */
-  static final String BUILD = "0.1.0+240adff06c23";
+  static final String BUILD = "0.1.0+6fc625ab9a6d";
 
   // Element types.
   static final int DTYPE_UINT8 = 0;
@@ -103,8 +103,8 @@ final class NativeBindings {
   static final int BATCH_RUNS_DROPPED = 1;
   static final int BATCH_SIZE = 2;
 
-  // Places in a slot, which describes one value. BITS holds a scalar, or a tensor's size in bytes.
-  // SHAPE is the first of MAX_RANK sizes.
+  // Places in a slot of int64, which describes one value. BITS holds a scalar, or a tensor's size
+  // in bytes. SHAPE is the first of MAX_RANK sizes. In a frame, INLINE_BYTES follow each slot.
   static final int SLOT_KIND = 0;
   static final int SLOT_FLAGS = 1;
   static final int SLOT_DTYPE = 2;
@@ -113,15 +113,18 @@ final class NativeBindings {
   static final int SLOT_RANK = 5;
   static final int SLOT_SHAPE = 6;
   static final int SLOT_SIZE = 22;
+  static final int INLINE_BYTES = 512;
 
   // Bits of SLOT_FLAGS. A DIRECT tensor's object is a buffer, not an array. A REQUESTED output
   // comes back in the slot, and in a new array of SLOT_PRIMITIVE. A ROWS tensor has rank 2, and
-  // takes only some rows of an output; the first row's number follows its shape.
+  // takes only some rows of an output; the first row's number follows its shape. An INLINE tensor
+  // has no object: its data follows its slot.
   static final int FLAG_CHANNELS_LAST = 1;
   static final int FLAG_DYNAMIC = 2;
   static final int FLAG_DIRECT = 4;
   static final int FLAG_REQUESTED = 8;
   static final int FLAG_ROWS = 16;
+  static final int FLAG_INLINE = 32;
 
   // What a Java array is made of.
   static final int PRIMITIVE_BYTE = 0;
@@ -152,7 +155,7 @@ final class NativeBindings {
   /**
    * Loads from the buffer if it is not null, else from the descriptor if there is one, else from
    * the path in name. Returns the model's address. shareState is 1, 0, or -1 to leave it to the
-   * file. The last three arrays are parallel.
+   * file. The last four arrays are parallel.
    */
   static long loadModel(
       String name,
@@ -166,6 +169,7 @@ final class NativeBindings {
       int shareState,
       String[] optionBackends,
       String[] optionKeys,
+      long[] optionKinds,
       long[] optionValues) {
     return loadModelUtf8(
         Utf8.encode(name),
@@ -179,6 +183,7 @@ final class NativeBindings {
         shareState,
         Utf8.encode(optionBackends),
         Utf8.encode(optionKeys),
+        optionKinds,
         optionValues);
   }
 
@@ -194,6 +199,7 @@ final class NativeBindings {
       int shareState,
       byte[][] optionBackends,
       byte[][] optionKeys,
+      long[] optionKinds,
       long[] optionValues);
 
   /**
@@ -238,17 +244,26 @@ final class NativeBindings {
   static native void loadMethod(long model, int method);
 
   /**
-   * Runs a method. There is a slot and an object for each input, then for each output.
+   * Runs a method. The frame at that address has a slot, and objects has an entry, for each input
+   * and then for each output. Unless tag is null, it and the position replace the thread's.
    */
   static native void run(
       long model,
       int method,
       int inputCount,
-      long[] slots,
-      Object[] objects);
+      long frame,
+      Object[] objects,
+      byte[] tag,
+      long position);
 
   /**
-   * Starts a new capture. The last two arrays are parallel.
+   * Returns the address of a direct buffer.
+   */
+  static native long addressOf(Object buffer);
+
+  /**
+   * Starts a new capture. The last two arrays are parallel. One with a journal is a server's: it
+   * has a quota for each model, and leaves out the device's clocks.
    */
   static void enable(
       boolean operators,
@@ -259,6 +274,8 @@ final class NativeBindings {
       long maxBytes,
       long durationNanos,
       long slowerThanNanos,
+      String journalPath,
+      String processId,
       String[] models,
       String[] labelKeys,
       String[] labelValues) {
@@ -271,6 +288,8 @@ final class NativeBindings {
         maxBytes,
         durationNanos,
         slowerThanNanos,
+        Utf8.encode(journalPath),
+        Utf8.encode(processId),
         Utf8.encode(models),
         Utf8.encode(labelKeys),
         Utf8.encode(labelValues));
@@ -285,9 +304,29 @@ final class NativeBindings {
       long maxBytes,
       long durationNanos,
       long slowerThanNanos,
+      byte[] journalPath,
+      byte[] processId,
       byte[][] models,
       byte[][] labelKeys,
       byte[][] labelValues);
+
+  /**
+   * Says how many runs of each model, and of any other, the capture may record.
+   */
+  static void allowRuns(
+      String[] fingerprints,
+      long[] runs,
+      long runsOfOthers) {
+    allowRunsUtf8(
+        Utf8.encode(fingerprints),
+        runs,
+        runsOfOthers);
+  }
+
+  private static native void allowRunsUtf8(
+      byte[][] fingerprints,
+      long[] runs,
+      long runsOfOthers);
 
   /**
    * Stops recording.
@@ -328,6 +367,20 @@ final class NativeBindings {
    * Returns a batch as a trace of at most that many inferences. The batch stays as it is.
    */
   static native byte[] encodeBatch(long batch, long maxRuns);
+
+  /**
+   * Returns the fingerprints of the models that were timed in a batch.
+   */
+  static String[] batchModels(long batch) {
+    return Utf8.decode(batchModelsUtf8(batch));
+  }
+
+  private static native byte[][] batchModelsUtf8(long batch);
+
+  /**
+   * Returns how many runs were recorded of the model at that place in batchModels.
+   */
+  static native long batchRunsOfModel(long batch, int model);
 
   /**
    * Frees a batch, unless it is 0. Its handle must not be used again.
@@ -381,6 +434,15 @@ final class NativeBindings {
   }
 
   private static native byte[][] registeredBackendsUtf8();
+
+  /**
+   * Returns the version of this library, then that of ExecuTorch.
+   */
+  static String[] versions() {
+    return Utf8.decode(versionsUtf8());
+  }
+
+  private static native byte[][] versionsUtf8();
 
   /**
    * Returns the last lines of native log.

@@ -8,6 +8,9 @@ import org.pytorch.executorch.ProfilingOptions.Level;
 /**
  * The most that the app allows, whatever the server says. Immutable: each method returns a changed
  * copy, and throws IllegalArgumentException for a value out of range. A limit of 0 allows nothing.
+ *
+ * <p>Of a daily limit, one model may use half of what the other models leave, unless the request
+ * names that model alone.
  */
 public final class Limits {
   final Caps caps;

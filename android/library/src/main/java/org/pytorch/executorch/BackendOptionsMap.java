@@ -21,10 +21,18 @@ public final class BackendOptionsMap {
 
   /** Sets an option of a backend, such as "XnnpackBackend", replacing its earlier value. */
   public BackendOptionsMap setInt(String backend, String key, int value) {
+    return set(backend, new BackendOption(key, value));
+  }
+
+  /** Sets an option that is a bool, such as XNNPACK's "weight_cache_enabled". */
+  public BackendOptionsMap setBoolean(String backend, String key, boolean value) {
+    return set(backend, new BackendOption(key, value ? 1 : 0, true));
+  }
+
+  private BackendOptionsMap set(String backend, BackendOption option) {
     Objects.requireNonNull(backend, "backend");
-    BackendOption option = new BackendOption(key, value);
     for (int i = 0; i < options.size(); i++) {
-      if (backends.get(i).equals(backend) && options.get(i).getKey().equals(key)) {
+      if (backends.get(i).equals(backend) && options.get(i).getKey().equals(option.getKey())) {
         options.set(i, option);
         return this;
       }

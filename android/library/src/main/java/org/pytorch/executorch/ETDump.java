@@ -105,6 +105,8 @@ public final class ETDump {
    * capture is running. Reports group runs by their tag. Tags leave the device with the trace, so
    * use a few fixed words and nothing personal.
    *
+   * <p>Coroutines share threads, so in suspending code use {@link Module#tagged} instead.
+   *
    * @param tag null or empty removes the tag; one of over 128 bytes in UTF-8 is cut
    */
   public static void setTag(String tag) {

@@ -3,8 +3,10 @@ package org.pytorch.executorch;
 import static org.pytorch.executorch.NativeBindings.FLAG_CHANNELS_LAST;
 import static org.pytorch.executorch.NativeBindings.FLAG_DIRECT;
 import static org.pytorch.executorch.NativeBindings.FLAG_DYNAMIC;
+import static org.pytorch.executorch.NativeBindings.FLAG_INLINE;
 import static org.pytorch.executorch.NativeBindings.FLAG_REQUESTED;
 import static org.pytorch.executorch.NativeBindings.FLAG_ROWS;
+import static org.pytorch.executorch.NativeBindings.INLINE_BYTES;
 import static org.pytorch.executorch.NativeBindings.KIND_BOOL;
 import static org.pytorch.executorch.NativeBindings.KIND_DOUBLE;
 import static org.pytorch.executorch.NativeBindings.KIND_INT;
@@ -21,86 +23,129 @@ import static org.pytorch.executorch.NativeBindings.SLOT_SHAPE;
 import static org.pytorch.executorch.NativeBindings.SLOT_SIZE;
 
 import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /**
- * The values of one run, as they cross JNI: each is a slot of numbers and at most one array or
- * buffer. Reading Java objects from native code costs a JNI call for each field; this costs none.
+ * The values of one run, as they cross JNI. Each has a slot of numbers in memory that both sides
+ * can address, and at most one array or buffer. Every call that native code makes back into the
+ * virtual machine costs about as much as a small operator, and reaching an array takes five. So a
+ * small tensor is copied through the frame itself, and a run with only such makes no call back.
  * schemas/jni.yaml lays a slot out, and jni/frame.cpp is the other side.
  */
 final class Frame {
-  final long[] slots;
+  private static final int SLOT_BYTES = 8 * SLOT_SIZE;
+  private static final int ENTRY_BYTES = SLOT_BYTES + INLINE_BYTES;
+
+  final long address;
   final Object[] objects;
 
-  Frame(int values) {
-    slots = new long[values * SLOT_SIZE];
+  private final ByteBuffer memory;
+
+  /** The type that the method has for each value; null for one that is no tensor. */
+  private final DType[] types;
+
+  /** For each tensor, a view of its inline bytes in that type. */
+  private final Buffer[] inline;
+
+  Frame(ValueMetadata[] inputs, ValueMetadata[] outputs) {
+    int values = inputs.length + outputs.length;
+    memory = ByteBuffer.allocateDirect(values * ENTRY_BYTES).order(ByteOrder.nativeOrder());
+    address = NativeBindings.addressOf(memory);
     objects = new Object[values];
+    types = new DType[values];
+    inline = new Buffer[values];
+    for (int i = 0; i < values; i++) {
+      types[i] = (i < inputs.length ? inputs[i] : outputs[i - inputs.length]).getDType();
+      if (types[i] != null) {
+        ByteBuffer bytes = memory.duplicate().order(ByteOrder.nativeOrder());
+        bytes.limit((i + 1) * ENTRY_BYTES).position(i * ENTRY_BYTES + SLOT_BYTES);
+        inline[i] = types[i].primitive.view(bytes);
+      }
+    }
   }
 
-  /** Puts an input, whose rank is at most MAX_RANK. */
-  void put(int index, EValue value) {
-    int at = index * SLOT_SIZE;
-    slots[at + SLOT_KIND] = value.mTypeCode;
-    if (value.isTensor()) {
-      offer(index, value.toTensor());
-    } else if (value.isInt()) {
-      slots[at + SLOT_BITS] = value.toInt();
+  /** Puts an input that is no tensor. */
+  void putScalar(int index, EValue value) {
+    set(index, SLOT_KIND, value.mTypeCode);
+    if (value.isInt()) {
+      set(index, SLOT_BITS, value.toInt());
     } else if (value.isDouble()) {
-      slots[at + SLOT_BITS] = Double.doubleToRawLongBits(value.toDouble());
+      set(index, SLOT_BITS, Double.doubleToRawLongBits(value.toDouble()));
     } else if (value.isBool()) {
-      slots[at + SLOT_BITS] = value.toBool() ? 1 : 0;
+      set(index, SLOT_BITS, value.toBool() ? 1 : 0);
     } else if (value.isString()) {
       objects[index] = Utf8.encode(value.toStr());
     }
   }
 
-  /** Lends a tensor's data, to be read for an input or filled for an output. */
-  void offer(int index, Tensor tensor) {
-    int at = index * SLOT_SIZE;
-    long bytes = tensor.dtype.elementSize();
-    for (int i = 0; i < tensor.shape.length; i++) {
-      slots[at + SLOT_SHAPE + i] = tensor.shape[i];
-      bytes *= tensor.shape[i];
+  /** Puts an input whose rank is at most MAX_RANK, and whose data is laid out as said. */
+  void putTensor(int index, Tensor tensor, boolean channelsLast) {
+    if (offer(index, tensor, channelsLast)) {
+      tensor.dtype.primitive.put(tensor.data, inline[index].clear());
     }
-    slots[at + SLOT_KIND] = KIND_TENSOR;
-    slots[at + SLOT_FLAGS] =
-        (tensor.channelsLast ? FLAG_CHANNELS_LAST : 0)
-            | (tensor.data instanceof Buffer ? FLAG_DIRECT : 0);
-    slots[at + SLOT_DTYPE] = tensor.dtype.jniCode;
-    slots[at + SLOT_BITS] = bytes;
-    slots[at + SLOT_RANK] = tensor.shape.length;
-    objects[index] = tensor.data;
   }
 
-  /** Lends a tensor of rank 2, to be filled with an output's rows from {@code firstRow} on. */
+  /**
+   * Describes a tensor, which is to be read for an input or filled for an output. Returns whether
+   * its data is to go through the frame.
+   */
+  boolean offer(int index, Tensor tensor, boolean channelsLast) {
+    long bytes = tensor.dtype.elementSize();
+    for (int i = 0; i < tensor.shape.length; i++) {
+      set(index, SLOT_SHAPE + i, tensor.shape[i]);
+      bytes *= tensor.shape[i];
+    }
+    boolean isDirect = tensor.data instanceof Buffer;
+    boolean isInline = !isDirect && bytes <= INLINE_BYTES && tensor.dtype == types[index];
+    int place = isDirect ? FLAG_DIRECT : isInline ? FLAG_INLINE : 0;
+    set(index, SLOT_KIND, KIND_TENSOR);
+    set(index, SLOT_FLAGS, place | (channelsLast ? FLAG_CHANNELS_LAST : 0));
+    set(index, SLOT_DTYPE, tensor.dtype.jniCode);
+    set(index, SLOT_BITS, bytes);
+    set(index, SLOT_RANK, tensor.shape.length);
+    if (!isInline) {
+      objects[index] = tensor.data;
+    }
+    return isInline;
+  }
+
+  /** Offers a tensor of rank 2, to be filled with an output's rows from {@code firstRow} on. */
   void offerRows(int index, long firstRow, Tensor rows) {
-    offer(index, rows);
-    slots[index * SLOT_SIZE + SLOT_FLAGS] |= FLAG_ROWS;
-    slots[index * SLOT_SIZE + SLOT_SHAPE + 2] = firstRow;
+    offer(index, rows, false);
+    set(index, SLOT_FLAGS, get(index, SLOT_FLAGS) | FLAG_ROWS);
+    set(index, SLOT_SHAPE + 2, firstRow);
+  }
+
+  /** After the run, finishes filling a tensor that was offered for an output. */
+  void fill(int index, Tensor target) {
+    if ((get(index, SLOT_FLAGS) & FLAG_INLINE) != 0) {
+      target.dtype.primitive.get(inline[index].clear(), target.data);
+    }
   }
 
   /** Asks for an output as a new value, for {@link #take}. */
-  void request(int index, ValueMetadata output) {
-    int at = index * SLOT_SIZE;
-    slots[at + SLOT_FLAGS] = FLAG_REQUESTED;
-    if (output.isTensor()) {
-      slots[at + SLOT_PRIMITIVE] = output.getDType().primitive.code;
+  void request(int index, boolean channelsLast) {
+    int flags = FLAG_REQUESTED | (channelsLast ? FLAG_CHANNELS_LAST : 0);
+    if (types[index] != null) {
+      flags |= FLAG_INLINE; // Native code clears it if the output turns out too large.
+      set(index, SLOT_PRIMITIVE, types[index].primitive.code);
     }
+    set(index, SLOT_FLAGS, flags);
   }
 
   /** Declines an output. */
   void skip(int index) {
-    slots[index * SLOT_SIZE + SLOT_KIND] = KIND_NONE;
-    slots[index * SLOT_SIZE + SLOT_FLAGS] = 0;
+    set(index, SLOT_KIND, KIND_NONE);
+    set(index, SLOT_FLAGS, 0);
   }
 
   EValue take(int index) {
-    int at = index * SLOT_SIZE;
-    long bits = slots[at + SLOT_BITS];
-    switch ((int) slots[at + SLOT_KIND]) {
+    long bits = get(index, SLOT_BITS);
+    switch ((int) get(index, SLOT_KIND)) {
       case KIND_TENSOR:
-        DType dtype = DType.fromJniCode((int) slots[at + SLOT_DTYPE]);
-        return EValue.from(new Tensor.Heap(dtype, shape(slots, at), objects[index]));
+        return EValue.from(takeTensor(index, (int) bits));
       case KIND_STRING:
         return EValue.from(Utf8.decode((byte[]) objects[index]));
       case KIND_DOUBLE:
@@ -114,6 +159,22 @@ final class Frame {
     }
   }
 
+  private Tensor takeTensor(int index, int bytes) {
+    long[] shape = new long[(int) get(index, SLOT_RANK)];
+    for (int i = 0; i < shape.length; i++) {
+      shape[i] = get(index, SLOT_SHAPE + i);
+    }
+    long flags = get(index, SLOT_FLAGS);
+    Object array = objects[index];
+    if ((flags & FLAG_INLINE) != 0) {
+      Primitive primitive = types[index].primitive;
+      array = primitive.newArray(bytes / primitive.bytes);
+      primitive.get(inline[index].clear(), array);
+    }
+    DType dtype = DType.fromJniCode((int) get(index, SLOT_DTYPE));
+    return new Tensor.Heap(dtype, shape, (flags & FLAG_CHANNELS_LAST) != 0, array);
+  }
+
   /** Lets go of the caller's data. */
   void clear() {
     Arrays.fill(objects, null);
@@ -123,16 +184,20 @@ final class Frame {
   static ValueMetadata describe(long[] slots, int at) {
     int kind = (int) slots[at + SLOT_KIND];
     long flags = slots[at + SLOT_FLAGS];
+    int shapeAt = at + SLOT_SHAPE;
     return new ValueMetadata(
         ValueMetadata.Kind.values()[kind],
         kind == KIND_TENSOR ? DType.fromJniCode((int) slots[at + SLOT_DTYPE]) : null,
-        shape(slots, at),
+        Arrays.copyOfRange(slots, shapeAt, shapeAt + (int) slots[at + SLOT_RANK]),
         (flags & FLAG_DYNAMIC) != 0,
         (flags & FLAG_CHANNELS_LAST) != 0);
   }
 
-  private static long[] shape(long[] slots, int at) {
-    int first = at + SLOT_SHAPE;
-    return Arrays.copyOfRange(slots, first, first + (int) slots[at + SLOT_RANK]);
+  private long get(int index, int place) {
+    return memory.getLong(index * ENTRY_BYTES + 8 * place);
+  }
+
+  private void set(int index, int place, long value) {
+    memory.putLong(index * ENTRY_BYTES + 8 * place, value);
   }
 }

@@ -5,6 +5,14 @@ import java.util.Objects;
 
 /** How {@link Module#load(String, LoadOptions)} loads a model. Immutable. */
 public final class LoadOptions {
+  /** How your data is laid out, for the inputs and outputs that a model keeps channels-last. */
+  public enum TensorOrder {
+    /** As the model keeps it, {@code [N, H, W, C]}. That is what the official library does. */
+    AS_EXPORTED,
+    /** As {@code [N, C, H, W]}, like every other tensor. The library rearranges the data. */
+    ROW_MAJOR
+  }
+
   final String[] dataFiles;
   final int loadMode;
   final int numThreads;
@@ -14,6 +22,9 @@ public final class LoadOptions {
   /** Null leaves it to the file. */
   final Boolean shareState;
 
+  /** Null if it is not stated. */
+  final TensorOrder tensorOrder;
+
   private LoadOptions(Builder builder) {
     dataFiles = builder.dataFiles;
     loadMode = builder.loadMode;
@@ -21,6 +32,7 @@ public final class LoadOptions {
     backendOptions = builder.backendOptions;
     name = builder.name;
     shareState = builder.shareState;
+    tensorOrder = builder.tensorOrder;
   }
 
   /** Returns the options with which {@link Module#load(String)} loads. */
@@ -41,6 +53,7 @@ public final class LoadOptions {
     private BackendOptionsMap backendOptions = new BackendOptionsMap();
     private String name = "model";
     private Boolean shareState;
+    private TensorOrder tensorOrder;
 
     private Builder() {}
 
@@ -85,6 +98,16 @@ public final class LoadOptions {
      */
     public Builder shareState(boolean share) {
       shareState = share;
+      return this;
+    }
+
+    /**
+     * Says how your data is laid out for the model's channels-last inputs and outputs. Without it,
+     * a run throws for such a value, unless you give it a tensor from {@link
+     * Tensor#asChannelsLast}. Shapes are {@code [N, C, H, W]} either way.
+     */
+    public Builder tensorOrder(TensorOrder order) {
+      tensorOrder = Objects.requireNonNull(order, "order");
       return this;
     }
 

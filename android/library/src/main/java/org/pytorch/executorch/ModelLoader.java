@@ -46,9 +46,11 @@ final class ModelLoader {
       String name, ByteBuffer buffer, int descriptor, long offset, long length, LoadOptions how) {
     BackendOptionsMap map = how.backendOptions;
     String[] keys = new String[map.options.size()];
+    long[] kinds = new long[keys.length];
     long[] values = new long[keys.length];
     for (int i = 0; i < keys.length; i++) {
       keys[i] = map.options.get(i).getKey();
+      kinds[i] = map.options.get(i).isBoolean ? NativeBindings.KIND_BOOL : NativeBindings.KIND_INT;
       values[i] = map.options.get(i).getValue();
     }
     long address =
@@ -64,7 +66,8 @@ final class ModelLoader {
             how.shareState == null ? -1 : how.shareState ? 1 : 0,
             map.backends.toArray(new String[0]),
             keys,
+            kinds,
             values);
-    return new NativeModel(address, buffer);
+    return new NativeModel(address, buffer, name, how.tensorOrder);
   }
 }

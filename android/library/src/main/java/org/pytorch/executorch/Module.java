@@ -16,7 +16,7 @@ import java.util.Objects;
  *
  * <p><b>Threads.</b> Any thread may call any method. Runs of one module take turns; different
  * modules run side by side, but XNNPACK's parts of them wait for each other unless its option
- * "workspace_sharing_mode" is 0.
+ * "workspace_sharing_mode" is 0 and "weight_cache_enabled" is false.
  *
  * <p><b>Errors.</b> Loading throws {@link IllegalArgumentException} for a bad option, or a path
  * that is null, absent or unreadable; {@link ExecutorchRuntimeException} for a file that is not a
@@ -38,7 +38,7 @@ public class Module implements Closeable {
   public static final int LOAD_MODE_MMAP_USE_MLOCK_IGNORE_ERRORS =
       NativeBindings.LOAD_MODE_MLOCK_IGNORE_ERRORS;
 
-  private static final String FORWARD = "forward";
+  static final String FORWARD = "forward";
   private static final String DEFAULT_TRACE_PATH = "/data/local/tmp/result.etdump";
 
   private final NativeModel model;
@@ -118,7 +118,7 @@ public class Module implements Closeable {
 
   /** Runs the {@code forward} method, as {@link #execute} does. */
   public EValue[] forward(EValue... inputs) {
-    return model.run(FORWARD, inputs);
+    return model.run(FORWARD, inputs, null);
   }
 
   /**
@@ -126,15 +126,16 @@ public class Module implements Closeable {
    *
    * @return new values that belong to the caller
    * @throws ExecutorchRuntimeException if there is no such method, if the inputs' count, kinds,
-   *     types or shapes are not the model's, or if the run fails
+   *     types or shapes are not the model's, if a value is channels-last and no {@linkplain
+   *     LoadOptions.Builder#tensorOrder order} is stated, or if the run fails
    */
   public EValue[] execute(String methodName, EValue... inputs) {
-    return model.run(Objects.requireNonNull(methodName, "methodName"), inputs);
+    return model.run(methodName, inputs, null);
   }
 
   /** Runs the {@code forward} method, as {@link #executeInto} does. */
   public void forwardInto(EValue[] inputs, Tensor[] outputs) {
-    model.runInto(FORWARD, inputs, outputs);
+    model.runInto(FORWARD, inputs, outputs, null);
   }
 
   /**
@@ -147,7 +148,7 @@ public class Module implements Closeable {
    *     output. That is found before the run, unless the output's shape is dynamic.
    */
   public void executeInto(String methodName, EValue[] inputs, Tensor[] outputs) {
-    model.runInto(Objects.requireNonNull(methodName, "methodName"), inputs, outputs);
+    model.runInto(methodName, inputs, outputs, null);
   }
 
   /**
@@ -158,12 +159,22 @@ public class Module implements Closeable {
    * @throws ExecutorchRuntimeException as {@link #execute} does, or if the output has no such rows
    */
   public void executeRowsInto(String methodName, EValue[] inputs, long firstRow, Tensor rows) {
-    model.runRowsInto(Objects.requireNonNull(methodName, "methodName"), inputs, firstRow, rows);
+    model.runRowsInto(methodName, inputs, firstRow, rows, null);
+  }
+
+  /**
+   * Returns a view of this module whose runs carry this tag in traces, whatever thread they are on
+   * and whatever {@link ETDump#setTag} was given there. It is cheap to make, and may be kept.
+   *
+   * @param tag null or empty for none; one of over 128 bytes in UTF-8 is cut
+   */
+  public TaggedModule tagged(String tag) {
+    return new TaggedModule(model, Utf8.encode(tag == null ? "" : tag), -1);
   }
 
   /** Does now the loading that a method's first run would do. Repeating it does nothing. */
   public void loadMethod(String methodName) {
-    model.loadMethod(Objects.requireNonNull(methodName, "methodName"));
+    model.loadMethod(methodName);
   }
 
   /** Returns the names of the model's methods. */

@@ -3,6 +3,7 @@ package org.pytorch.executorch;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 
 /**
  * The one owner of a native model.
@@ -19,28 +20,29 @@ final class NativeModel {
   /** Set before destroy() waits for the lock, so that busy threads cannot keep it waiting. */
   private volatile boolean destroyed;
 
-  NativeModel(long address, ByteBuffer borrowed) {
+  NativeModel(long address, ByteBuffer borrowed, String name, LoadOptions.TensorOrder order) {
     this.address = address;
     synchronized (this) {
       ticket = ModelReaper.watch(this, address, borrowed);
       threadCount = NativeBindings.threadCount(address);
       String[] names = NativeBindings.methodNames(address);
       for (int i = 0; i < names.length; i++) {
-        methods.put(names[i], new NativeMethod(address, i, names[i]));
+        methods.put(names[i], new NativeMethod(address, i, names[i], name, order));
       }
     }
   }
 
-  synchronized EValue[] run(String name, EValue[] inputs) {
-    return find(name).run(inputs);
+  synchronized EValue[] run(String name, EValue[] inputs, TaggedModule tagged) {
+    return find(name).run(inputs, tagged);
   }
 
-  synchronized void runInto(String name, EValue[] inputs, Tensor[] outputs) {
-    find(name).runInto(inputs, outputs);
+  synchronized void runInto(String name, EValue[] inputs, Tensor[] outputs, TaggedModule tagged) {
+    find(name).runInto(inputs, outputs, tagged);
   }
 
-  synchronized void runRowsInto(String name, EValue[] inputs, long firstRow, Tensor rows) {
-    find(name).runRowsInto(inputs, firstRow, rows);
+  synchronized void runRowsInto(
+      String name, EValue[] inputs, long firstRow, Tensor rows, TaggedModule tagged) {
+    find(name).runRowsInto(inputs, firstRow, rows, tagged);
   }
 
   synchronized void loadMethod(String name) {
@@ -81,7 +83,7 @@ final class NativeModel {
 
   private NativeMethod find(String name) {
     requireAlive();
-    NativeMethod method = methods.get(name);
+    NativeMethod method = methods.get(Objects.requireNonNull(name, "methodName"));
     if (method == null) {
       throw new ExecutorchRuntimeException.ExecutorchInvalidArgumentException(noSuchMethod(name));
     }

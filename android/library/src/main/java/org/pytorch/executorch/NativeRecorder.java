@@ -1,10 +1,12 @@
 package org.pytorch.executorch;
 
 import dev.etprof.internal.Capture;
+import dev.etprof.internal.Ids;
 import dev.etprof.internal.Recorder;
 import dev.etprof.internal.Settings;
 import dev.etprof.internal.Status;
 import java.util.Map;
+import java.util.TreeMap;
 
 /**
  * <b>Not API.</b> The C++ recorder, as the capture core sees it. Apps use {@link ETDump}. Until
@@ -16,6 +18,8 @@ public final class NativeRecorder implements Recorder {
   /** The process's capture. */
   public static final Capture CAPTURE =
       new Capture(new NativeRecorder(), "ETDump.disableProfiling() and ETDump.clear()");
+
+  private static volatile boolean isStarted;
 
   private int thermalStatus = -1;
   private int batterySaver = -1;
@@ -35,13 +39,42 @@ public final class NativeRecorder implements Recorder {
         settings.maxBytes,
         settings.durationNanos,
         settings.slowerThanNanos,
+        settings.journal == null ? "" : settings.journal.file.getPath(),
+        Ids.PROCESS,
         settings.models.toArray(new String[0]),
         labels.keySet().toArray(new String[0]),
         labels.values().toArray(new String[0]));
+    isStarted = true;
+  }
+
+  @Override
+  public Map<String, String> ownLabels() {
+    NativeLibrary.load();
+    String[] versions = NativeBindings.versions();
+    Map<String, String> labels = new TreeMap<>();
+    labels.put("library_version", versions[0]);
+    labels.put("executorch_version", versions[1]);
+    return labels;
+  }
+
+  @Override
+  public void allowRuns(Map<String, Long> runs, long runsOfOthers) {
+    String[] models = runs.keySet().toArray(new String[0]);
+    long[] counts = new long[models.length];
+    for (int i = 0; i < counts.length; i++) {
+      counts[i] = runs.get(models[i]);
+    }
+    NativeBindings.allowRuns(models, counts, runsOfOthers);
+  }
+
+  /** Crosses JNI only between a start and a stop, when a limit may have ended the recording. */
+  static boolean isRecording() {
+    return isStarted && NativeBindings.isEnabled();
   }
 
   @Override
   public void stop() {
+    isStarted = false;
     if (NativeLibrary.isLoaded()) {
       NativeBindings.disable();
     }
@@ -148,11 +181,25 @@ public final class NativeRecorder implements Recorder {
     }
 
     @Override
+    public synchronized Map<String, Long> runsByModel() {
+      String[] models = NativeBindings.batchModels(liveHandle());
+      Map<String, Long> runs = new TreeMap<>();
+      for (int i = 0; i < models.length; i++) {
+        runs.put(models[i], NativeBindings.batchRunsOfModel(handle, i));
+      }
+      return runs;
+    }
+
+    @Override
     public synchronized byte[] encode(long maxRuns) {
+      return NativeBindings.encodeBatch(liveHandle(), maxRuns);
+    }
+
+    private long liveHandle() {
       if (handle == 0) {
         throw new IllegalStateException("The batch was freed.");
       }
-      return NativeBindings.encodeBatch(handle, maxRuns);
+      return handle;
     }
 
     @Override

@@ -12,8 +12,9 @@ import java.nio.ShortBuffer;
 import java.util.Arrays;
 
 /**
- * An array of numbers with a shape. Its data is in row-major order, whatever order the model uses,
- * unless it came from {@link #asChannelsLast}.
+ * An array of numbers with a shape. Its data is in row-major order, unless it came from {@link
+ * #asChannelsLast}, or is for a channels-last value of a model that was loaded with {@link
+ * LoadOptions.TensorOrder#AS_EXPORTED}.
  *
  * <p><b>Ownership.</b> A tensor holds no native resource and needs no closing. One made from an
  * array holds a copy. One made from a buffer shares the buffer's whole capacity, whatever its
@@ -232,7 +233,7 @@ public abstract class Tensor {
         : new Heap(dtype, shape, true, data);
   }
 
-  /** Returns whether this tensor came from {@link #asChannelsLast}. */
+  /** Returns whether this tensor came from {@link #asChannelsLast}, or is such an output. */
   public boolean isChannelsLast() {
     return channelsLast;
   }

@@ -11,11 +11,12 @@ import org.pytorch.executorch.Tensor;
 /** What the contract suite records: a model on the real ExecuTorch. The monitor has its own. */
 public final class RecordedModel implements AutoCloseable {
   public static final Capture CAPTURE = NativeRecorder.CAPTURE;
+  public static final String UNFINISHED_WRITE = ".etprof-0123456789abcdef.tmp";
 
   private final Module module;
 
   public RecordedModel(String model) {
-    module = Module.load(Path.of(System.getProperty("etprof.models"), model).toString());
+    module = Module.load(Path.of(System.getProperty("etprof.models")).resolve(model).toString());
   }
 
   public static void setTag(String tag) {

@@ -143,6 +143,7 @@ class LoadingTest {
     var options = new BackendOptionsMap().setInt("XnnpackBackend", "workspace_sharing_mode", 99);
     assertError(() -> Module.load(path, options).destroy(), "99");
     options.setInt("XnnpackBackend", "workspace_sharing_mode", 1);
+    options.setBoolean("XnnpackBackend", "weight_cache_enabled", false);
     assertWorks(MIXED, Module.load(path, options));
   }
 

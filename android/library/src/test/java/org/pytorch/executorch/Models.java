@@ -49,7 +49,9 @@ final class Models {
 
   static LoadOptions.Builder options(String name) {
     List<String> data = DATA.getOrDefault(name, List.of());
-    return LoadOptions.builder().dataFiles(data.stream().map(Models::path).toList());
+    return LoadOptions.builder()
+        .dataFiles(data.stream().map(Models::path).toList())
+        .tensorOrder(LoadOptions.TensorOrder.ROW_MAJOR);
   }
 
   static Module load(String name) {

@@ -8,8 +8,9 @@ import dev.etprof.spool.Uploader;
 /**
  * Steers the monitor from the app's default Firebase Remote Config, 22.1.2 or later.
  *
- * <p>It fetches and activates at launch and every 12 hours, and activates real-time updates that
- * touch our keys. Firebase activates all values together, so the app's own change then too.
+ * <p>It fetches and activates at launch, every hour and when the app returns to the screen, and
+ * activates real-time updates that touch our keys. Firebase activates all values together, so the
+ * app's own change then too.
  */
 public final class FirebaseProfiling {
   private static RemoteProfiling started;
@@ -27,8 +28,9 @@ public final class FirebaseProfiling {
   }
 
   /**
-   * Call it in {@code Application.onCreate}, in the one process that runs the models. It waits for
-   * no network. Later calls return the first one's result, also once that is closed.
+   * Call it in {@code Application.onCreate}, in the main process and in each that runs models. The
+   * main process passes the values on to the others. It waits for no network. Later calls return
+   * the first one's result, also once that is closed.
    *
    * @return for {@code status()}, and for {@code close()}, which ends the fetches too; off, with
    *     the reason, if Firebase is not set up
@@ -36,8 +38,9 @@ public final class FirebaseProfiling {
   public static synchronized RemoteProfiling start(
       Context context, Uploader uploader, Limits limits, Fetching fetching) {
     if (started == null) {
-      started = new RemoteProfiling(Launch.folder(context), uploader, limits);
-      Launch.follow(context, started.steering(), fetching);
+      Launch launch = new Launch(context);
+      started = new RemoteProfiling(launch.folder, uploader, limits);
+      launch.follow(started.steering(), fetching);
     }
     return started;
   }

@@ -20,20 +20,29 @@ final class Caller {
   final long thread = Thread.currentThread().getId();
   String tag = "";
 
+  /** How many of our slices are open on the thread. */
+  int openSlices;
+
   static Caller current() {
     return CURRENT.get();
   }
 
-  void setTag(String text) {
-    tag = text == null ? "" : text;
-    if (tag.length() > TrailerKeys.MAX_TAG_BYTES / LONGEST_CHAR_BYTES) {
-      // The encoder stops before the first character that does not fit.
-      CharBuffer chars = CharBuffer.wrap(tag);
-      StandardCharsets.UTF_8
-          .newEncoder()
-          .onMalformedInput(CodingErrorAction.REPLACE)
-          .encode(chars, ByteBuffer.allocate(TrailerKeys.MAX_TAG_BYTES), true);
-      tag = tag.substring(0, chars.position());
+  /** Returns the text as a tag: never null, and no longer than a trace allows. */
+  static String asTag(String text) {
+    return text == null ? "" : cut(text, TrailerKeys.MAX_TAG_BYTES);
+  }
+
+  /** Returns as many whole characters as fit into that many bytes of UTF-8. */
+  static String cut(String text, int bytes) {
+    if (text.length() <= bytes / LONGEST_CHAR_BYTES) {
+      return text;
     }
+    // The encoder stops before the first character that does not fit.
+    CharBuffer chars = CharBuffer.wrap(text);
+    StandardCharsets.UTF_8
+        .newEncoder()
+        .onMalformedInput(CodingErrorAction.REPLACE)
+        .encode(chars, ByteBuffer.allocate(bytes), true);
+    return text.substring(0, chars.position());
   }
 }

@@ -1,5 +1,6 @@
 package dev.etprof.monitor;
 
+import dev.etprof.internal.Ids;
 import dev.etprof.internal.Settings;
 import dev.etprof.internal.Status;
 import dev.etprof.internal.TrailerKeys;
@@ -36,6 +37,10 @@ final class Contents {
   final Queue<long[]> spareRows = new ArrayDeque<>();
 
   private final Map<ContextKey, Context> byKey = new HashMap<>();
+
+  /** The first listed name of each model's method, by {@link Origin#identity}. */
+  private final Map<String, Origin> firstNames = new HashMap<>();
+
   private final long mostContexts;
   private final long mostReplies;
 
@@ -62,9 +67,10 @@ final class Contents {
       spareRows.add(new long[Context.ROW_BUCKETS]);
     }
     Context unplaced = new Context(new ContextKey(), 0);
-    id = TraceHeader.randomId();
+    id = Ids.random();
     store.empty();
     methods.clear();
+    firstNames.clear();
     byKey.clear();
     replies.clear();
     contexts.clear();
@@ -105,8 +111,13 @@ final class Contents {
     if (context != null) {
       return context;
     }
-    if (!knows(key.origin)) {
+    Origin listed = list(key.origin);
+    if (listed == null) {
       return pastLimits;
+    }
+    if (listed != key.origin) {
+      key.origin = listed;
+      return contextOf(key);
     }
     // The pools of tags have room of their own, which shapes cannot use up.
     long room = key.overflow ? mostContexts + mostContexts / 4 : mostContexts;
@@ -135,11 +146,13 @@ final class Contents {
       countDrop(context, sequence >= 0);
       return;
     }
-    Context loser = store.loserTo(context);
-    int at = store.add(context);
+    boolean isUnusual = !context.key.loads && (sequence == 0 || fail);
+    RunQueue queue = isUnusual ? context.unusual : context.usual;
+    RunQueue loser = store.loserTo(queue);
+    int at = store.add(queue);
     if (loser != null) {
-      countDrop(loser, !loser.key.loads);
-      loads -= loser.key.loads ? 1 : 0;
+      countDrop(loser.context, !loser.context.key.loads);
+      loads -= loser.context.key.loads ? 1 : 0;
     }
     loads += context.key.loads ? 1 : 0;
     long[] fields = store.fields;
@@ -152,7 +165,8 @@ final class Contents {
   }
 
   void keep(Reply reply) {
-    knows(reply.origin);
+    Origin listed = list(reply.origin);
+    reply.origin = listed == null ? reply.origin : listed;
     replies.add(reply);
     if (replies.size() > mostReplies) {
       replies.remove();
@@ -160,12 +174,27 @@ final class Contents {
     }
   }
 
-  /** Adds the method if there is room, and returns whether it is listed. */
-  private boolean knows(Origin origin) {
-    if (methods.size() < TrailerKeys.MAX_METHODS && !methods.containsKey(origin)) {
-      methods.put(origin, methods.size());
+  /**
+   * Returns the entry in {@link #methods} that stands for this one, or null if there is no room. An
+   * app may load one model from ever new temporary names. Once half of the room is used, a further
+   * name shares the entry of the model's first.
+   */
+  private Origin list(Origin origin) {
+    if (methods.containsKey(origin)) {
+      return origin;
     }
-    return methods.containsKey(origin);
+    Origin first = origin.identity == null ? null : firstNames.get(origin.identity);
+    if (first != null && methods.size() >= Math.min(TrailerKeys.MAX_METHODS, mostContexts) / 2) {
+      return first;
+    }
+    if (methods.size() == TrailerKeys.MAX_METHODS) {
+      return null;
+    }
+    methods.put(origin, methods.size());
+    if (first == null && origin.identity != null) {
+      firstNames.put(origin.identity, origin);
+    }
+    return origin;
   }
 
   private void countDrop(Context context, boolean isInference) {

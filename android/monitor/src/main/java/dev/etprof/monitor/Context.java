@@ -21,12 +21,12 @@ final class Context implements Cloneable {
   long firstTotalNanos;
   long failed;
   long dropped;
+  long cancelled;
 
-  // Kept by RunStore.
-  int held;
-  int oldest;
-  int newest;
-  int rank = -1;
+  final RunQueue usual = new RunQueue(this);
+
+  /** First runs and failed runs, which the usual ones then cannot push out. */
+  final RunQueue unusual = new RunQueue(this);
 
   Context(ContextKey key, int index) {
     this.key = key;
@@ -54,9 +54,10 @@ final class Context implements Cloneable {
   }
 
   boolean isUnused() {
-    return minNanos == Long.MAX_VALUE && firstRuns + failed + dropped == 0;
+    return minNanos == Long.MAX_VALUE && firstRuns + failed + dropped + cancelled == 0;
   }
 
+  /** Copies the counts. The copy's queues must not be used. */
   Context copy() {
     try {
       Context copy = (Context) clone();

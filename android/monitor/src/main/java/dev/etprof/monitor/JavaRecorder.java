@@ -1,20 +1,35 @@
 package dev.etprof.monitor;
 
+import dev.etprof.internal.Ids;
 import dev.etprof.internal.Machine;
+import dev.etprof.internal.Platform;
 import dev.etprof.internal.Recorder;
 import dev.etprof.internal.Settings;
 import dev.etprof.internal.Status;
+import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
+import java.util.Collections;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 /** The recorder that probes feed: the switch, and the recording that it last started. */
 final class JavaRecorder implements Recorder {
+  static final Map<String, String> OWN_LABELS =
+      Collections.singletonMap("library_version", Version.NAME);
+
+  /** Also matches what the release before this one left. */
+  private static final Pattern PARTIAL =
+      Pattern.compile("\\.etprof-[0-9a-f]{32}\\.tmp|\\.[0-9a-f]{32}\\.partial");
+
   /** The switch that every run reads: the recording, or null while off. */
   volatile Recording active;
 
   /** See {@link ContextKey#phoneState}. */
   volatile int phoneState;
+
+  /** Null until a recording has a journal. */
+  volatile JournalWriter[] journalWriters;
 
   private volatile Recording last;
   private long starts;
@@ -23,9 +38,22 @@ final class JavaRecorder implements Recorder {
   public void start(Settings settings, Map<String, String> labels) {
     Recording recording = new Recording(this, new TraceHeader(settings, labels));
     synchronized (this) {
+      if (settings.journal != null && journalWriters == null) {
+        journalWriters = JournalWriter.forAllSlots();
+      }
       starts++;
       active = last = recording;
     }
+  }
+
+  @Override
+  public Map<String, String> ownLabels() {
+    return OWN_LABELS;
+  }
+
+  @Override
+  public void allowRuns(Map<String, Long> runs, long runsOfOthers) {
+    last.allowRuns(runs, runsOfOthers);
   }
 
   @Override
@@ -80,9 +108,17 @@ final class JavaRecorder implements Recorder {
               + " measure a run.");
     }
     Machine machine = new Machine();
-    File target = new File(path);
-    File partial = new File(target.getParentFile(), "." + TraceHeader.randomId() + ".partial");
+    File target = new File(path).getAbsoluteFile();
+    File partial = new File(target.getParentFile(), ".etprof-" + Ids.random() + ".tmp");
     try {
+      machine.deleteAbandoned(Machine.list(partial.getParentFile(), PARTIAL));
+    } catch (IOException e) {
+      Platform.warn("Cannot delete what an unfinished write has left: " + e);
+    }
+    try (Closeable lock = machine.tryLock(partial)) {
+      if (lock == null) {
+        throw new IOException("another process has " + partial);
+      }
       machine.write(partial, trace);
       machine.rename(partial, target);
     } catch (IOException e) {
@@ -103,18 +139,40 @@ final class JavaRecorder implements Recorder {
     phoneState = ContextKey.phoneState(thermalStatus, batterySaver);
   }
 
-  /** Returns whether it has counted the run in {@code probe.runs}. */
-  boolean addRun(Probe probe, long start, long[] shape, long[][] shapes, boolean failed) {
-    long end = Timeline.now();
+  /** Ends a run that began with this token. Returns whether it has counted it in the probe. */
+  boolean addRun(
+      Probe probe, String tag, long token, long[] shape, long[][] shapes, Outcome outcome) {
+    long end = (token & Token.IS_TIMED) == 0 ? 0 : Timeline.now();
+    endNotes(token);
     Recording recording = last;
-    return recording != null && recording.addRun(probe, start, end, shape, shapes, failed);
+    return end != 0
+        && recording != null
+        && recording.addRun(probe, tag, Token.start(token, end), end, shape, shapes, outcome);
   }
 
-  void addLoad(Origin origin, long start, boolean failed) {
-    last.addLoad(origin, start, Timeline.now(), failed);
+  void addLoad(Origin origin, long token, boolean failed) {
+    long end = Timeline.now();
+    last.addLoad(origin, Token.start(token, end), end, failed);
   }
 
   void addReply(Reply reply) {
     last.addReply(reply);
+  }
+
+  /** Ends the run in the journal and in the system trace. */
+  void endNotes(long token) {
+    int slot = (int) (token & Token.SLOT);
+    JournalWriter[] writers = slot == 0 ? null : journalWriters;
+    if (writers != null && writers[slot].token == token) {
+      writers[slot].end();
+    }
+    if ((token & Token.HAS_SLICE) != 0) {
+      // A run that ends on another thread than its own must not end a slice of the app's there.
+      Caller caller = Caller.current();
+      if (caller.openSlices > 0) {
+        caller.openSlices--;
+        Platform.endSlice();
+      }
+    }
   }
 }

@@ -73,10 +73,12 @@ public final class Monitor {
    * Marks this thread's later runs and generations, so that reports can group by it. Tags leave the
    * device with the trace, so put nothing personal in them. One is cut at 128 bytes of UTF-8.
    *
+   * <p>Coroutines share threads, so in suspending code use {@link Probe#tagged} instead.
+   *
    * @param tag null or empty for none
    */
   public static void setTag(String tag) {
-    Caller.current().setTag(tag);
+    Caller.current().tag = Caller.asTag(tag);
   }
 
   /**

@@ -1,11 +1,14 @@
 package dev.etprof.monitor;
 
 import dev.etprof.internal.Platform;
+import dev.etprof.internal.SliceNames;
+import dev.etprof.internal.TrailerKeys;
 import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Objects;
@@ -18,6 +21,17 @@ final class Origin {
   final String model;
   final String fingerprint;
   final String method;
+  final String sliceName;
+
+  /** What the model's quota goes by. A fingerprint is the same under any name of the file. */
+  final String quotaKey;
+
+  /** The fingerprint and method, which stay the same under any name; or null. */
+  final String identity;
+
+  /** The model, fingerprint and method in UTF-8, each with a NUL after it. */
+  final byte[] journalText;
+
   private final int hash;
 
   Origin(String path, String fingerprint, String method) {
@@ -25,6 +39,15 @@ final class Origin {
     this.fingerprint = fingerprint;
     this.method = Objects.requireNonNull(method, "method");
     hash = Arrays.hashCode(new String[] {model, fingerprint, method});
+    sliceName = SliceNames.of(model, method);
+    quotaKey = fingerprint.isEmpty() ? model : fingerprint;
+    identity = fingerprint.isEmpty() ? null : fingerprint + method;
+    String text = forJournal(model) + '\0' + fingerprint + '\0' + forJournal(method) + '\0';
+    journalText = text.getBytes(StandardCharsets.UTF_8);
+  }
+
+  private static String forJournal(String name) {
+    return Caller.cut(name.replace('\0', '?'), TrailerKeys.JOURNAL_NAME_BYTES);
   }
 
   static Origin ofFile(String path, String method) {

@@ -1,8 +1,12 @@
 package dev.etprof.monitor;
 
+import static dev.etprof.internal.TrailerKeys.JOURNAL_RECORDED_AT;
+
 import dev.etprof.internal.Platform;
 import dev.etprof.internal.Settings;
 import dev.etprof.internal.Status;
+import java.nio.ByteBuffer;
+import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
@@ -19,6 +23,10 @@ final class Recording {
   private final long startUptimeMillis = Platform.uptimeMillis();
   private final ContextKey wanted = ContextKey.reusable();
 
+  // Only a recording that a server asked for has a journal, and keeps to the quotas.
+  private final ByteBuffer journal;
+  private final ModelQuotas quotas = new ModelQuotas();
+
   private volatile long nextClockCheck;
   private long clockShiftMillis;
   private long runsRecorded;
@@ -32,44 +40,92 @@ final class Recording {
     this.recorder = recorder;
     this.header = header;
     settings = header.settings;
+    journal = settings.journal == null ? null : settings.journal.memory;
     contents = new Contents(settings);
   }
 
-  /** Returns the time, or 0 if this run is not to be timed. */
-  long begin(Origin origin) {
-    if (!wants(origin)) {
-      return 0;
-    }
-    long now = Timeline.now();
-    if (now < nextClockCheck) {
-      return now;
-    }
-    return checkClocks() ? Timeline.now() : 0;
+  /** Returns the token of a load. */
+  long beginLoad(Origin origin) {
+    return wants(origin) && isSampled() ? startTiming() : 0;
   }
 
-  /** Returns whether it has counted the run in {@code probe.runs}. */
-  synchronized boolean addRun(
-      Probe probe, long start, long end, long[] shape, long[][] shapes, boolean failed) {
-    if (!admits(start) || end < start) {
-      return false;
-    }
-    long sequence = probe.runs++;
+  /**
+   * Returns the token of a run or a reply.
+   *
+   * @param tag null for the thread's
+   * @param state how the journal marks it
+   */
+  long begin(Probe probe, String tag, long[] shape, long[][] shapes, int state, boolean onThread) {
+    long token = 0;
+    JournalWriter writer = null;
     try {
+      if (onThread && Platform.hasSystemTrace()) {
+        Caller.current().openSlices++;
+        Platform.beginSlice(probe.origin.sliceName);
+        token = Token.HAS_SLICE;
+      }
+      if (!wants(probe.origin)) {
+        return token;
+      }
+      // The journal also notes the runs that sampling passes over.
+      int slot = journal == null ? 0 : JournalWriter.claim(recorder.journalWriters, probe.slot);
+      if (slot != 0) {
+        token |= slot;
+        writer = recorder.journalWriters[slot];
+        String noted = tag == null ? Caller.current().tag : tag;
+        writer.describe(journal, probe.origin, noted, recorder.phoneState);
+        writer.begin(settings.shapes ? shape : null, settings.shapes ? shapes : null, state);
+      }
+      token |= isSampled() ? startTiming() : 0;
+    } catch (OutOfMemoryError e) {
+      // The run goes on without being timed.
+    }
+    if (writer != null) {
+      writer.token = token;
+    }
+    return token;
+  }
+
+  /** Returns whether it has counted the run in the probe. {@code tag} is null for the thread's. */
+  synchronized boolean addRun(
+      Probe probe,
+      String tag,
+      long start,
+      long end,
+      long[] shape,
+      long[][] shapes,
+      Outcome outcome) {
+    boolean isKept = outcome != Outcome.CANCELLED && isSlow(start, end);
+    long sequence = -1;
+    try {
+      if (!admits(start) || (journal != null && !quotas.admit(probe.origin, isKept))) {
+        return false;
+      }
+      sequence = probe.untagged.runs++;
       Caller caller = Caller.current();
-      wanted.set(probe.origin, caller.tag, recorder.phoneState);
+      wanted.set(probe.origin, tag == null ? caller.tag : tag, recorder.phoneState);
       if (settings.shapes) {
         wanted.setShapes(shape, shapes);
       }
       Context context = contents.contextOf(wanted);
+      if (outcome == Outcome.CANCELLED) {
+        context.cancelled++;
+        return true;
+      }
+      boolean failed = outcome == Outcome.FAILED;
       context.count(end - start, sequence == 0, failed, contents.spareRows);
-      if (isSlow(start, end)) {
+      if (isKept) {
         contents.keep(context, start, end, sequence, caller.thread, clockShiftMillis, failed);
         countRun();
       }
     } catch (OutOfMemoryError e) {
       loseToMemory();
     }
-    return true;
+    return sequence >= 0;
+  }
+
+  synchronized void allowRuns(Map<String, Long> runs, long runsOfOthers) {
+    quotas.allow(runs, runsOfOthers);
   }
 
   synchronized void addLoad(Origin origin, long start, long end, boolean failed) {
@@ -88,8 +144,10 @@ final class Recording {
       reply.phoneState = recorder.phoneState;
       reply.clockShiftMillis = clockShiftMillis;
       try {
-        contents.keep(reply);
-        countRun();
+        if (journal == null || quotas.admit(reply.origin, true)) {
+          contents.keep(reply);
+          countRun();
+        }
       } catch (OutOfMemoryError e) {
         loseToMemory();
       }
@@ -101,6 +159,7 @@ final class Recording {
       contents = null;
     } else {
       contents.empty();
+      quotas.countAfresh();
     }
   }
 
@@ -116,15 +175,17 @@ final class Recording {
 
   /** Returns null if there is nothing to tell. */
   synchronized Snapshot snapshot() {
-    return contents == null || contents.isEmpty() ? null : new Snapshot(header, contents);
+    boolean isEmpty = contents == null || contents.isEmpty();
+    return isEmpty ? null : new Snapshot(header, contents, quotas.counts());
   }
 
   synchronized Snapshot detach() {
     if (contents == null || !contents.hasRuns()) {
       return null;
     }
-    Snapshot all = new Snapshot(header, contents);
+    Snapshot all = new Snapshot(header, contents, quotas.counts());
     contents.empty();
+    quotas.countAfresh();
     return all;
   }
 
@@ -132,8 +193,21 @@ final class Recording {
     return (settings.models.isEmpty()
             || settings.models.contains(origin.model)
             || settings.models.contains(origin.fingerprint))
-        && (settings.sampleRate >= 1
-            || ThreadLocalRandom.current().nextDouble() < settings.sampleRate);
+        && (journal == null || quotas.hasRoom(origin));
+  }
+
+  private boolean isSampled() {
+    return settings.sampleRate >= 1
+        || ThreadLocalRandom.current().nextDouble() < settings.sampleRate;
+  }
+
+  /** Returns the timed part of a token, or 0 if the recording has ended. */
+  private long startTiming() {
+    long now = Timeline.now();
+    if (now < nextClockCheck) {
+      return Token.timed(now);
+    }
+    return checkClocks() ? Token.timed(Timeline.now()) : 0;
   }
 
   /** Reads the other clocks, and returns whether it still records. */
@@ -165,6 +239,10 @@ final class Recording {
   }
 
   private void countRun() {
+    if (journal != null) {
+      // An earlier recording was cleared before this one started, so only this lock is needed.
+      journal.putLong(JOURNAL_RECORDED_AT, journal.getLong(JOURNAL_RECORDED_AT) + 1);
+    }
     if (++runsRecorded == settings.maxRuns) {
       end("maxRuns");
     }

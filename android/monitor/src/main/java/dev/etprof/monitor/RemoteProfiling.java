@@ -41,7 +41,10 @@ public final class RemoteProfiling implements Closeable {
     steering.apply(values);
   }
 
-  /** Spools the runs so far ahead of the 30-second timer, as when the app leaves the screen. */
+  /**
+   * Spools the runs so far ahead of the 30-second timer, and ends the wait after a failed upload.
+   * Call it when the app leaves the screen or returns, and when the network is back.
+   */
   public void flush() {
     steering.flush();
   }

@@ -2,7 +2,7 @@ package dev.etprof.monitor;
 
 /** What the trailer says of one generation. -1 is unknown. */
 final class Reply {
-  final Origin origin;
+  Origin origin;
   final String tag;
   final long start;
 
@@ -14,7 +14,9 @@ final class Reply {
   long promptTokens = -1;
   long generatedTokens = -1;
   long pieces;
-  boolean failed;
+
+  /** Null until it is known. */
+  Outcome outcome;
 
   Reply(Origin origin, String tag, long start) {
     this.origin = origin;

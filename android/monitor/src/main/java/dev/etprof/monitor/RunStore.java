@@ -6,7 +6,7 @@ import java.util.List;
 
 /**
  * A fixed number of slots for runs, allocated in advance. When all are taken, a new run gets the
- * slot of the oldest run of the context that holds the most, so what is rare stays.
+ * slot of the oldest run of the queue that holds the most, so what is rare stays.
  */
 final class RunStore {
   // A slot's fields.
@@ -21,14 +21,14 @@ final class RunStore {
 
   final long[] fields;
 
-  /** The slot of the same context's next run. */
+  /** The slot of the same queue's next run. */
   private final int[] next;
 
   /**
-   * The contexts that ever held a run, those that hold the most first. Without it, each run into a
-   * full store would search up to a thousand contexts.
+   * The queues that ever held a run, those that hold the most first. Without it, each run into a
+   * full store would search up to a thousand queues.
    */
-  private final List<Context> ranking = new ArrayList<>();
+  private final List<RunQueue> ranking = new ArrayList<>();
 
   private int used;
 
@@ -45,40 +45,40 @@ final class RunStore {
     return used;
   }
 
-  /** Returns the context whose oldest run would be dropped for a new one of this, or null. */
-  Context loserTo(Context context) {
+  /** Returns the queue whose oldest run would be dropped for a new one of this, or null. */
+  RunQueue loserTo(RunQueue queue) {
     if (used < next.length) {
       return null;
     }
-    Context most = ranking.get(0);
-    return context.held >= most.held ? context : most;
+    RunQueue most = ranking.get(0);
+    return queue.held >= most.held ? queue : most;
   }
 
   /** Returns where the new run's fields start. The capacity must not be 0. */
-  int add(Context context) {
-    if (context.rank < 0) {
-      ranking.add(context);
-      context.rank = ranking.size() - 1;
+  int add(RunQueue queue) {
+    if (queue.rank < 0) {
+      ranking.add(queue);
+      queue.rank = ranking.size() - 1;
     }
-    Context loser = loserTo(context);
+    RunQueue loser = loserTo(queue);
     int slot = loser == null ? used++ : loser.oldest;
     if (loser != null) {
       loser.oldest = next[slot];
     }
-    if (loser != context) {
+    if (loser != queue) {
       if (loser != null) {
         move(loser, countAbove(loser.held - 1) - 1);
         loser.held--;
       }
-      move(context, countAbove(context.held));
-      context.held++;
+      move(queue, countAbove(queue.held));
+      queue.held++;
     }
-    if (context.held == 1) {
-      context.oldest = slot;
+    if (queue.held == 1) {
+      queue.oldest = slot;
     } else {
-      next[context.newest] = slot;
+      next[queue.newest] = slot;
     }
-    context.newest = slot;
+    queue.newest = slot;
     return slot * SLOT_SIZE;
   }
 
@@ -91,7 +91,7 @@ final class RunStore {
     ranking.clear();
   }
 
-  /** Counts the contexts that hold more than this many runs. */
+  /** Counts the queues that hold more than this many runs. */
   private int countAbove(int held) {
     int low = 0;
     int high = ranking.size();
@@ -106,10 +106,10 @@ final class RunStore {
     return low;
   }
 
-  private void move(Context context, int rank) {
-    Context other = ranking.set(rank, context);
-    other.rank = context.rank;
+  private void move(RunQueue queue, int rank) {
+    RunQueue other = ranking.set(rank, queue);
+    other.rank = queue.rank;
     ranking.set(other.rank, other);
-    context.rank = rank;
+    queue.rank = rank;
   }
 }

@@ -16,7 +16,8 @@ final class Snapshot implements Recorder.Batch {
   final List<Reply> replies;
   final long repliesDropped;
 
-  private final long[] fields;
+  private final Map<String, Long> runsByModel;
+  final long[] fields;
   private final long runsKept;
   private final long runsDropped;
 
@@ -44,13 +45,19 @@ final class Snapshot implements Recorder.Batch {
       return get(RunStore.CONTEXT_AND_FAILURE) % 2 != 0;
     }
 
+    /** Each context has two queues: first that of its unusual runs, then that of the others. */
+    int queue() {
+      return 2 * context().index + (failed() || get(RunStore.SEQUENCE) == 0 ? 0 : 1);
+    }
+
     @Override
     public int compareTo(Run other) {
       return Long.compare(get(RunStore.START), other.get(RunStore.START));
     }
   }
 
-  Snapshot(TraceHeader header, Contents contents) {
+  Snapshot(TraceHeader header, Contents contents, Map<String, Long> runsByModel) {
+    this.runsByModel = runsByModel;
     this.header = header;
     id = contents.id;
     methods = new LinkedHashMap<>(contents.methods);
@@ -75,49 +82,50 @@ final class Snapshot implements Recorder.Batch {
   }
 
   @Override
+  public Map<String, Long> runsByModel() {
+    return runsByModel;
+  }
+
+  @Override
   public byte[] encode(long maxRuns) {
-    long[] shares = share(Math.min(maxRuns, runsKept));
     List<Run> all = new ArrayList<>();
+    // The runs in each queue, and last the generations.
+    long[] held = new long[2 * contexts.size() + 1];
+    held[held.length - 1] = replies.size();
     for (int at = 0; at < fields.length; at += RunStore.SLOT_SIZE) {
-      all.add(new Run(at));
+      Run run = new Run(at);
+      all.add(run);
+      held[run.queue()] += run.isLoad() ? 0 : 1;
     }
     Collections.sort(all);
+    long[] shares = divide(Math.min(maxRuns, runsKept), held);
     List<Run> chosen = new ArrayList<>();
     long[] cut = new long[contexts.size()];
     for (Run run : all) {
-      int index = run.context().index;
-      if (run.isLoad() || shares[index]-- > 0) {
+      if (run.isLoad() || shares[run.queue()]-- > 0) {
         chosen.add(run);
       } else {
-        cut[index]++;
+        cut[run.context().index]++;
       }
     }
-    byte[] trailer = Trailer.json(this, chosen, cut, (int) shares[contexts.size()]);
+    byte[] trailer = Trailer.json(this, chosen, cut, (int) shares[shares.length - 1]);
     return EtdumpWriter.write(chosen, trailer);
   }
 
   @Override
   public void free() {}
 
-  /** Divides that many runs evenly among the contexts and the generations, which come last. */
-  private long[] share(long runs) {
-    long[] shares = new long[contexts.size() + 1];
+  /** Divides that many runs evenly among the queues, as far as each holds them. */
+  private static long[] divide(long runs, long[] held) {
+    long[] shares = new long[held.length];
     for (long left = runs; left > 0; ) {
       long each = Math.max(1, left / shares.length);
       for (int i = 0; i < shares.length; i++) {
-        long more = Math.min(Math.min(each, left), held(i) - shares[i]);
+        long more = Math.min(Math.min(each, left), held[i] - shares[i]);
         shares[i] += more;
         left -= more;
       }
     }
     return shares;
-  }
-
-  private long held(int index) {
-    if (index == contexts.size()) {
-      return replies.size();
-    }
-    Context context = contexts.get(index);
-    return context.key.loads ? 0 : context.held;
   }
 }

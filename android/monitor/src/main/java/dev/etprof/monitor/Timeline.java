@@ -1,12 +1,13 @@
 package dev.etprof.monitor;
 
-/** The clock of a trace's events. It is always above 0, which leaves 0 to mean "not timed". */
+/** The clock of a trace's events. It starts with the process, so it tells nothing of the boot. */
 final class Timeline {
-  private static final long ORIGIN = Math.min(0, System.nanoTime() - 1);
+  /** By {@link System#nanoTime}, which is CLOCK_MONOTONIC. */
+  static final long ZERO = System.nanoTime() - 1;
 
   private Timeline() {}
 
   static long now() {
-    return System.nanoTime() - ORIGIN;
+    return System.nanoTime() - ZERO;
   }
 }

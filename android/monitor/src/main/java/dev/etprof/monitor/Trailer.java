@@ -1,9 +1,10 @@
 package dev.etprof.monitor;
 
+import dev.etprof.internal.Ids;
+import dev.etprof.internal.Json;
 import dev.etprof.internal.TrailerKeys;
 import dev.etprof.monitor.Snapshot.Run;
 import java.util.List;
-import java.util.Map;
 
 /** The JSON that follows the ETDump, as docs/trace-format.md defines it. */
 final class Trailer {
@@ -42,16 +43,15 @@ final class Trailer {
     out.put("time_unit", "ns")
         .put(TrailerKeys.CAPTURE_ID, all.id)
         .put(TrailerKeys.RECORDING_ID, header.recordingId)
-        .put(TrailerKeys.PROCESS_ID, TraceHeader.PROCESS_ID)
+        .put(TrailerKeys.PROCESS_ID, Ids.PROCESS)
         .put(TrailerKeys.WALL_CLOCK_NS, header.wallClockNanos)
+        .put(TrailerKeys.MONOTONIC_NS, header.monotonicNanos)
+        .put(TrailerKeys.BOOTTIME_NS, header.bootNanos)
+        .put(TrailerKeys.REPORTS_DEATHS, header.settings.journal != null)
         .put(TrailerKeys.LEVEL, "runs")
         .put(TrailerKeys.SLOWER_THAN_NS, header.settings.slowerThanNanos);
     out.key(TrailerKeys.SAMPLE_RATE).literal(header.settings.sampleRate);
-    out.key(TrailerKeys.LABELS).open('{');
-    for (Map.Entry<String, String> label : header.labels.entrySet()) {
-      out.put(label.getKey(), label.getValue());
-    }
-    out.close('}');
+    out.put(TrailerKeys.LABELS, header.labels);
   }
 
   private void writeMethods() {
@@ -86,34 +86,14 @@ final class Trailer {
   private void writeKey(ContextKey key) {
     writeCircumstances(key.origin, key.tag, key.phoneState);
     out.put(TrailerKeys.CONTEXT_OVERFLOW, key.overflow);
-    if (key.length == ContextKey.NO_SHAPES) {
-      return;
+    if (key.length != ContextKey.NO_SHAPES) {
+      out.putShapes(key.numbers);
     }
-    out.key(TrailerKeys.CONTEXT_SHAPES).open('[');
-    for (int at = 0; at < key.length; ) {
-      long rank = key.numbers[at++];
-      if (rank == ContextKey.NO_TENSOR) {
-        out.literal(null);
-      } else {
-        out.open('[');
-        for (int i = 0; i < rank; i++) {
-          out.number(key.numbers[at++]);
-        }
-        out.close(']');
-      }
-    }
-    out.close(']');
   }
 
-  /** Contexts and generations share these keys. */
   private void writeCircumstances(Origin origin, String tag, int phoneState) {
-    String thermal =
-        choice(TrailerKeys.THERMAL_STATUS_VALUES, ContextKey.thermalStatus(phoneState));
-    String saver = choice(TrailerKeys.BATTERY_SAVER_VALUES, ContextKey.batterySaver(phoneState));
-    out.put(TrailerKeys.CONTEXT_METHOD, method(origin))
-        .put(TrailerKeys.CONTEXT_TAG, tag)
-        .put(TrailerKeys.CONTEXT_THERMAL_STATUS, thermal)
-        .put(TrailerKeys.CONTEXT_BATTERY_SAVER, saver);
+    int thermalStatus = ContextKey.thermalStatus(phoneState);
+    out.putCircumstances(method(origin), tag, thermalStatus, ContextKey.batterySaver(phoneState));
   }
 
   private void writeCounts(Context context) {
@@ -134,6 +114,9 @@ final class Trailer {
         .put(TrailerKeys.CONTEXT_FIRST_RUNS, context.firstRuns)
         .put(TrailerKeys.CONTEXT_FIRST_TOTAL_NS, context.firstTotalNanos)
         .put(TrailerKeys.CONTEXT_FAILED, context.failed);
+    if (context.cancelled > 0) {
+      out.put(TrailerKeys.CONTEXT_CANCELLED, context.cancelled);
+    }
   }
 
   private void writeReplies(int count) {
@@ -149,7 +132,8 @@ final class Trailer {
           .put(TrailerKeys.GENERATION_PROMPT_TOKENS, reply.promptTokens)
           .put(TrailerKeys.GENERATION_GENERATED_TOKENS, reply.generatedTokens)
           .put(TrailerKeys.GENERATION_PIECES, reply.pieces)
-          .put(TrailerKeys.GENERATION_FAILED, reply.failed)
+          .put(TrailerKeys.GENERATION_FAILED, reply.outcome == Outcome.FAILED)
+          .put(TrailerKeys.GENERATION_CANCELLED, reply.outcome == Outcome.CANCELLED)
           .close('}');
     }
     long dropped = all.repliesDropped + all.replies.size() - count;
@@ -196,10 +180,5 @@ final class Trailer {
   private int method(Origin origin) {
     Integer index = all.methods.get(origin);
     return index == null ? -1 : index;
-  }
-
-  private static String choice(String values, int number) {
-    String[] names = values.split(",");
-    return number >= 0 && number < names.length ? names[number] : "";
   }
 }

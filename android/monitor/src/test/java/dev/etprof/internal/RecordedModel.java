@@ -8,11 +8,13 @@ import java.nio.file.Path;
 /** What the contract suite records: a probe of a real file, around no work. */
 public final class RecordedModel implements AutoCloseable {
   public static final Capture CAPTURE = Recorders.processCapture();
+  public static final String UNFINISHED_WRITE = ".etprof-0123456789abcdef0123456789abcdef.tmp";
 
   private final Probe probe;
 
   public RecordedModel(String model) {
-    probe = Probe.of(Path.of(System.getProperty("etprof.models"), model).toString(), "forward");
+    Path file = Path.of(System.getProperty("etprof.models")).resolve(model);
+    probe = Probe.of(file.toString(), "forward");
   }
 
   public static void setTag(String tag) {
@@ -37,6 +39,7 @@ public final class RecordedModel implements AutoCloseable {
   /** Makes a run of lookup.pte fail. */
   public void fail() {
     probe.measure(
+        new long[][] {{2, 2}, {2, 2}},
         () -> {
           throw new IllegalStateException("index out of range");
         });

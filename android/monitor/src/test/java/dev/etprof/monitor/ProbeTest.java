@@ -20,6 +20,8 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -104,7 +106,9 @@ class ProbeTest extends WithRecordedModel {
   @Test
   void methodsPastTheLimitAreCounted() {
     Monitor.enable();
-    IntStream.range(0, 1005).forEach(i -> probeOf(i + ".pte").measure(() -> null));
+    for (int i = 0; i < 1005; i++) {
+      Probe.of(i + ".pte", ByteBuffer.allocate(i), "forward").measure(() -> null);
+    }
     assertEquals(TrailerKeys.MAX_METHODS, trace().values("model").size());
     assertEquals(5, trace().sum("dropped_runs"));
     assertEquals(1005, trace().runsTimed());
@@ -119,6 +123,7 @@ class ProbeTest extends WithRecordedModel {
     }
     long[] held = new long[8];
     Arrays.stream(trace().column("context")).forEach(context -> held[(int) context]++);
+    held[0]--; // The first run has a queue of its own.
     List<String> dropped = trace().values("dropped");
     long most = Arrays.stream(held).max().getAsLong();
     for (int i = 0; i < held.length; i++) {
@@ -154,41 +159,51 @@ class ProbeTest extends WithRecordedModel {
   }
 
   @Test
-  void generationsPreferTheRunnersStatsAndHoldNoText() {
+  void taggedProbesIgnoreTheThreadsTagAndShareTheCountOfRuns() {
     Monitor.enable();
-    try (Generation reply = probe.generation()) {
-      reply.token();
-      reply.stats(
-          """
-          {"prompt_tokens": 12, "generated_tokens":39,"inference_start_ms":1700000000000,
-           "prompt_eval_end_ms":1700000000200,"first_token_ms":1700000000210,
-           "inference_end_ms":1700000001510,"text":"secret"}""");
-    }
-    Trace trace = trace();
-    assertEquals(210_000_000, trace.sum("first_token_ns"));
-    assertEquals(200_000_000, trace.sum("prompt_ns"));
-    assertEquals(1_510_000_000, trace.sum("duration_ns"));
-    assertEquals(12, trace.sum("prompt_tokens"));
-    assertEquals(40, trace.sum("generated_tokens"));
-    assertFalse(trace.trailer().contains("secret"));
+    Monitor.setTag("thread");
+    probe.tagged("own").measure(() -> null);
+    probe.tagged(null).measure(() -> null);
+    probe.measure(() -> null);
+    assertEquals(Arrays.asList("own", "thread"), trace().values("tag"));
+    assertArrayEquals(new long[] {0, 1, 2}, trace().sequence());
+    assertArrayEquals(new long[] {0, 1, 2}, trace().column("context"));
   }
 
   @Test
-  void generationsWithoutStatsCountPiecesAndEmptyOnesHaveFailed() {
-    Monitor.enable(MonitorOptions.builder().maxRuns(2).build());
-    Generation reply = probe.generation();
-    reply.token();
-    reply.token();
-    reply.stats("not JSON");
-    reply.close();
-    reply.token();
-    reply.close();
-    assertEquals(2, trace().sum("pieces"));
-    assertEquals(-1, trace().sum("generated_tokens"));
-    assertTrue(trace().sum("first_token_ns") <= trace().sum("duration_ns"));
-    assertEquals(List.of(), trace().values("failed"));
-    probe.generation().close();
-    assertEquals(List.of("true"), trace().values("failed"));
-    assertEquals("maxRuns", Monitor.status().getLimitReached());
+  void pendingRunsKeepTheirTagAndShapesAcrossThreadsAndEndOnce() {
+    Monitor.enable();
+    Monitor.setTag("where it began");
+    long[] shape = {1, 7};
+    PendingRun run = probe.begin(shape);
+    shape[1] = 9;
+    Monitor.setTag("later");
+    CompletableFuture.runAsync(() -> run.end(null)).join();
+    run.end(new IllegalStateException());
+    assertEquals(Arrays.asList("where it began"), trace().values("tag"));
+    assertTrue(trace().trailer().contains("[[1,7]]"));
+    assertArrayEquals(new long[] {0}, trace().column("error"));
+  }
+
+  @Test
+  void cancelledRunsAreCountedAndAreNoFailures() {
+    Monitor.enable();
+    probe.begin().end(new CancellationException());
+    Probe.Work<Object> cancelled =
+        () -> {
+          throw new CancellationException();
+        };
+    assertThrows(CancellationException.class, () -> probe.measure(cancelled));
+    probe.begin().end(new IllegalStateException());
+    assertEquals(2, trace().sum("cancelled"));
+    assertEquals(1, trace().sum("failed"));
+    assertEquals(1, trace().runsTimed());
+  }
+
+  @Test
+  void tokensHoldStartsHoweverOldTheProcessIs() {
+    for (long start : new long[] {1, (1L << 55) - 1, 1L << 55, 1L << 60}) {
+      assertEquals(start, Token.start(Token.timed(start) | Token.SLOT, start + 1_000_000));
+    }
   }
 }

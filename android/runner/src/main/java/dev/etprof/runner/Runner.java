@@ -194,7 +194,11 @@ public final class Runner {
   private void load(Step step, Reply reply) throws IOException {
     int threads = (int) step.number("threads");
     LoadOptions options =
-        LoadOptions.builder().dataFiles(step.list("data")).numThreads(threads).build();
+        LoadOptions.builder()
+            .dataFiles(step.list("data"))
+            .numThreads(threads)
+            .tensorOrder(LoadOptions.TensorOrder.ROW_MAJOR)
+            .build();
     long began = System.nanoTime();
     Module module = Module.load(step.text("path"), options);
     models.put(step.text("model"), module);

@@ -16,12 +16,13 @@ class MainActivity : Activity() {
         switch.isChecked = Monitor.isEnabled()
         switch.setOnCheckedChangeListener { _, on -> show { it.setMonitoring(on) } }
         view(R.id.run).setOnClickListener { show { it.run() } }
+        view(R.id.apply).setOnClickListener { show { it.applyRemote() } }
     }
 
     private fun view(id: Int): View = findViewById(id)
 
     private fun show(action: (MonitoredModel) -> String) = worker.execute {
-        val text = action(model ?: MonitoredModel(applicationContext).also { model = it })
+        val text = action(model ?: MonitoredModel(application as App).also { model = it })
         runOnUiThread { (view(R.id.result) as TextView).text = text }
     }
 

@@ -12,7 +12,7 @@ import org.pytorch.executorch.ETDump;
 
 /** Runs a model, and switches its profiling by hand or through the remote policy. */
 public final class MainActivity extends Activity implements View.OnClickListener {
-  // One for the life of the process, as the remote policy asks. Only the worker touches it.
+  // One for the life of the process. Only the worker touches it.
   private static final ExecutorService WORKER = Executors.newSingleThreadExecutor();
   private static ProfiledModel model;
 
@@ -43,7 +43,7 @@ public final class MainActivity extends Activity implements View.OnClickListener
   private String perform(int action, boolean profile, String values) {
     try {
       if (model == null) {
-        model = new ProfiledModel(getApplicationContext());
+        model = new ProfiledModel((App) getApplication());
       }
       if (action == R.id.run) {
         return model.run();

@@ -1,11 +1,8 @@
 package com.example.etprof;
 
-import android.content.Context;
 import android.content.res.AssetFileDescriptor;
-import android.util.Log;
 import dev.etprof.remote.RemoteProfiling;
 import dev.etprof.remote.RemoteValues;
-import dev.etprof.spool.Uploader;
 import java.io.File;
 import java.io.IOException;
 import java.io.StringReader;
@@ -16,24 +13,24 @@ import org.pytorch.executorch.EValue;
 import org.pytorch.executorch.Module;
 import org.pytorch.executorch.Tensor;
 
-/** All of the app's use of etprof. Each method returns a text for the screen. */
+/** A model, and the two ways to profile it. Each method returns a text for the screen. */
 final class ProfiledModel {
   private final Module module;
   private final RemoteProfiling remote;
   private final File trace;
 
-  ProfiledModel(Context context) throws IOException {
-    try (AssetFileDescriptor asset = context.getAssets().openFd("model.pte")) {
+  ProfiledModel(App app) throws IOException {
+    try (AssetFileDescriptor asset = app.getAssets().openFd("model.pte")) {
       module = Module.load(asset.getFileDescriptor(), asset.getStartOffset(), asset.getLength());
     }
-    trace = new File(context.getFilesDir(), "model.etdump");
-    remote = new RemoteProfiling(new File(context.getNoBackupFilesDir(), "etprof"), new LogOnly());
+    trace = new File(app.getFilesDir(), "model.etdump");
+    remote = app.remote;
   }
 
   String run() {
     EValue input = EValue.from(Tensor.fromBlob(new float[4 * 64], new long[] {4, 64}));
     long start = System.nanoTime();
-    module.forward(input);
+    module.tagged("button").forward(input);
     long micros = (System.nanoTime() - start) / 1000;
     return "Ran in " + micros + " µs.\n" + ETDump.status() + "\nRemote: " + remote.status();
   }
@@ -63,13 +60,5 @@ final class ProfiledModel {
         });
     remote.await(5, TimeUnit.SECONDS);
     return "Remote: " + remote.status();
-  }
-
-  /** A real app sends the file to its server, as HttpsUploader does. */
-  private static final class LogOnly implements Uploader {
-    @Override
-    public void upload(File file) {
-      Log.i("etprof-sample", "Would upload " + file.getName() + ", " + file.length() + " bytes");
-    }
   }
 }

@@ -10,6 +10,8 @@ import dev.etprof.internal.FakeMachine;
 import dev.etprof.internal.Owner;
 import dev.etprof.internal.Settings;
 import dev.etprof.internal.Trace;
+import dev.etprof.spool.RetryLaterException;
+import dev.etprof.spool.Uploader;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -37,6 +39,7 @@ class LossTest extends WithPolicy {
     assertStatus(true, "is true");
     Files.delete(obstacle.toPath());
     runAndStep(60);
+    runAndStep(60);
     assertAccount(100, Map.of());
   }
 
@@ -55,7 +58,8 @@ class LossTest extends WithPolicy {
   void runsAreGivenUpAndCountedWhenTheDiskNeverRecovers() throws IOException {
     apply(on("max_runs=5"));
     assertTrue(new File(folder, "traces").createNewFile());
-    assertEquals(Policy.STEP_MILLIS, runAndStep(5));
+    runAndStep(5);
+    assertEquals(Policy.STEP_MILLIS, apply(on("max_runs=6")));
     assertStatus(false, "runs wait in memory");
     clocks.pass(Spooler.GIVE_UP_MILLIS);
     policy.tick();
@@ -75,6 +79,73 @@ class LossTest extends WithPolicy {
     assertAccount(2, Map.of("app_ended", 7L));
     machine.runTasks(10);
     assertEquals(2, policy.status().getRunsUploaded());
+  }
+
+  @Test
+  void runsSinceTheLastStepAreCountedTooAndTheServerIsToldOnce() throws IOException {
+    apply(on());
+    recorded.run(7);
+    for (int i = 0; i < 2; i++) {
+      launch(new Caps());
+      policy.tick();
+      assertAccount(0, Map.of("app_ended", 7L));
+      assertEquals(1, upload().size());
+      assertEquals(7, received.get(0).sum("app_ended"));
+    }
+  }
+
+  @Test
+  void fullDisksStrandNoTrace() throws IOException {
+    apply(on());
+    for (int i = 0; i < 11; i++) {
+      runAndStep(2);
+    }
+    for (int i = 0; i < 2; i++) {
+      launch(new Caps());
+      machine.diskFull = true;
+      policy.tick();
+      assertEquals(11, upload().size());
+      assertEquals(0, Arrays.stream(traces()).mapToLong(File::length).sum());
+      assertEquals(22, policy.status().getRunsUploaded());
+      assertEquals(0, policy.status().getSpool().getWaiting());
+    }
+    machine.diskFull = false;
+    policy.tick();
+    assertEquals(0, traces().length);
+    assertAccount(0, Map.of());
+  }
+
+  @Test
+  void flushEndsTheBackOffButNotTheWaitThatTheServerAskedFor() throws IOException {
+    IOException[] failure = {new IOException("no Wi-Fi")};
+    Uploader server = uploader;
+    uploader =
+        trace -> {
+          if (failure[0] != null) {
+            throw failure[0];
+          }
+          server.upload(trace);
+        };
+    launch(new Caps());
+    apply(on());
+    runAndStep(1);
+    machine.runTasks(20);
+    assertTrue(lastDelay() >= 15 * 60_000);
+    failure[0] = new RetryLaterException("429", 1, DAYS);
+    policy.flush();
+    assertEquals(0, lastDelay());
+    machine.runTasks(2); // The attempt that was cancelled, and the new one.
+    failure[0] = null;
+    policy.flush();
+    assertTrue(lastDelay() >= DAYS.toMillis(1));
+    clocks.pass(DAYS.toMillis(1));
+    policy.flush();
+    assertEquals(0, lastDelay());
+    assertEquals(1, upload().size());
+  }
+
+  private long lastDelay() {
+    return machine.delays.get(machine.delays.size() - 1);
   }
 
   @Test
@@ -182,7 +253,7 @@ class LossTest extends WithPolicy {
         clocks.reboot();
       }
     }
-    assertEquals(7, spooledRuns());
+    assertEquals(4, spooledRuns()); // One model may use half of the day's runs.
     clocks.pass(DAYS.toMillis(1));
     clocks.reboot();
     launch(new Caps().withRunsPerDay(7));
@@ -229,6 +300,8 @@ class LossTest extends WithPolicy {
   void tracesThatTheFirstReleaseSpooledAreUploaded() throws IOException {
     Path traces = Files.createDirectory(folder.toPath().resolve("traces"));
     Files.write(traces.resolve("01b8dac5b4004f3a9c1d2e3f40516273.etdump.gz"), new byte[99]);
+    uploader = trace -> {};
+    launch(new Caps());
     policy.tick();
     machine.runTasks(10);
     assertEquals(1, policy.status().getSpool().getUploaded());

@@ -34,9 +34,10 @@ class PolicyTest extends WithPolicy {
     apply(on());
     assertStatus(true, "defaults stand in for [etprof_format, etprof_level");
     recorded.run(150);
-    assertStatus(false, "reached its maxRuns");
-    assertEquals(Policy.NEVER, runAndStep(0));
-    assertStatus(false, "quota of runs");
+    assertEquals(100, CAPTURE.status().runsRecorded);
+    runAndStep(0);
+    assertStatus(true, "quota of runs is used up");
+    runAndStep(50);
     assertEquals(100, spooledRuns());
   }
 
@@ -64,7 +65,7 @@ class PolicyTest extends WithPolicy {
     runAndStep(10);
     apply(Map.of());
     apply(on("max_runs=5"));
-    assertStatus(false, "quota of runs");
+    assertStatus(true, "quota of runs is used up");
     apply(on("max_runs=6"));
     runAndStep(10);
     assertEquals(5 + 6, spooledRuns());
@@ -77,7 +78,7 @@ class PolicyTest extends WithPolicy {
       apply(on("max_runs=10"));
       runAndStep(4);
     }
-    assertStatus(false, "quota of runs");
+    assertStatus(true, "quota of runs is used up");
     assertEquals(10, spooledRuns());
   }
 
@@ -103,7 +104,7 @@ class PolicyTest extends WithPolicy {
       }
       runAndStep(100);
     }
-    assertStatus(false, "quota of bytes");
+    assertStatus(true, "quota of bytes is used up");
     long bytes = Arrays.stream(traces()).mapToLong(File::length).sum();
     assertTrue(bytes > 32768 && bytes <= 65536, bytes + " bytes");
   }
@@ -133,7 +134,7 @@ class PolicyTest extends WithPolicy {
     Caps limits = new Caps().withRunsPerDay(7);
     for (int runs = 1000; runs < 1005; runs++) {
       launch(limits);
-      apply(on("max_runs=" + runs, "duration_s=999999"));
+      apply(on("max_runs=" + runs, "duration_s=999999", "models=add.pte"));
       runAndStep(3);
       clocks.wall -= DAYS.toMillis(400);
     }

@@ -99,7 +99,8 @@ class SteeringTest extends WithRecordedModel {
     profiling.apply(on()::get);
     settle();
     assertEquals(
-        "off: closed by the app (1 waiting, 0 uploaded, 0 evicted, 0 lost)",
+        "off: closed by the app (runs: 3 recorded, 0 uploaded, 3 waiting, 0 died, 0 lost;"
+            + " traces waiting: 1)",
         profiling.status().toString());
     launch();
     assertUploaded(3);
@@ -110,7 +111,7 @@ class SteeringTest extends WithRecordedModel {
     for (int i = 0; i < 4; i++) {
       profiling.apply(on("max_runs=100")::get);
       settle();
-      assertEquals(i < 2, profiling.status().isRecording());
+      assertEquals(i >= 2, profiling.status().getReason().contains("quota of runs is used up"));
       recorded.run(60);
       profiling.close();
       launch();

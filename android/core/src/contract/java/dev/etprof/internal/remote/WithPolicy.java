@@ -4,10 +4,14 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.etprof.internal.FakeMachine;
+import dev.etprof.internal.Trace;
 import dev.etprof.internal.WithRecordedModel;
 import dev.etprof.remote.RemoteStatus;
+import dev.etprof.spool.Uploader;
 import java.io.File;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -18,6 +22,8 @@ abstract class WithPolicy extends WithRecordedModel {
   @TempDir File folder;
   final FakeMachine.Clocks clocks = new FakeMachine.Clocks();
   FakeMachine machine = new FakeMachine(clocks);
+  final List<Trace> received = new ArrayList<>();
+  Uploader uploader = trace -> received.add(Fixtures.read(trace));
   Policy policy;
 
   @BeforeEach
@@ -35,7 +41,13 @@ abstract class WithPolicy extends WithRecordedModel {
     kill();
     forgetCapture();
     machine = new FakeMachine(clocks);
-    policy = new Policy(machine, CAPTURE, folder, trace -> {}, caps);
+    policy = new Policy(machine, CAPTURE, folder, uploader, caps);
+  }
+
+  /** Uploads all that waits, and returns all that the server has received so far. */
+  List<Trace> upload() {
+    machine.runTasks(1000);
+    return received;
   }
 
   long apply(Map<String, String> values) {
@@ -66,7 +78,9 @@ abstract class WithPolicy extends WithRecordedModel {
     assertEquals(lost, status.getRunsLostByReason());
     assertEquals(spooled, spooledRuns());
     assertEquals(spooled, status.getRunsWaiting());
-    assertEquals(!lost.isEmpty(), status.toString().contains("runs lost"));
+    String account = status.getRunsLost() + " lost" + (lost.isEmpty() ? "" : " {");
+    assertTrue(status.toString().contains(spooled + " waiting, 0 died, " + account), "" + status);
+    assertEquals(2, status.toString().split(" lost[ ;)]", -1).length, "one account: " + status);
   }
 
   void assertStatus(boolean recording, String words) {

@@ -23,11 +23,11 @@ enum RemoteKey {
   SLOWER_THAN_MS(
       "etprof_slower_than_ms", "0", 0L, 3600000L, false,
       "a number from 0 to 3600000"),
-  /** A device stops after keeping this many inferences. */
+  /** A device keeps at most this many inferences of each model. */
   MAX_RUNS(
       "etprof_max_runs", "100", 1L, 1000000L, true,
       "a whole number from 1 to 1000000"),
-  /** A device stops after this many bytes of gzipped traces. */
+  /** A device sends at most this many bytes of gzipped traces for each model. */
   MAX_BYTES(
       "etprof_max_bytes", "4194304", 65536L, 1073741824L, true,
       "a whole number from 65536 to 1073741824"),

@@ -123,7 +123,7 @@ public final class Endpoint {
     }
   }
 
-  private synchronized void release(String id) {
+  synchronized void release(String id) {
     if (id.equals(captureId)) {
       adb.release();
       captureId = null;

@@ -8,11 +8,12 @@ import java.util.Map;
 public final class Account {
   public long recorded;
   public long uploaded;
+  public long died;
   final long[] lost = new long[Loss.values().length];
 
   /** In memory or in the spool. */
   public long waiting() {
-    return recorded - uploaded - lost();
+    return recorded - uploaded - died - lost();
   }
 
   public long lost() {
@@ -37,6 +38,7 @@ public final class Account {
     Account copy = new Account();
     copy.recorded = recorded;
     copy.uploaded = uploaded;
+    copy.died = died;
     System.arraycopy(lost, 0, copy.lost, 0, lost.length);
     return copy;
   }

@@ -12,6 +12,8 @@ import dev.etprof.spool.Uploader;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -34,10 +36,11 @@ final class Policy {
   static final long COUNTS_MILLIS = TimeUnit.MINUTES.toMillis(15);
 
   private final Machine machine;
+  private final Capture capture;
   private final Owner owner;
   private final Caps caps;
   private final Ledger ledger;
-  private final Outbox outbox;
+  final Outbox outbox;
   private final Spooler spooler;
 
   private Request request = new Request("no values have been applied yet");
@@ -53,6 +56,7 @@ final class Policy {
 
   Policy(Machine machine, Capture capture, File folder, Uploader uploader, Caps caps) {
     this.machine = machine;
+    this.capture = capture;
     this.caps = caps;
     owner = new Owner(capture, Owner.Rank.REMOTE);
     TraceFolder traces = new TraceFolder(machine, new File(folder, "traces"));
@@ -64,11 +68,13 @@ final class Policy {
   /** Follows new values. Each step returns the milliseconds until {@link #tick}, or NEVER. */
   long apply(Request next) {
     request = next;
-    return flush();
+    return step(true);
   }
 
   long flush() {
-    return step(true);
+    long delay = step(true);
+    outbox.retryNow();
+    return delay;
   }
 
   long tick() {
@@ -93,11 +99,11 @@ final class Policy {
 
   /** Any thread may ask. */
   RemoteStatus status() {
-    Status capture = owner.status();
-    boolean enabled = capturing && capture != null && capture.enabled;
+    Status status = owner.status();
+    boolean enabled = capturing && status != null && status.enabled;
     String why = reason;
     if (capturing && !enabled) {
-      String limit = capture == null ? null : capture.limitReached;
+      String limit = status == null ? null : status.limitReached;
       why = limit == null ? "the capture was ended" : "the capture reached its " + limit;
     }
     return new RemoteStatus(enabled, why, outbox.status(), ledger.account());
@@ -122,6 +128,9 @@ final class Policy {
         delay = decide(now, spooler.spool(recording, now, closing));
       }
       spooler.note();
+      if (ledger.hasReport()) {
+        outbox.start();
+      }
       ledger.save();
       return owner.batches.isEmpty() || delay != NEVER ? delay : STEP_MILLIS;
     } catch (IOException | RuntimeException | LinkageError | OutOfMemoryError e) {
@@ -131,25 +140,25 @@ final class Policy {
   }
 
   private boolean isStepDue(long now) {
-    Status capture = owner.status();
-    if (capture == null || capture.limitReached != null || millisLeft(recording) <= 0) {
+    Status status = owner.status();
+    if (status == null || status.limitReached != null || millisLeft(recording) <= 0) {
       return true;
     }
     // At half, so that there is room for the runs until the next check.
     long full = Math.min(Settings.DEFAULT_CAPTURE_BYTES / 2, caps.spoolBytes);
-    return now - steppedAt >= STEP_MILLIS || (capture.bytes >= full && owner.batches.isEmpty());
+    return now - steppedAt >= STEP_MILLIS || (status.bytes >= full && owner.batches.isEmpty());
   }
 
   /** Sets the runs aside, and ends the capture if it is over. */
   private void collect(long now, boolean flush) {
-    Status capture = owner.status();
-    if (capture == null
-        || !capture.enabled
+    Status status = owner.status();
+    if (status == null
+        || !status.enabled
         || !request.identity().equals(recording.identity())
         || millisLeft(recording) <= 0) {
       release();
     } else if (owner.batches.isEmpty()
-        && (flush || capture.runsKept > 0 || now - setAsideAt >= COUNTS_MILLIS)) {
+        && (flush || status.runsKept > 0 || now - setAsideAt >= COUNTS_MILLIS)) {
       owner.setAside();
       setAsideAt = now;
     }
@@ -165,17 +174,17 @@ final class Policy {
     if (machine.wallMillis() >= request.expiresAtMillis) {
       return off("the request has expired", NEVER);
     }
-    ledger.follow(request);
-    Allowance left = ledger.allowance(request, caps);
-    if (left.whyOver() != null) {
-      return off(left.whyOver(), NEVER);
+    ledger.follow(request, capture.label("app_version"));
+    if (ledger.millisLeft(request, caps) <= 0) {
+      return off("the request's duration, or the app's limit on it, is over", NEVER);
     }
-    if (left.isUsedUp()) {
-      return off("the app's limit for the day is used up", STEP_MILLIS);
+    Allowance ofNewModel = ledger.allowance(request, caps, null);
+    if (ofNewModel.whyUsedUp() != null) {
+      return off(ofNewModel.whyUsedUp(), ofNewModel.whyOver() == null ? STEP_MILLIS : NEVER);
     }
     if (!capturing) {
-      ledger.save();
-      String refusal = owner.start(settings(left));
+      String refusal = owner.whoComesFirst();
+      refusal = refusal == null ? owner.start(prepareCapture()) : refusal;
       if (refusal != null) {
         return off(refusal, STEP_MILLIS);
       }
@@ -183,19 +192,39 @@ final class Policy {
       setAsideAt = now;
       capturing = true;
     }
-    reason = describe();
+    // While runs wait in memory, the ledger does not know of them, and would allow too many.
+    if (notSpooled == null) {
+      reason = describe() + shareQuotas(ofNewModel);
+    }
     return WATCH_MILLIS;
   }
 
-  private Settings settings(Allowance left) {
+  /** Tells the recorder what each model has left. Returns words on those that have nothing. */
+  private String shareQuotas(Allowance ofNewModel) {
+    Map<String, Long> runs = new TreeMap<>();
+    StringBuilder usedUp = new StringBuilder();
+    for (String model : ledger.models()) {
+      Allowance left = ledger.allowance(request, caps, model);
+      runs.put(model, left.whyUsedUp() == null ? left.runs() : 0);
+      if (left.whyUsedUp() != null) {
+        usedUp.append("; for the model ").append(model).append(", ").append(left.whyUsedUp());
+      }
+    }
+    owner.allowRuns(runs, ofNewModel.runs());
+    return usedUp.toString();
+  }
+
+  private Settings prepareCapture() throws IOException {
     Settings settings = new Settings();
     settings.operators = request.operators && caps.operators;
     settings.shapes = caps.shapes;
     settings.sampleRate = Math.min(request.sampleRate, caps.sampleRate);
     settings.slowerThanNanos = request.slowerThanNanos;
     settings.models = new ArrayList<>(request.models);
-    settings.maxRuns = left.runs();
+    settings.maxRuns = ledger.leftToday(caps.runsPerDay, Usage.RUNS);
     settings.durationNanos = TimeUnit.MILLISECONDS.toNanos(Math.max(1, millisLeft(request)));
+    String header = Report.header(settings, capture.allLabels(), machine.wallMillis());
+    settings.journal = ledger.prepareCapture(header);
     return settings;
   }
 
@@ -216,7 +245,7 @@ final class Policy {
 
   private long millisLeft(Request followed) {
     long untilExpiry = followed.expiresAtMillis - machine.wallMillis();
-    return Math.min(ledger.allowance(followed, caps).millis, untilExpiry);
+    return Math.min(ledger.millisLeft(followed, caps), untilExpiry);
   }
 
   private long off(String why, long delay) {

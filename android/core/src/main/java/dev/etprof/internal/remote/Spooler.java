@@ -30,7 +30,7 @@ final class Spooler {
     this.caps = caps;
   }
 
-  /** Enters the runs so far in the ledger, so that they are missed if the app dies. */
+  /** Enters the runs so far in the ledger's account. */
   void note() {
     long cleared = owner.runsCleared();
     long recorded = owner.runsRecorded();
@@ -70,9 +70,9 @@ final class Spooler {
 
   /** Quotas count gzipped bytes, which only gzip can tell: so it cuts the trace until it fits. */
   private void store(Batch batch, Request request) throws IOException {
-    Allowance left = ledger.allowance(request, caps);
-    long room = Math.min(left.bytes(), outbox.largestTrace());
-    long allowed = Math.min(batch.runsKept(), left.runs());
+    Charge charge = new Charge(ledger, request, caps, batch.runsByModel());
+    long room = Math.min(charge.bytesLeft, outbox.largestTrace());
+    long allowed = Math.min(batch.runsKept(), charge.runsLeft);
     long runs = allowed;
     byte[] gzipped = Outbox.gzip(batch.encode(runs));
     while (gzipped.length > room && runs > 0) {
@@ -80,11 +80,11 @@ final class Spooler {
       gzipped = Outbox.gzip(batch.encode(runs));
     }
     if (gzipped.length <= room) {
-      outbox.store(gzipped, runs);
+      outbox.store(gzipped, runs, charge);
     }
-    boolean quotaIsTighter = room == left.bytes();
+    boolean quotaIsTighter = room == charge.bytesLeft;
     if (quotaIsTighter && (runs < allowed || gzipped.length > room)) {
-      ledger.useUpBytes(request, caps);
+      charge.useUpBytes();
     }
     lose(quotaIsTighter ? Loss.OVER_QUOTA : Loss.SPOOL_FULL, batch.runsKept() - runs);
   }

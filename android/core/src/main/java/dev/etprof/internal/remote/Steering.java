@@ -10,6 +10,7 @@ import java.io.File;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
@@ -19,7 +20,7 @@ import java.util.concurrent.TimeoutException;
 /** Runs the policy in the background, for each library's {@code RemoteProfiling}. */
 public final class Steering {
   // One thread for all, so that a closed one has left its folder before the next one asks for it.
-  private static final ScheduledExecutorService WORKER = Background.executor("etprof-remote");
+  static final ScheduledExecutorService WORKER = Background.executor("etprof-remote");
 
   private enum Order {
     TICK,
@@ -29,18 +30,26 @@ public final class Steering {
   }
 
   public final Capture capture;
-  private final Policy policy;
+  final Policy policy;
   private final List<Runnable> closeActions = new ArrayList<>();
 
   private Future<?> lastOrder;
   private boolean closed;
-  private Future<?> timer; // only the worker touches it
+  Future<?> timer; // only the worker touches it
 
   public Steering(Capture capture, File folder, Uploader uploader, Caps caps) {
     this.capture = capture;
     Objects.requireNonNull(folder, "folder");
     policy = new Policy(new Machine(), capture, folder, uploader, caps);
     order(Order.TICK, null);
+    policy.outbox.beforeJob =
+        new Callable<Boolean>() {
+          @Override
+          public Boolean call() throws InterruptedException {
+            flush();
+            return await(1, TimeUnit.MINUTES);
+          }
+        };
   }
 
   public void apply(RemoteValues values) {

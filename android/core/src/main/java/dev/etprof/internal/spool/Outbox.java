@@ -1,7 +1,9 @@
 package dev.etprof.internal.spool;
 
 import dev.etprof.internal.Machine;
+import dev.etprof.internal.Platform;
 import dev.etprof.spool.RetryLaterException;
+import dev.etprof.spool.ScheduledUploader;
 import dev.etprof.spool.SpoolStatus;
 import dev.etprof.spool.Uploader;
 import java.io.ByteArrayOutputStream;
@@ -10,6 +12,8 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.zip.GZIPOutputStream;
@@ -20,33 +24,48 @@ public final class Outbox {
   private static final long LONGEST_RETRY_MILLIS = TimeUnit.MINUTES.toMillis(30);
   private static final long LONGEST_ASKED_MILLIS = TimeUnit.DAYS.toMillis(1);
 
-  /** Is told of each change to the folder, so that its counts stay right after a kill. */
+  /** Keeps the counts of what leaves the folder, and may have reports of its own to upload. */
   public interface Accounting {
-    /** A trace is about to appear. */
-    void charge(long runs, long bytes) throws IOException;
-
-    /** It did not, whether or not {@link #charge} threw. */
-    void refund(long runs, long bytes);
-
-    /** Deletes a trace that was uploaded, or else evicted. */
+    /** Deletes a trace or a report that was uploaded, or else a trace that is evicted. */
     void remove(File trace, boolean uploaded) throws IOException;
+
+    /** Must not wait for a write. */
+    boolean hasReport();
+
+    /** Writes the next report to a file outside the folder. */
+    File writeReport() throws IOException;
   }
 
+  final Machine machine;
   private final TraceFolder folder;
   private final long maxBytes;
   private final Uploader uploader;
   private final Accounting accounting;
-  private final ScheduledExecutorService uploads;
+  final ScheduledExecutorService uploads;
   private final SpoolCounts counts = new SpoolCounts();
   private volatile boolean closed;
 
-  // Held while the folder changes, and so never by status() or close().
-  private final Object disk = new Object();
-  private File uploading;
-  private boolean uploadScheduled;
+  /** Asks the app's job to upload. Null if our own thread does that. */
+  final Runnable scheduleJob;
 
-  // Only the upload thread touches these.
-  private boolean delivered;
+  /** Brings the folder up to date before a job uploads it. May be null. */
+  public volatile Callable<?> beforeJob;
+
+  // Held while the folder changes, and so never by status() or close().
+  final Object disk = new Object();
+  private File uploading;
+  private boolean started;
+  boolean uploadScheduled;
+
+  // Held only for a moment, and guards the wait after a failed upload.
+  final Object backOff = new Object();
+  Attempt delayed;
+  boolean retryAtOnce;
+  long notBeforeUptime = Long.MIN_VALUE;
+
+  // Held during an upload.
+  private final Object network = new Object();
+  private volatile boolean delivered;
   private int failuresRunning;
 
   /** Touches no file. */
@@ -56,11 +75,14 @@ public final class Outbox {
       long maxBytes,
       Uploader uploader,
       Accounting accounting) {
+    this.machine = machine;
     this.folder = folder;
     this.maxBytes = maxBytes;
     this.uploader = Objects.requireNonNull(uploader, "uploader");
     this.accounting = accounting;
     uploads = machine.executor("etprof-upload");
+    boolean hasJob = uploader instanceof ScheduledUploader;
+    scheduleJob = hasJob ? ((ScheduledUploader) uploader).serve(this) : null;
   }
 
   public static byte[] gzip(byte[] trace) throws IOException {
@@ -74,10 +96,63 @@ public final class Outbox {
   /** Uploads what is in the folder, unless that is under way or waits for its next try. */
   public void start() {
     synchronized (disk) {
+      started = true;
       if (!uploadScheduled) {
-        scheduleUpload(0);
+        uploadScheduled = true;
+        new Attempt().schedule(0);
       }
     }
+  }
+
+  /** Ends the wait after a failed upload, unless the server asked for it. Any thread may call. */
+  public void retryNow() {
+    synchronized (backOff) {
+      if (delayed == null) {
+        retryAtOnce = true; // An upload may be about to fail.
+      } else if (machine.uptimeMillis() >= notBeforeUptime) {
+        delayed.cancel();
+        delayed = null;
+        new Attempt().schedule(0);
+      }
+    }
+  }
+
+  /**
+   * Uploads on this thread, for the app's job, until each waiting file has been sent or has failed.
+   * An interrupt ends it early. Returns whether nothing waits any more.
+   */
+  public boolean uploadWaiting() {
+    try {
+      synchronized (disk) {
+        uploadScheduled = true; // This job takes what is stored meanwhile, so ask for no other.
+      }
+      if (beforeJob != null && !closed) {
+        beforeJob.call();
+      }
+      for (int failures = 0; ; ) {
+        synchronized (disk) {
+          int waiting = countWaiting();
+          if (waiting == 0) {
+            uploadScheduled = false;
+            return true;
+          }
+          if (!started || failures >= waiting || Thread.currentThread().isInterrupted()) {
+            return false;
+          }
+        }
+        synchronized (backOff) {
+          if (machine.uptimeMillis() < notBeforeUptime) {
+            return false;
+          }
+        }
+        failures = uploadOne() == 0 ? 0 : failures + 1;
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (Exception e) {
+      report("upload failed: " + e);
+    }
+    return false;
   }
 
   /** Starts no more uploads. */
@@ -90,10 +165,10 @@ public final class Outbox {
   }
 
   /** Returns once the trace is safe on disk. {@code runs} are those that a request accounts for. */
-  public void store(byte[] gzipped, long runs) throws IOException {
+  public void store(byte[] gzipped, long runs, TraceFolder.Cost cost) throws IOException {
     synchronized (disk) {
       makeRoom(TraceFolder.diskBytes(gzipped.length));
-      folder.write(gzipped, runs, accounting);
+      folder.write(gzipped, runs, cost);
       start();
     }
   }
@@ -112,7 +187,7 @@ public final class Outbox {
   }
 
   public SpoolStatus status() {
-    int waiting = folder.oldestFirst().size();
+    int waiting = countFiles();
     synchronized (counts) {
       return new SpoolStatus(counts, waiting);
     }
@@ -140,58 +215,128 @@ public final class Outbox {
     }
   }
 
-  private void scheduleUpload(long delayMillis) {
-    uploadScheduled = true;
-    uploads.schedule(
-        new Runnable() {
-          @Override
-          public void run() {
-            uploadOne();
-          }
-        },
-        delayMillis,
-        TimeUnit.MILLISECONDS);
-  }
+  /** One upload on our own thread, which schedules the next. */
+  private final class Attempt implements Runnable {
+    private Future<?> future;
+    private boolean cancelled;
 
-  private void uploadOne() {
-    File trace = choose();
-    if (trace == null) {
-      return;
+    Attempt() {}
+
+    void schedule(long delayMillis) {
+      future = uploads.schedule(this, delayMillis, TimeUnit.MILLISECONDS);
     }
-    Throwable failure = null;
-    try {
-      // One that the server has, but that could not be removed, is not sent again.
-      if (!delivered) {
-        uploader.upload(trace);
-        delivered = true;
+
+    void cancel() {
+      cancelled = true;
+      if (future != null) {
+        future.cancel(false);
+      }
+    }
+
+    @Override
+    public void run() {
+      synchronized (backOff) {
+        if (cancelled) {
+          return;
+        }
+        delayed = null;
+        retryAtOnce = false;
       }
       synchronized (disk) {
-        remove(trace);
+        deleteAbandoned();
+        uploadScheduled = countWaiting() > 0;
+        if (!uploadScheduled) {
+          return;
+        }
       }
-      delivered = false;
-    } catch (Throwable e) { // the app's code: whatever it throws, the trace is kept
-      failure = e;
-      synchronized (counts) {
-        counts.failedUploads++;
-        counts.lastError = "upload failed: " + e;
+      if (scheduleJob != null) {
+        askForJob();
+        return;
       }
-    }
-    failuresRunning = failure == null ? 0 : failuresRunning + 1;
-    synchronized (disk) {
-      uploading = delivered ? trace : null;
-      scheduleUpload(failure == null ? 0 : retryMillis(failure));
+      long delay = uploadOne();
+      synchronized (backOff) {
+        Attempt next = new Attempt();
+        boolean waits = delay > 0 && !(retryAtOnce && machine.uptimeMillis() >= notBeforeUptime);
+        delayed = waits ? next : null;
+        next.schedule(waits ? delay : 0);
+      }
     }
   }
 
-  private File choose() {
-    synchronized (disk) {
-      List<File> traces = folder.oldestFirst();
-      if (closed || (traces.isEmpty() && !delivered)) {
+  void askForJob() {
+    try {
+      scheduleJob.run();
+    } catch (RuntimeException | LinkageError e) {
+      Platform.warn("Cannot schedule the upload of traces: " + e);
+      report("cannot schedule the upload: " + e);
+      synchronized (disk) {
         uploadScheduled = false;
-        return null;
       }
-      // Move on after a failure, so that a trace which is always refused blocks no other.
-      uploading = delivered ? uploading : traces.get(failuresRunning % traces.size());
+    }
+  }
+
+  void deleteAbandoned() {
+    try {
+      folder.deleteAbandoned();
+    } catch (IOException e) {
+      report("cannot delete an unfinished trace: " + e);
+    }
+  }
+
+  int countWaiting() {
+    return closed ? 0 : Math.max(countFiles(), delivered ? 1 : 0);
+  }
+
+  private int countFiles() {
+    return folder.oldestFirst().size() + (accounting.hasReport() ? 1 : 0);
+  }
+
+  /** Returns 0, or after a failure the milliseconds to wait before the next try. */
+  long uploadOne() {
+    synchronized (network) {
+      try {
+        File trace = choose();
+        // One that the server has, but that could not be removed, is not sent again.
+        if (trace != null && !delivered) {
+          uploader.upload(trace);
+          delivered = true;
+        }
+        synchronized (disk) {
+          if (trace != null) {
+            remove(trace);
+          }
+          delivered = false;
+          uploading = null;
+        }
+        failuresRunning = 0;
+        return 0;
+      } catch (Throwable e) { // the app's code: whatever it throws, the trace is kept
+        synchronized (counts) {
+          counts.failedUploads++;
+          counts.lastError = "upload failed: " + e;
+        }
+        synchronized (disk) {
+          uploading = delivered ? uploading : null;
+        }
+        failuresRunning++;
+        return retryMillis(e);
+      }
+    }
+  }
+
+  /** Returns null if nothing waits. */
+  private File choose() throws IOException {
+    synchronized (disk) {
+      if (!delivered) {
+        List<File> traces = folder.oldestFirst();
+        int files = traces.size() + (accounting.hasReport() ? 1 : 0);
+        if (files == 0) {
+          return null;
+        }
+        // Move on after a failure, so that a trace which is always refused blocks no other.
+        int next = failuresRunning % files;
+        uploading = next < traces.size() ? traces.get(next) : accounting.writeReport();
+      }
       return uploading;
     }
   }
@@ -219,7 +364,11 @@ public final class Outbox {
         Math.min(FIRST_RETRY_MILLIS * Math.pow(2, failuresRunning - 1), LONGEST_RETRY_MILLIS);
     long delay = (long) (full * (1 + Math.random()) / 2);
     if (failure instanceof RetryLaterException) {
-      delay += Math.min(((RetryLaterException) failure).getDelayMillis(), LONGEST_ASKED_MILLIS);
+      long asked = Math.min(((RetryLaterException) failure).getDelayMillis(), LONGEST_ASKED_MILLIS);
+      synchronized (backOff) {
+        notBeforeUptime = machine.uptimeMillis() + asked;
+      }
+      delay += asked;
     }
     return delay;
   }

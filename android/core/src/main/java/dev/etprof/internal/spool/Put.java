@@ -114,7 +114,7 @@ public final class Put implements Callable<Void> {
     throw new SocketTimeoutException(host + " was silent for " + timeoutMillis + " ms");
   }
 
-  private void disconnect() {
+  void disconnect() {
     try {
       connection.disconnect();
     } catch (RuntimeException e) {

@@ -1,14 +1,13 @@
 package dev.etprof.internal.spool;
 
+import dev.etprof.internal.Ids;
 import dev.etprof.internal.Machine;
 import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
-import java.util.UUID;
 import java.util.regex.Pattern;
 
 /**
@@ -25,6 +24,15 @@ public final class TraceFolder {
   private static final Pattern PARTIAL = Pattern.compile("([0-9a-f]{32}|trace)\\.partial");
   private static final int TIME_END = 12;
   private static final int RUNS_END = 18;
+
+  /** What a trace uses of the quotas. */
+  public interface Cost {
+    /** The trace is about to appear. */
+    void charge(long runs, long bytes) throws IOException;
+
+    /** It did not, whether or not {@link #charge} threw. */
+    void refund(long runs, long bytes);
+  }
 
   private final Machine machine;
   private final File folder;
@@ -56,12 +64,23 @@ public final class TraceFolder {
     return new File(folder, name);
   }
 
+  /** Returns the traces that wait for their upload. */
   public List<File> oldestFirst() {
-    return list(TRACE);
+    return list(false);
   }
 
-  /** Nothing stays charged unless the trace is in the folder. */
-  void write(byte[] gzipped, long runs, Outbox.Accounting accounting) throws IOException {
+  /** Returns the files that were emptied after their upload, and are still to be deleted. */
+  public List<File> emptied() {
+    return list(true);
+  }
+
+  /** Frees what writes that were cut short have left. */
+  void deleteAbandoned() throws IOException {
+    machine.deleteAbandoned(Machine.list(folder, PARTIAL));
+  }
+
+  /** Nothing stays charged unless the trace is in the folder. {@code cost} may be null. */
+  void write(byte[] gzipped, long runs, Cost cost) throws IOException {
     deleteAbandoned();
     String name = nextName(runs);
     File partial = named(name + ".partial");
@@ -72,12 +91,14 @@ public final class TraceFolder {
       machine.write(partial, gzipped);
       boolean placed = false;
       try {
-        accounting.charge(runs, gzipped.length);
+        if (cost != null) {
+          cost.charge(runs, gzipped.length);
+        }
         machine.rename(partial, named(name + ".etdump.gz"));
         placed = true;
       } finally {
-        if (!placed) {
-          accounting.refund(runs, gzipped.length);
+        if (!placed && cost != null) {
+          cost.refund(runs, gzipped.length);
         }
       }
     } finally {
@@ -85,26 +106,14 @@ public final class TraceFolder {
     }
   }
 
-  /** A writer that is alive holds a lock on its file. */
-  private void deleteAbandoned() throws IOException {
-    for (File partial : list(PARTIAL)) {
-      try (Closeable lock = machine.tryLock(partial)) {
-        if (lock != null) {
-          machine.delete(partial);
-        }
-      }
-    }
-  }
-
-  private List<File> list(Pattern kind) {
+  private List<File> list(boolean empty) {
     List<File> files = new ArrayList<>();
-    String[] names = folder.list();
-    for (String name : names == null ? new String[0] : names) {
-      if (kind.matcher(name).matches()) {
-        files.add(named(name));
+    for (File trace : Machine.list(folder, TRACE)) {
+      // A file that has just been deleted has no length either.
+      if (empty ? trace.length() == 0 && trace.exists() : trace.length() > 0) {
+        files.add(trace);
       }
     }
-    Collections.sort(files);
     return files;
   }
 
@@ -116,7 +125,12 @@ public final class TraceFolder {
       String newest = traces.get(traces.size() - 1).getName();
       millis = Math.max(millis, Long.parseLong(newest.substring(0, TIME_END), 16) + 1);
     }
-    String random = UUID.randomUUID().toString().replace("-", "").substring(RUNS_END);
+    return name(millis, runs);
+  }
+
+  /** Returns a new name, without its suffix. */
+  public static String name(long millis, long runs) {
+    String random = Ids.random().substring(RUNS_END);
     return String.format(Locale.ROOT, "%012x%06x%s", millis, runs, random);
   }
 }

@@ -7,9 +7,11 @@ import com.google.firebase.remoteconfig.ConfigUpdateListener;
 import com.google.firebase.remoteconfig.ConfigUpdateListenerRegistration;
 import com.google.firebase.remoteconfig.FirebaseRemoteConfig;
 import com.google.firebase.remoteconfig.FirebaseRemoteConfigException;
+import dev.etprof.internal.Platform;
 import dev.etprof.internal.remote.Steering;
 import dev.etprof.remote.RemoteValues;
 import java.util.Collections;
+import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.Future;
@@ -18,12 +20,14 @@ import java.util.concurrent.TimeUnit;
 
 /** Hands Firebase's values to the policy whenever they may have changed. */
 final class ConfigFollower implements RemoteValues, OnCompleteListener<Boolean> {
-  // Firebase's default interval. Real-time updates reach only an app in the foreground.
-  private static final long FETCH_HOURS = 12;
+  // Firebase answers from its cache for 12 hours, with no request. Asking only as often as that
+  // could just miss the end of those hours, and double the delay.
+  private static final long FETCH_HOURS = 1;
 
   private final Steering profiling;
   private final ScheduledExecutorService worker;
   private final boolean listens;
+  private final ValuesFile otherProcesses;
   private final Set<String> keysRead = new CopyOnWriteArraySet<>();
   private FirebaseRemoteConfig config;
   private Throwable unavailable;
@@ -31,10 +35,23 @@ final class ConfigFollower implements RemoteValues, OnCompleteListener<Boolean> 
   private volatile boolean closed;
   private ConfigUpdateListenerRegistration listener; // only the worker touches it
 
-  ConfigFollower(Steering profiling, ScheduledExecutorService worker, boolean listens) {
+  ConfigFollower(
+      Steering profiling,
+      ScheduledExecutorService worker,
+      boolean listens,
+      ValuesFile otherProcesses) {
+    this.otherProcesses = otherProcesses;
     this.profiling = profiling;
     this.worker = worker;
     this.listens = listens;
+  }
+
+  static boolean isFirebaseSetUp() {
+    try {
+      return FirebaseRemoteConfig.getInstance() != null;
+    } catch (RuntimeException | LinkageError e) {
+      return false;
+    }
   }
 
   void start() {
@@ -42,6 +59,7 @@ final class ConfigFollower implements RemoteValues, OnCompleteListener<Boolean> 
       config = FirebaseRemoteConfig.getInstance();
     } catch (RuntimeException | LinkageError e) {
       unavailable = e;
+      Platform.warn("Profiling is off: Firebase Remote Config is not set up: " + e);
       profiling.apply(this);
       return;
     }
@@ -49,20 +67,13 @@ final class ConfigFollower implements RemoteValues, OnCompleteListener<Boolean> 
         new Runnable() {
           @Override
           public void run() {
-            profiling.apply(ConfigFollower.this); // what an earlier launch activated
+            apply(); // what an earlier launch activated
             if (listens && !closed) {
               listener = config.addOnConfigUpdateListener(new Updates());
             }
           }
         });
-    Runnable fetch =
-        new Runnable() {
-          @Override
-          public void run() {
-            config.fetchAndActivate().addOnCompleteListener(worker, ConfigFollower.this);
-          }
-        };
-    fetches = worker.scheduleWithFixedDelay(fetch, 0, FETCH_HOURS, TimeUnit.HOURS);
+    fetches = worker.scheduleWithFixedDelay(new Fetch(), 0, FETCH_HOURS, TimeUnit.HOURS);
     profiling.onClose(
         new Runnable() {
           @Override
@@ -72,6 +83,24 @@ final class ConfigFollower implements RemoteValues, OnCompleteListener<Boolean> 
         });
   }
 
+  /** Asks Firebase ahead of the hourly timer, which stands still while the app is frozen. */
+  void fetchNow() {
+    if (config != null) {
+      worker.execute(new Fetch());
+    }
+  }
+
+  private void apply() {
+    profiling.apply(this);
+    if (!closed) {
+      Properties values = new Properties();
+      for (String key : keysRead) {
+        values.setProperty(key, config.getString(key));
+      }
+      otherProcesses.write(values);
+    }
+  }
+
   private void stop() {
     closed = true;
     fetches.cancel(false);
@@ -79,6 +108,7 @@ final class ConfigFollower implements RemoteValues, OnCompleteListener<Boolean> 
         new Runnable() {
           @Override
           public void run() {
+            otherProcesses.delete();
             if (listener != null) {
               listener.remove();
             }
@@ -98,7 +128,16 @@ final class ConfigFollower implements RemoteValues, OnCompleteListener<Boolean> 
   /** Whatever the result: false means that they were active already, perhaps through the app. */
   @Override
   public void onComplete(Task<Boolean> activation) {
-    profiling.apply(this);
+    apply();
+  }
+
+  private final class Fetch implements Runnable {
+    @Override
+    public void run() {
+      if (!closed) {
+        config.fetchAndActivate().addOnCompleteListener(worker, ConfigFollower.this);
+      }
+    }
   }
 
   private final class Updates implements ConfigUpdateListener {

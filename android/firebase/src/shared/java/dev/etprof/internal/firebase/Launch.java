@@ -1,33 +1,65 @@
 package dev.etprof.internal.firebase;
 
-import android.content.ComponentCallbacks2;
+import android.app.Application;
 import android.content.Context;
 import android.content.pm.PackageManager;
-import android.content.res.Configuration;
 import dev.etprof.PhoneState;
 import dev.etprof.firebase.Fetching;
 import dev.etprof.internal.Background;
 import dev.etprof.internal.Capture;
+import dev.etprof.internal.Machine;
 import dev.etprof.internal.Platform;
 import dev.etprof.internal.remote.Steering;
 import java.io.File;
+import java.util.concurrent.ScheduledExecutorService;
 
 /** Ties remote profiling to an app and its Firebase, for each library's FirebaseProfiling. */
 public final class Launch {
-  private Launch() {}
+  /** Where this process keeps its traces and quotas. */
+  public final File folder;
 
-  public static File folder(Context context) {
-    return new File(context.getNoBackupFilesDir(), "etprof");
+  private final Context app;
+  private final ValuesFile valuesFile;
+
+  /** Whether this is a further process of the app, which gets its values from the main one. */
+  private final boolean followsMainProcess;
+
+  public Launch(Context context) {
+    this(context, Machine.processName());
   }
 
-  public static void follow(Context context, Steering steering, Fetching fetching) {
-    label(context, steering.capture);
-    PhoneState.follow(context);
+  Launch(Context context, String process) {
     // From Android 13 on, callbacks that are registered with an activity end with it.
-    Context app = context.getApplicationContext();
-    (app == null ? context : app).registerComponentCallbacks(new FlushWhenHidden(steering));
-    boolean listens = listens(fetching, Releases.installed(), Platform.apiLevel());
-    new ConfigFollower(steering, Background.executor("etprof-firebase"), listens).start();
+    Context application = context.getApplicationContext();
+    app = application == null ? context : application;
+    // Before the folder is opened, since that looks up why the last process ended.
+    PhoneState.follow(app);
+    File shared = new File(context.getNoBackupFilesDir(), "etprof");
+    valuesFile = new ValuesFile(shared);
+    followsMainProcess =
+        process != null
+            && process.matches("[\\w.]+[.:][\\w.]+")
+            && !process.equals(context.getApplicationInfo().processName)
+            && !ConfigFollower.isFirebaseSetUp();
+    folder = followsMainProcess ? new File(shared, "process-" + process.replace(':', '-')) : shared;
+  }
+
+  public void follow(Steering steering, Fetching fetching) {
+    label(app, steering.capture);
+    ScheduledExecutorService worker = Background.executor("etprof-firebase");
+    ConfigFollower follower = null;
+    if (followsMainProcess) {
+      valuesFile.follow(steering, worker);
+    } else {
+      boolean listens = listens(fetching, Releases.installed(), Platform.apiLevel());
+      follower = new ConfigFollower(steering, worker, listens, valuesFile);
+      follower.start();
+    }
+    Visibility visibility = new Visibility(steering, follower);
+    app.registerComponentCallbacks(visibility);
+    if (app instanceof Application) {
+      ((Application) app).registerActivityLifecycleCallbacks(visibility);
+    }
   }
 
   static boolean listens(Fetching fetching, String version, int sdk) {
@@ -49,27 +81,5 @@ public final class Launch {
     } catch (PackageManager.NameNotFoundException | RuntimeException e) {
       // The traces go without a version.
     }
-  }
-
-  /** An app that has left the screen may be frozen or killed before the next timer. */
-  private static final class FlushWhenHidden implements ComponentCallbacks2 {
-    private final Steering steering;
-
-    FlushWhenHidden(Steering steering) {
-      this.steering = steering;
-    }
-
-    @Override
-    public void onTrimMemory(int level) {
-      steering.flush();
-    }
-
-    @Override
-    public void onLowMemory() {
-      steering.flush();
-    }
-
-    @Override
-    public void onConfigurationChanged(Configuration configuration) {}
   }
 }

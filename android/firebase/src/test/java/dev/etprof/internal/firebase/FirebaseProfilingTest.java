@@ -19,9 +19,12 @@ import static org.mockito.Mockito.times;
 import static org.mockito.Mockito.verify;
 import static org.mockito.Mockito.when;
 
+import android.app.Application;
 import android.content.ComponentCallbacks2;
 import android.content.Context;
+import android.content.pm.ApplicationInfo;
 import android.content.pm.PackageInfo;
+import android.content.pm.PackageManager;
 import com.google.android.gms.tasks.Task;
 import com.google.android.gms.tasks.Tasks;
 import com.google.firebase.remoteconfig.ConfigUpdate;
@@ -35,11 +38,14 @@ import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -72,6 +78,7 @@ class FirebaseProfilingTest {
   private volatile Map<String, String> active = Map.of();
   private volatile Map<String, String> fetched = Map.of();
   private RemoteProfiling profiling;
+  private ConfigFollower follower;
 
   @BeforeEach
   void setUp() {
@@ -115,12 +122,13 @@ class FirebaseProfilingTest {
 
   private void follow(boolean listens) {
     profiling = new RemoteProfiling(folder, this::upload);
-    new ConfigFollower(profiling.steering(), worker, listens).start();
+    follower = new ConfigFollower(profiling.steering(), worker, listens, new ValuesFile(folder));
+    follower.start();
   }
 
   private void fetchIsDue() {
     ArgumentCaptor<Runnable> fetch = ArgumentCaptor.captor();
-    verify(worker).scheduleWithFixedDelay(fetch.capture(), eq(0L), eq(12L), eq(HOURS));
+    verify(worker).scheduleWithFixedDelay(fetch.capture(), eq(0L), eq(1L), eq(HOURS));
     fetch.getValue().run();
   }
 
@@ -134,6 +142,101 @@ class FirebaseProfilingTest {
   private boolean isRecording() throws InterruptedException {
     assertTrue(profiling.await(60, SECONDS));
     return profiling.status().isRecording();
+  }
+
+  private Application app() throws PackageManager.NameNotFoundException {
+    Application app = mock(RETURNS_DEEP_STUBS);
+    PackageInfo installed = mock();
+    installed.versionName = "4.2-rc";
+    ApplicationInfo info = mock();
+    info.processName = "com.example.app";
+    when(app.getApplicationContext()).thenReturn(app);
+    when(app.getApplicationInfo()).thenReturn(info);
+    when(app.getPackageName()).thenReturn("com.example.app");
+    when(app.getPackageManager().getPackageInfo("com.example.app", 0)).thenReturn(installed);
+    when(app.getNoBackupFilesDir()).thenReturn(folder);
+    return app;
+  }
+
+  private static void runModel() {
+    try (Module add = Module.load(System.getProperty("etprof.models") + "/add.pte")) {
+      EValue ones = EValue.from(Tensor.ones(new long[] {2, 2}, DType.FLOAT));
+      add.forward(ones, ones);
+    }
+  }
+
+  private void awaitReason(String words) throws InterruptedException {
+    for (int i = 0; i < 6000 && !profiling.status().getReason().contains(words); i++) {
+      Thread.sleep(10);
+    }
+    assertTrue(profiling.status().getReason().contains(words), profiling.status().toString());
+  }
+
+  @Test
+  void returningToTheScreenFetchesAndEndsTheBackOff() throws Exception {
+    // The first eight attempts fail, after which the back-off alone would take over a minute.
+    Semaphore attempts = new Semaphore(0);
+    AtomicInteger failuresLeft = new AtomicInteger(8);
+    profiling =
+        new RemoteProfiling(
+            folder,
+            trace -> {
+              attempts.release();
+              if (failuresLeft.getAndDecrement() > 0) {
+                throw new IOException("the network is cut");
+              }
+              upload(trace);
+            });
+    follower = new ConfigFollower(profiling.steering(), worker, false, new ValuesFile(folder));
+    follower.start();
+    Visibility visibility = new Visibility(profiling.steering(), follower);
+    fetched = ON;
+    visibility.onActivityStarted(null);
+    visibility.onActivityStarted(null);
+    assertTrue(isRecording());
+    verify(config).fetchAndActivate();
+
+    runModel();
+    visibility.onActivityStopped(null);
+    for (int i = 0; i < 9; i++) {
+      visibility.onActivityStopped(null);
+      visibility.onActivityStarted(null);
+      assertTrue(attempts.tryAcquire(30, SECONDS));
+    }
+    assertTrue(uploaded.get(30, SECONDS).contains("add.pte"));
+  }
+
+  @Test
+  void furtherProcessesFollowTheValuesThatTheMainOnePassesOn() throws Exception {
+    File shared = new File(folder, "etprof");
+    active = ON;
+    profiling = new RemoteProfiling(shared, this::upload);
+    new ConfigFollower(profiling.steering(), worker, false, new ValuesFile(shared)).start();
+    assertTrue(isRecording());
+    byte[] passedOn = Files.readAllBytes(new File(shared, "values").toPath());
+    // One JVM has one capture, so the main process must end. Closing withdraws the values.
+    profiling.close();
+    assertFalse(isRecording());
+    assertEquals(shared, new Launch(app(), "com.example.app").folder);
+
+    firebase.when(FirebaseRemoteConfig::getInstance).thenThrow(new IllegalStateException("no app"));
+    launchFurtherProcess();
+    awaitReason("Call FirebaseProfiling.start there too");
+    profiling.close();
+
+    Files.write(new File(shared, "values").toPath(), passedOn);
+    launchFurtherProcess();
+    awaitReason("enable_profiling is true");
+    runModel();
+    profiling.flush();
+    assertTrue(uploaded.get(60, SECONDS).contains("\"4.2-rc\""));
+    assertTrue(new File(shared, "process-com.example.app-models/quotas").exists());
+  }
+
+  private void launchFurtherProcess() throws PackageManager.NameNotFoundException {
+    Launch launch = new Launch(app(), "com.example.app:models");
+    profiling = new RemoteProfiling(launch.folder, this::upload);
+    launch.follow(profiling.steering(), Fetching.REAL_TIME);
   }
 
   @Test
@@ -223,12 +326,7 @@ class FirebaseProfilingTest {
 
   @Test
   void oneLineLabelsTheTracesAndSpoolsThemWhenTheAppIsHidden() throws Exception {
-    Context context = mock(RETURNS_DEEP_STUBS);
-    PackageInfo app = mock();
-    app.versionName = "4.2-rc";
-    when(context.getPackageName()).thenReturn("com.example.app");
-    when(context.getPackageManager().getPackageInfo("com.example.app", 0)).thenReturn(app);
-    when(context.getNoBackupFilesDir()).thenReturn(folder);
+    Context context = app();
     fetched = ON;
 
     profiling = FirebaseProfiling.start(context, this::upload);
@@ -236,12 +334,9 @@ class FirebaseProfilingTest {
     for (int i = 0; i < 6000 && !isRecording(); i++) {
       Thread.sleep(10);
     }
-    try (Module add = Module.load(System.getProperty("etprof.models") + "/add.pte")) {
-      EValue ones = EValue.from(Tensor.ones(new long[] {2, 2}, DType.FLOAT));
-      add.forward(ones, ones);
-    }
+    runModel();
     ArgumentCaptor<ComponentCallbacks2> callbacks = ArgumentCaptor.captor();
-    verify(context.getApplicationContext()).registerComponentCallbacks(callbacks.capture());
+    verify(context).registerComponentCallbacks(callbacks.capture());
     callbacks.getValue().onTrimMemory(ComponentCallbacks2.TRIM_MEMORY_UI_HIDDEN);
     assertTrue(isRecording());
     assertEquals(0, ETDump.status().getRunsKept());

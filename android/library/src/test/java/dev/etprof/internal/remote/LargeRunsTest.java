@@ -25,7 +25,9 @@ class LargeRunsTest extends WithPolicy {
     long bytes = traces()[0].length();
     assertTrue(kept >= 4 && bytes > 45_000 && bytes <= 65536, kept + " runs in " + bytes);
     assertAccount(kept, Map.of("over_quota", 100 - kept));
-    assertStatus(false, "quota of bytes");
+    assertStatus(true, "quota of bytes is used up");
+    runAndStep(1);
+    assertEquals(100, policy.status().getRunsRecorded());
   }
 
   @Test
@@ -39,7 +41,7 @@ class LargeRunsTest extends WithPolicy {
   @Test
   void fillingCapturesAreSpooledEarlyAndDropsUseNoQuota() throws IOException {
     use("chain400.pte");
-    launch(new Caps().withBytesPerDay(1 << 30));
+    launch(new Caps().withBytesPerDay(1 << 30).withRunsPerDay(2000));
     apply(on("max_runs=800", "max_bytes=100000000"));
     recorded.run(250);
     policy.tick();

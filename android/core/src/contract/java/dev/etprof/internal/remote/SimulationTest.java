@@ -6,13 +6,15 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.etprof.internal.Trace;
 import dev.etprof.internal.remote.Simulation.Spooled;
 import dev.etprof.remote.RemoteStatus;
 import java.io.File;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.ToLongFunction;
 import org.junit.jupiter.api.Test;
@@ -36,33 +38,53 @@ class SimulationTest {
         checkLimits(world);
         end.getRunsLostByReason().forEach((why, runs) -> totals.merge(why, runs, Long::sum));
         totals.merge("uploaded", end.getRunsUploaded(), Long::sum);
+        totals.merge("died", end.getRunsDied(), Long::sum);
       } catch (AssertionError e) {
         throw new AssertionError("seed " + seed + ": " + e.getMessage(), e);
       }
     }
-    // Only a native capture can fill up between two checks.
-    Set<String> fates =
-        Set.of("uploaded", "app_ended", "cleared", "not_written", "over_quota", "spool_full");
-    assertEquals(fates, totals.keySet(), "the simulation no longer reaches every fate");
+    // LargeRunsTest covers capture_full, which takes a larger model.
+    String fates = "uploaded died app_ended cleared not_written over_quota spool_full";
+    for (String fate : fates.split(" ")) {
+      assertTrue(totals.getOrDefault(fate, 0L) > 0, "the simulation no longer reaches " + fate);
+    }
   }
 
   private static RemoteStatus checkCounts(Simulation world, boolean kills) throws IOException {
     SimulatedApp last = world.relaunch();
     RemoteStatus start = last.policy.status();
     long accounted = start.getRunsUploaded() + world.runsOnDisk() + start.getRunsLost();
-    assertEquals(start.getRunsRecorded(), accounted, "uploaded + waiting + lost");
-    assertWithin(world.runsRecorded - world.runsUnseenAtKills, accounted, world.runsRecorded);
+    assertEquals(world.runsRecorded, accounted, "uploaded + waiting + lost");
+    assertEquals(world.deaths.size(), start.getRunsDied());
+    assertEquals(start.getRunsRecorded(), accounted + start.getRunsDied());
     if (!kills) {
-      assertEquals(world.runsRecorded, accounted);
       assertFalse(start.getRunsLostByReason().containsKey("app_ended"));
     }
 
     RemoteStatus end = world.drain(last);
     assertEquals(0, end.getRunsWaiting());
     assertEquals(start.getRunsLost(), end.getRunsLost());
-    long received = world.received.values().stream().mapToLong(Long::longValue).sum();
-    assertWithin(received - world.runsInDoubt, end.getRunsUploaded(), received);
+    checkServer(world);
     return end;
+  }
+
+  /** The server can account for each run from the files alone. */
+  private static void checkServer(Simulation world) {
+    assertEquals(0, world.contradictions);
+    long runs = 0;
+    long died = 0;
+    List<String> tags = new ArrayList<>();
+    for (Map.Entry<String, Trace> file : world.received.entrySet()) {
+      Trace trace = file.getValue();
+      // The app may die before it hears that a trace arrived, and then evict it as never sent.
+      runs += world.acknowledged.contains(file.getKey()) ? trace.inferences() : 0;
+      runs += trace.lost();
+      died += trace.deaths();
+      tags.addAll(trace.values("tag"));
+    }
+    assertEquals(world.runsRecorded, runs, "uploaded + lost, by the server's count");
+    assertEquals(world.deaths.size(), died);
+    world.deaths.forEach(tag -> assertEquals(1, Collections.frequency(tags, tag), tag));
   }
 
   private static void checkLimits(Simulation world) {

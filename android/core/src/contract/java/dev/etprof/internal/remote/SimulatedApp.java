@@ -1,8 +1,8 @@
 package dev.etprof.internal.remote;
 
 import dev.etprof.internal.FakeMachine;
+import dev.etprof.internal.SimulatedProcess;
 import dev.etprof.internal.Status;
-import dev.etprof.monitor.Recorders;
 import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
@@ -22,7 +22,7 @@ final class SimulatedApp extends FakeMachine {
     DELETE
   }
 
-  final Recorders own = Recorders.ofNewProcess();
+  final SimulatedProcess own = new SimulatedProcess();
   final Policy policy;
 
   boolean dead;
@@ -31,9 +31,6 @@ final class SimulatedApp extends FakeMachine {
   Operation fatal;
 
   int operationsToLive;
-
-  /** Runs since the last step that could write: all that a kill may take with no trace. */
-  long runsUnseen;
 
   /** When the server said that it may come back. */
   long notBefore;
@@ -53,20 +50,15 @@ final class SimulatedApp extends FakeMachine {
   void step(LongSupplier step) {
     long delay = step.getAsLong();
     nextTick = delay == Policy.NEVER ? Long.MAX_VALUE : world.time + delay;
-    runsUnseen = dead || world.diskFull ? runsUnseen : 0;
     noteUploadTimer();
   }
 
   /** Returns how many of the runs a request recorded. */
   long run(int times) {
     long before = own.capture().status().runsRecorded;
-    for (int i = 0; i < times; i++) {
-      own.probe().stop(own.probe().start());
-    }
+    own.run(times);
     Status after = own.capture().status();
-    long recorded = "remote".equals(after.owner) ? after.runsRecorded - before : 0;
-    runsUnseen += recorded;
-    return recorded;
+    return "remote".equals(after.owner) ? after.runsRecorded - before : 0;
   }
 
   void runWhatIsDue() {
@@ -117,6 +109,13 @@ final class SimulatedApp extends FakeMachine {
   public void delete(File file) throws IOException {
     survive(Operation.DELETE);
     super.delete(file);
+  }
+
+  @Override
+  public void truncate(File file) throws IOException {
+    survive(Operation.DELETE);
+    super.truncate(file);
+    world.acknowledged.add(file.getName());
   }
 
   private void survive(Operation operation) throws IOException {

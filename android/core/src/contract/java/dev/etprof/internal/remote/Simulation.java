@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.etprof.internal.FakeMachine;
 import dev.etprof.internal.Owner;
 import dev.etprof.internal.Settings;
+import dev.etprof.internal.SimulatedProcess;
 import dev.etprof.internal.Trace;
 import dev.etprof.remote.RemoteStatus;
 import dev.etprof.spool.RetryLaterException;
@@ -16,12 +17,14 @@ import java.net.SocketTimeoutException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 
 /**
- * A phone on a bad day: two processes of one app, a disk, a clock and a server. It keeps its own
+ * A phone on a bad day: the processes of one app, a disk, a clock and a server. It keeps its own
  * record of what happened, from the files' contents, for {@link SimulationTest} to judge.
  */
 final class Simulation {
@@ -35,26 +38,29 @@ final class Simulation {
   final FakeMachine.Clocks clocks = new FakeMachine.Clocks();
   final Caps caps;
   final List<Spooled> spooled = new ArrayList<>();
-  final Map<String, Long> received = new HashMap<>();
+  final Map<String, Trace> received = new HashMap<>();
+
+  /** The names of traces whose upload the app lived to see succeed. */
+  final Set<String> acknowledged = new HashSet<>();
+
+  /** The tag of each profiled run in which the app was killed. */
+  final List<String> deaths = new ArrayList<>();
 
   /** The true time. */
   long time;
 
   boolean diskFull;
   long runsRecorded;
-  long runsUnseenAtKills;
-
-  /** Runs that the server got from a process that could no longer note it. */
-  long runsInDoubt;
-
   long furthestClockAhead;
   int earlyRetries;
 
+  /** How often a name came again with other contents. */
+  int contradictions;
+
   private final Random random;
   private final boolean kills;
-  private final SimulatedApp[] apps = new SimulatedApp[2];
+  private final SimulatedApp[] apps = new SimulatedApp[SimulatedProcess.AT_ONCE];
   private final long trueWallAtStart = clocks.wall;
-  private final Map<SimulatedApp, Long> lastDelivery = new HashMap<>();
   private int request = 500;
   private int server;
   private boolean stalling;
@@ -135,10 +141,15 @@ final class Simulation {
       app.fatal = SimulatedApp.Operation.values()[random.nextInt(4)];
       app.operationsToLive = random.nextInt(3);
     } else if (dice < 195 && kills) {
+      String tag = "death " + deaths.size();
+      if (dice < 194 && app.own.dieInsideRun(new File(folder, "journal"), tag)) {
+        deaths.add(tag);
+      }
       bury(slot);
     } else if (dice < 196 && kills) {
-      bury(0);
-      bury(1);
+      for (int each = 0; each < apps.length; each++) {
+        bury(each);
+      }
       pass(random.nextInt((int) HOURS.toMillis(8)));
       clocks.reboot();
     }
@@ -161,7 +172,6 @@ final class Simulation {
     if (app != null) {
       app.policy.stopUploads();
       app.policy.close();
-      app.runsUnseen = app.dead || diskFull ? app.runsUnseen : 0;
       bury(slot);
     }
   }
@@ -171,8 +181,7 @@ final class Simulation {
     if (app != null) {
       app.dead = true;
       app.die();
-      runsUnseenAtKills += app.runsUnseen;
-      runsInDoubt += lastDelivery.getOrDefault(app, 0L);
+      app.own.end();
       apps[slot] = null;
     }
   }
@@ -190,7 +199,7 @@ final class Simulation {
   /** The server. While it stalls, life goes on. */
   void receive(SimulatedApp from, File trace) throws IOException {
     earlyRetries += time < from.notBefore ? 1 : 0;
-    long runs = Fixtures.read(trace).inferences();
+    Trace content = Fixtures.read(trace);
     if (server == 1) {
       throw new IOException("503");
     }
@@ -206,14 +215,14 @@ final class Simulation {
         throw new SocketTimeoutException();
       }
     }
-    received.put(trace.getName(), runs);
-    lastDelivery.put(from, runs);
+    Trace earlier = received.put(trace.getName(), content);
+    contradictions += earlier == null || earlier.equals(content) ? 0 : 1;
   }
 
   long runsOnDisk() throws IOException {
     long runs = 0;
     for (File trace : new File(folder, "traces").listFiles((in, name) -> name.endsWith(".gz"))) {
-      runs += Fixtures.read(trace).inferences();
+      runs += trace.length() == 0 ? 0 : Fixtures.read(trace).inferences();
     }
     return runs;
   }
@@ -222,6 +231,7 @@ final class Simulation {
   RemoteStatus drain(SimulatedApp last) throws IOException {
     last.runTasks(Integer.MAX_VALUE);
     last.policy.close();
+    last.own.end();
     return last.policy.status();
   }
 }
