@@ -1,87 +1,122 @@
-"""How often `etprof compare` is right, on real timings.
+"""How often `etprof compare` is right, on real timings. Exits with 1 if a target is missed.
 
-Half of the trials compare a model with itself, and half with an export that does 10% more work.
-Each is the whole command with its defaults. Exits with 1 if a target is missed.
+gate: at --fail-above 10 and beside a busy process, a model on three sizes of input against itself,
+and against one that does 30% more work on one of those sizes.
+verdict: with no gate, a model against itself, and against one that does 10% more work.
 
-usage, in a checkout: python bench/compare_trials.py [--trials 50] [--device host]
+usage, with etprof installed: python bench/compare_trials.py gate|verdict [--trials 50]
 """
 
 import argparse
 import json
+import math
 import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-ROOT = Path(__file__).resolve().parents[1]
-MODELS = ROOT / "tests" / "models"
+import numpy as np
 
-MOST_FALSE_ALARMS = 0.05
-LEAST_FOUND = 0.90
+MODELS = Path(__file__).resolve().parents[1] / "tests" / "models"
+
+ROWS = 8, 64, 256
 MOST_SECONDS = 30
 
 
 @dataclass(frozen=True)
 class Trial:
     verdict: str
-    percent: float
+    fails: bool
+    worst: str | None  #: the sizes that were named first
+    percent: float  #: of the worst slice
     pairs: int
     seconds: float
 
 
-def etprof(*arguments: str) -> str:
-    command = [sys.executable, str(ROOT / "harness"), *arguments]
-    finished = subprocess.run(command, capture_output=True, text=True, check=False)
-    if finished.returncode:
-        sys.exit(finished.stderr)
-    return finished.stdout
-
-
-def run_trial(after: str, device: str) -> Trial:
+def run_trial(before: str, after: str, options: Sequence[str]) -> Trial:
+    models = str(MODELS / f"{before}.pte"), str(MODELS / f"{after}.pte")
+    command = [sys.executable, "-m", "etprof", "compare", *models, *options, "--format", "json"]
     start = time.monotonic()
-    models = str(MODELS / "stack10.pte"), str(MODELS / after)
-    result = json.loads(etprof("compare", *models, "--device", device, "--format", "json"))
-    seconds = time.monotonic() - start
+    finished = subprocess.run(command, capture_output=True, text=True, check=False)
+    if finished.returncode > 1 or not finished.stdout:
+        sys.exit(finished.stderr)
+    result = json.loads(finished.stdout)
     trial = Trial(
-        result["verdict"], result["change"]["percent"], result["after"]["processes"], seconds
+        result["verdict"],
+        finished.returncode == 1,
+        result["worse"][0]["sizes"] if result["worse"] else None,
+        result["slices"][0]["change"]["percent"],
+        result["after"]["processes"],
+        time.monotonic() - start,
     )
-    print(f"{after}: {trial}", file=sys.stderr)
+    print(f"{after}: {trial}", file=sys.stderr, flush=True)
     return trial
 
 
-def summarise(title: str, trials: list[Trial], counted: set[str]) -> float:
-    hits = sum(trial.verdict in counted for trial in trials)
-    unclear = sum(trial.verdict == "unclear" for trial in trials)
+def run_trials(
+    count: int, model: str, slower: str, options: Sequence[str]
+) -> tuple[list[Trial], list[Trial]]:
+    run_trial(model, model, [*options, "--time-limit", "0"])  # the build is no part of a trial
+    pairs = [[run_trial(model, after, options) for after in (model, slower)] for _ in range(count)]
+    return [same for same, _ in pairs], [more for _, more in pairs]
+
+
+def meets(title: str, trials: list[Trial], is_right: Callable[[Trial], bool], least: float) -> bool:
+    right, needed = sum(map(is_right, trials)), math.ceil(round(least * len(trials), 6))
     print(
-        f"{title}: {hits} of {len(trials)} ({hits / len(trials):.0%}), {unclear} unclear; medians: "
-        f"{statistics.median(trial.percent for trial in trials):+.1f}%, "
-        f"{statistics.median(trial.pairs for trial in trials):g} pairs, "
-        f"{statistics.median(trial.seconds for trial in trials):.1f} s; "
-        f"longest {max(trial.seconds for trial in trials):.1f} s"
+        f"{title}: {right} of {len(trials)}, against a target of {needed}. Medians: "
+        f"{statistics.median(trial.percent for trial in trials):+.1f}% in the worst slice, "
+        f"{statistics.median(trial.pairs for trial in trials):g} processes, "
+        f"{statistics.median(trial.seconds for trial in trials):.1f} s. "
+        f"Longest: {max(trial.seconds for trial in trials):.1f} s"
     )
-    return hits / len(trials)
+    return right >= needed
+
+
+def gate(count: int, options: list[str]) -> list[bool]:
+    with TemporaryDirectory() as samples:
+        for rows in ROWS:
+            np.save(
+                Path(samples, f"{rows}.npy"),
+                np.random.default_rng(0).random((rows, 16), np.float32),
+            )
+        options = [*options, "--inputs", samples, "--fail-above", "10"]
+        with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+            try:
+                same, more = run_trials(count, "long10", "long13", options)
+            finally:
+                busy.kill()
+    longest = f"[{ROWS[-1]},16]"
+    return [
+        meets("Same model, passed", same, lambda trial: not trial.fails, 0.96),
+        meets("30% more work, failed and named", more, lambda t: t.fails and t.worst == longest, 1),
+    ]
+
+
+def verdict(count: int, options: list[str]) -> list[bool]:
+    same, more = run_trials(count, "stack10", "stack11", options)
+    return [
+        meets(
+            "Same model, not called changed", same, lambda t: t.verdict in ("same", "unclear"), 0.95
+        ),
+        meets("10% more work, called slower", more, lambda trial: trial.verdict == "slower", 0.9),
+        meets(f"Within {MOST_SECONDS} s", same + more, lambda t: t.seconds <= MOST_SECONDS, 1),
+    ]
 
 
 def main() -> None:
+    benchmarks = {"gate": gate, "verdict": verdict}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("benchmark", choices=benchmarks)
     parser.add_argument("--trials", type=int, default=50, help="of each kind")
     parser.add_argument("--device", default="host")
     options = parser.parse_args()
-    etprof("classpath")  # the build is no part of a trial
-    same, more = [], []
-    for _ in range(options.trials):
-        same.append(run_trial("stack10.pte", options.device))
-        more.append(run_trial("stack11.pte", options.device))
-    false_alarms = summarise("Same model, called changed", same, {"slower", "faster"})
-    found = summarise("10% more work, called slower", more, {"slower"})
-    longest = max(trial.seconds for trial in same + more)
-    met = false_alarms <= MOST_FALSE_ALARMS and found >= LEAST_FOUND and longest <= MOST_SECONDS
-    print(
-        f"Targets (at most {MOST_FALSE_ALARMS:.0%}, at least {LEAST_FOUND:.0%}, "
-        f"{MOST_SECONDS} s a trial): {'met' if met else 'MISSED'}"
-    )
+    met = all(benchmarks[options.benchmark](options.trials, ["--device", options.device]))
+    print("The targets are met." if met else "A target is MISSED.")
     sys.exit(0 if met else 1)
 
 

@@ -40,9 +40,13 @@ class Plan:
     trace_a_load: bool = False  #: costs one more load
 
 
-#: For one of many processes. Runs in one process agree closely, so time is better spent on more
-#: processes than on more runs.
-TURN_PLAN = Plan(0.01, 0.03, timed=Phase(2, 2000, 0.04), profiled=Phase(2, 20, 0.01))
+def brief_plan(sizes: int, timeout_s: float = DEFAULT_TIMEOUT_S) -> Plan:
+    """For one of many processes, whose time is divided among so many sizes of input.
+
+    Runs in one process agree closely, so time is better spent on more processes than on more runs.
+    """
+    timed, profiled = Phase(2, 2000, 0.04 / sizes), Phase(2, 20, 0.01 / sizes)
+    return Plan(0.01 / sizes, 0.03 / sizes, timed, profiled, timeout_s)
 
 
 def thorough_plan(runs: int | None, timeout_s: float) -> Plan:

@@ -24,7 +24,7 @@ from etprof._measure.conditions import Conditions
 from etprof._measure.describe import device_line
 from etprof._measure.job import Job
 from etprof._measure.memory import Memory
-from etprof._measure.plan import TURN_PLAN, Plan
+from etprof._measure.plan import Plan, brief_plan
 from etprof._measure.timing import Timing
 from etprof._measure.workload import Workload
 from etprof._trace.arrays import Array
@@ -143,7 +143,7 @@ def _more_processes(
     for _ in range(least - 1 + _SPARE_PROCESSES):
         if time.monotonic() > deadline:
             return
-        yield job.time(replace(TURN_PLAN, timeout_s=plan.timeout_s))
+        yield job.time(brief_plan(1, plan.timeout_s))
 
 
 def _contests(points: Sequence[Point]) -> list[list[int]]:

@@ -17,7 +17,7 @@ from etprof._analysis.verdicts.samples import Runs, Sample, make_sample, summari
 from etprof._base.console import progress
 from etprof._measure.comparing.traces import choose_profile
 from etprof._measure.job import Job, Measurement
-from etprof._measure.plan import TURN_PLAN, Phase, Plan
+from etprof._measure.plan import Phase, Plan, brief_plan
 from etprof._measure.timed_sizes import TimedSize
 from etprof._measure.workload import Workload
 from etprof._trace import read
@@ -73,7 +73,7 @@ def run_pair(job: Job, sizes: Sequence[TimedSize]) -> list[Sample]:
 
     Whole runs are timed with profiling off, so that many small operators are no handicap.
     """
-    measured, samples = job.run(TURN_PLAN, one_trace=True), []
+    measured, samples = job.run(brief_plan(len(sizes)), one_trace=True), []
     halves = measured[: len(sizes)], measured[len(sizes) :]
     for workload, own, other in zip(
         job.workloads[:: len(sizes)], halves, halves[::-1], strict=True
@@ -89,6 +89,7 @@ def run_pair(job: Job, sizes: Sequence[TimedSize]) -> list[Sample]:
                 total_ns=median(times),
                 runs=sum(len(each.times_ns) for each in own),
                 by_inputs=by_inputs,
+                phone="",
                 # A second model finds equal weights already packed, and so loads too quickly.
                 figures={"load_ns": max(own[0].load_ns, 1)} if own[0].loaded_first else {},
             )
