@@ -15,6 +15,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -58,11 +59,14 @@ def run_trial(before: str, after: str, options: Sequence[str]) -> Trial:
 
 
 def run_trials(
-    count: int, model: str, slower: str, options: Sequence[str]
+    asked: argparse.Namespace, model: str, slower: str, *options: str
 ) -> tuple[list[Trial], list[Trial]]:
+    options += ("--device", asked.device)
     run_trial(model, model, [*options, "--time-limit", "0"])  # the build is no part of a trial
-    pairs = [[run_trial(model, after, options) for after in (model, slower)] for _ in range(count)]
-    return [same for same, _ in pairs], [more for _, more in pairs]
+    with ThreadPoolExecutor(asked.at_once) as pool:
+        afters = [model, slower] * asked.trials
+        trials = list(pool.map(lambda after: run_trial(model, after, options), afters))
+    return trials[::2], trials[1::2]
 
 
 def meets(title: str, trials: list[Trial], is_right: Callable[[Trial], bool], least: float) -> bool:
@@ -77,17 +81,17 @@ def meets(title: str, trials: list[Trial], is_right: Callable[[Trial], bool], le
     return right >= needed
 
 
-def gate(count: int, options: list[str]) -> list[bool]:
+def gate(asked: argparse.Namespace) -> list[bool]:
     with TemporaryDirectory() as samples:
         for rows in ROWS:
             np.save(
                 Path(samples, f"{rows}.npy"),
                 np.random.default_rng(0).random((rows, 16), np.float32),
             )
-        options = [*options, "--inputs", samples, "--fail-above", "10"]
+        options = ["--inputs", samples, "--fail-above", "10"]
         with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
             try:
-                same, more = run_trials(count, "long10", "long13", options)
+                same, more = run_trials(asked, "long10", "long13", *options)
             finally:
                 busy.kill()
     longest = f"[{ROWS[-1]},16]"
@@ -97,8 +101,8 @@ def gate(count: int, options: list[str]) -> list[bool]:
     ]
 
 
-def verdict(count: int, options: list[str]) -> list[bool]:
-    same, more = run_trials(count, "stack10", "stack11", options)
+def verdict(asked: argparse.Namespace) -> list[bool]:
+    same, more = run_trials(asked, "stack10", "stack11")
     return [
         meets(
             "Same model, not called changed", same, lambda t: t.verdict in ("same", "unclear"), 0.95
@@ -114,8 +118,9 @@ def main() -> None:
     parser.add_argument("benchmark", choices=benchmarks)
     parser.add_argument("--trials", type=int, default=50, help="of each kind")
     parser.add_argument("--device", default="host")
+    parser.add_argument("--at-once", type=int, default=1, help="trials, which disturb each other")
     options = parser.parse_args()
-    met = all(benchmarks[options.benchmark](options.trials, ["--device", options.device]))
+    met = all(benchmarks[options.benchmark](options))
     print("The targets are met." if met else "A target is MISSED.")
     sys.exit(0 if met else 1)
 

@@ -15,10 +15,10 @@ import numpy as np
 from etprof._trace.arrays import Array
 
 #: With more pairs of samples than this, the rank sum's distribution is as good as normal.
-_MAX_EXACT_PAIRS = 900
+_MAX_EXACT_PAIRS = 400
 
 #: A side with more processes is represented by this many evenly spaced quantiles.
-_MAX_QUANTILES = 400
+_MAX_QUANTILES = 128
 
 Values = Sequence[float] | Array
 
