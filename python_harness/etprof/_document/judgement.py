@@ -98,6 +98,9 @@ def doubt(judgement: Judgement) -> str:
         return "the two sides have no timed runs that are alike"
     if judgement.mostly_unmatched:
         return "most processes of the second side ran nothing that the first side ran"
+    if judgement.unmatched_fail:
+        failing = sorted(judgement.unmatched, key=lambda each: (each.side != "after", -each.failed))
+        return f"runs that have no counterpart fail, most of all {slice_name(failing[0].slice)}"
     part, limit = judgement.having("unclear")[0], judgement.rules.fail_above
     is_named = part.slice != WHOLE and len({each.slice for each in judgement.slices}) > 1
     where = f" of {slice_name(part.slice)}" if is_named else ""

@@ -137,6 +137,17 @@ def test_runs_with_no_counterpart_are_told_and_can_leave_a_gate_unclear():
     assert judge_slices(slices, side(*old), side(*new), GATE).cannot_tell
 
 
+def test_failures_on_a_new_size_cannot_pass_for_want_of_a_counterpart():
+    slices = [Slice(sizes="old"), Slice(sizes="new")]
+    usual = [(process, 0, 100 + process % 3) for process in range(10)]
+
+    def judged(failed):
+        new = [(process, 1, 900, 10, failed) for process in range(10)]
+        return judge_slices(slices, side(*usual), side(*usual, *new), GATE)
+
+    assert (judged(0).fails, judged(9).fails, judged(9).verdict) == (False, True, "unclear")
+
+
 def test_a_side_that_fails_is_worse_however_fast_it_is():
     judged = judge_slices([Slice()], side((0, 0, 100, 100, 0)), side((0, 0, 10, 100, 90)), GATE)
     assert (judged.fails, judged.verdict, judged.worse[0].figure) == (True, "slower", FAILURES)

@@ -80,6 +80,8 @@ class Judgement:
     unmatched_shares: tuple[float, float]
     #: Most processes of the second side ran what the first did not, so the rest say too little.
     mostly_unmatched: bool
+    #: The second side's runs with no counterpart fail so often that they would matter.
+    unmatched_fail: bool
     mix: tuple[MixChange, ...]  #: the largest first; empty if the mix stayed about the same
     sizes_known: bool
 
@@ -106,7 +108,8 @@ class Judgement:
         if self.rules.fail_above is None or self.is_worse:
             return False
         is_timed = any(each.figure != FAILURES for each in self.overall)
-        return not is_timed or self.mostly_unmatched or bool(self.having("unclear"))
+        is_blind = not is_timed or self.mostly_unmatched or self.unmatched_fail
+        return is_blind or bool(self.having("unclear"))
 
     @property
     def fails(self) -> bool:
@@ -129,4 +132,5 @@ class Judgement:
         if any(each.verdict == "slower" for each in (*self.slices, *self.overall)):
             return "slower"
         times = [each.verdict for each in self.overall if each.figure != FAILURES]
-        return times[0] if times and not self.mostly_unmatched else "unclear"
+        is_blind = not times or self.mostly_unmatched or self.unmatched_fail
+        return "unclear" if is_blind else times[0]

@@ -81,6 +81,7 @@ def judge_slices(
         unmatched=tuple(sorted(_unmatched(slices, tables, matched), key=lambda each: -each.runs)),
         unmatched_shares=(old, new),
         mostly_unmatched=bool(votes[~matched].sum() > votes[matched].sum()),
+        unmatched_fail=_unmatched_failures(tables, matched) > MORE_FAILURES_POINTS,
         mix=tuple(sorted(_mix(slices, tables), key=lambda each: -abs(each.after - each.before))),
         sizes_known=any(each.sizes for each in slices),
     )
@@ -325,6 +326,17 @@ def _unmatched(
             side: Literal["before", "after"] = "before" if table is tables[0] else "after"
             p50_ns = float(usual[index]) if timed[index] else None
             yield Unmatched(slices[index], side, processes, runs, failed, p50_ns)
+
+
+def _unmatched_failures(tables: Sequence[Table], matched: Array) -> float:
+    """How many points the runs with no counterpart add to the second side's failures, beyond
+    what they would at the first side's rate."""
+    before, after = tables
+    if not (len(before.slice) and len(after.slice)):
+        return 0
+    usual = np.average(before.failed / before.runs, weights=before.vote)
+    excess = (after.failed / after.runs - usual) * ~matched[after.slice]
+    return 100 * float(np.average(excess, weights=after.vote))
 
 
 def _mix(slices: Sequence[Slice], tables: Sequence[Table]) -> Iterator[MixChange]:
