@@ -55,7 +55,7 @@ def headline(comparison: Comparison) -> str:
             return f"Slower. {describe(worst)}"
     if any(side.slow_only for side in comparison.sides):
         return "No verdict: only slow runs were kept, and the others were not counted."
-    if overall is None or comparison.judgement.mostly_unmatched:
+    if overall is None or comparison.judgement.is_blind:
         return f"Cannot tell: {doubt(comparison.judgement)}."
     unlike = "".join(f", {_UNLIKE[part]}" for part in comparison.unlike)
     verdict, rules = _VERDICTS[comparison.verdict], comparison.rules
@@ -139,14 +139,16 @@ def gate(comparison: Comparison) -> list[str]:
         return [f"Gate FAILED, since it cannot tell: {_doubt(comparison)}.", *failures, advice]
     if failures:
         return failures
-    if rules.limit_is_floor and comparison.overall:
+    if rules.limit_is_floor and not comparison.is_blind:
         return [
             f"Gate passed: no slowdown beyond the noise floor of {limit:g}% was found. A smaller "
             "one cannot be seen against so few processes."
         ]
     if comparison.cannot_tell:
-        return [f"Gate passed only because unclear results may: {_doubt(comparison)}."]
+        return [f"Gate passed, although it cannot tell: {_doubt(comparison)}."]
     passed = [f"Gate passed: any slowdown is within {limit:g}%."]
+    if comparison.judgement.thin:
+        passed = [f"Gate passed: the overall change is within {limit:g}%, and no slice is worse."]
     judged = [row.change for row in comparison.rows if row.change and row.verdict != "too short"]
     if rules.per_layer and (noisy := sum(map(rules.cannot_tell, judged))):
         passed.append(f"{plural(noisy, 'row is', 'rows are')} too noisy to be judged alone.")
@@ -179,7 +181,9 @@ def _worse(comparison: Comparison, limit: float) -> Iterator[str]:
         yield "Gate FAILED: more runs fail, beyond noise."
     if culprits:
         listed = "; ".join(culprits[:5]) + ("; ..." if len(culprits) > 5 else "")
-        noise = "the noise floor" if comparison.rules.limit_is_floor else "and beyond noise"
+        noise = (
+            "which is the noise floor" if comparison.rules.limit_is_floor else "and beyond noise"
+        )
         yield f"Gate FAILED: over {limit:g}% slower, {noise}: {listed}."
 
 
@@ -228,7 +232,7 @@ def evidence(comparison: Comparison) -> list[str]:
             f"noise, so a row's change counts only beyond {_floor(comparison.rules.row_floor)}."
         )
     if comparison.verdict == "same":
-        sentences.append(f"Changes of under {NEGLIGIBLE_PERCENT:g}% count as none.")
+        sentences.append(f"A change of under {NEGLIGIBLE_PERCENT:g}% counts as none.")
     return sentences
 
 

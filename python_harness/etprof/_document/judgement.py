@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from etprof._analysis.verdicts.figures import FIGURES
 from etprof._analysis.verdicts.intervals import Change
@@ -168,7 +168,7 @@ def changes_table(parts: Sequence[SliceChange], shown: int = 0) -> Table:
             middle, low, high = (f"{each:+.1f}" for each in asdict(part.change).values())
             said = {"slower": "more", "faster": "fewer"}.get(judged[2].text, judged[2].text)
             judged = [
-                Cell(f"{middle} points"),
+                replace(judged[0], text=f"{middle} points"),
                 Cell(f"{low} to {high}"),
                 Cell(said, tone=judged[2].tone),
             ]

@@ -48,7 +48,7 @@ def test_the_floor_widens_to_what_the_samples_show():
     assert intervals.floor_change([100, 200], [200, 200], 25).low == 0
 
 
-def test_the_first_look_can_reach_its_share_of_the_risk():
+def test_the_first_check_can_reach_its_share_of_the_risk():
     assert intervals.least_paired_risk(CHECKS[0]) <= RISK_PER_CHECK
 
 
@@ -75,7 +75,7 @@ def trial(random, spread, slowdown):
 
 
 @pytest.mark.parametrize("spread", [0.01, 0.3])
-def test_repeated_looks_keep_the_false_alarm_rate(spread):
+def test_repeated_checks_keep_the_false_alarm_rate(spread):
     random = np.random.default_rng(3)
     verdicts = [trial(random, spread, 0)[0] for _ in range(400)]
     assert np.mean([verdict in ("slower", "faster") for verdict in verdicts]) <= RISK

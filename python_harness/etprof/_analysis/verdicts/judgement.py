@@ -107,9 +107,13 @@ class Judgement:
         """There is a limit, and the evidence shows neither that it is kept nor that it is not."""
         if self.rules.fail_above is None or self.is_worse:
             return False
+        return self.is_blind or bool(self.having("unclear"))
+
+    @property
+    def is_blind(self) -> bool:
+        """The runs that have a counterpart cannot speak for the second side."""
         is_timed = any(each.figure != FAILURES for each in self.overall)
-        is_blind = not is_timed or self.mostly_unmatched or self.unmatched_fail
-        return is_blind or bool(self.having("unclear"))
+        return not is_timed or self.mostly_unmatched or self.unmatched_fail
 
     @property
     def fails(self) -> bool:
@@ -131,6 +135,5 @@ class Judgement:
         """A side that is worse anywhere is slower, whatever it gained elsewhere."""
         if any(each.verdict == "slower" for each in (*self.slices, *self.overall)):
             return "slower"
-        times = [each.verdict for each in self.overall if each.figure != FAILURES]
-        is_blind = not times or self.mostly_unmatched or self.unmatched_fail
-        return "unclear" if is_blind else times[0]
+        times = (each.verdict for each in self.overall if each.figure != FAILURES)
+        return "unclear" if self.is_blind else next(times)

@@ -40,6 +40,7 @@ class RunRange:
 
 
 def by_process(traces: Sequence[tuple[TraceSummary, RunRange | None]]) -> list[list[TraceSummary]]:
+    """The traces of each process."""
     # A later snapshot of a capture holds the runs of the earlier ones.
     latest: dict[Hashable, tuple[TraceSummary, RunRange | None]] = {}
     for index, (summary, run_range) in enumerate(traces):
@@ -47,6 +48,7 @@ def by_process(traces: Sequence[tuple[TraceSummary, RunRange | None]]) -> list[l
         if capture not in latest or summary.size > latest[capture][0].size:
             latest[capture] = summary, run_range
 
+    # A trace with no process id belongs to the process whose runs it continues.
     owners: dict[Hashable, Hashable] = {}
     ends: dict[Hashable, RunRange] = {}
     ranges = {capture: run_range for capture, (_, run_range) in latest.items() if run_range}

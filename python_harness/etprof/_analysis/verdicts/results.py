@@ -165,15 +165,18 @@ class Comparison:
         """The gate on time found no slowdown, but cannot rule one out."""
         if self.rules.fail_above is None or self.is_worse:
             return False
-        is_blind = self.is_too_short or self.unlike or self.unjudged_sizes
-        return bool(self.judgement.cannot_tell or is_blind)
+        return self.judgement.cannot_tell or self.is_blind
+
+    @property
+    def is_blind(self) -> bool:
+        """More processes would not help: the sides are unlike, or their runs are too short."""
+        is_unlike = self.unlike or self.unjudged_sizes or self.judgement.is_blind
+        return bool(self.is_too_short or is_unlike)
 
     @property
     def is_under_the_floor(self) -> bool:
         """The gate cannot tell for want of processes, and for no other reason."""
-        is_blind = self.is_too_short or self.unlike or self.judgement.mostly_unmatched
-        is_floor = self.overall is not None and self.overall.evidence == "floor"
-        return self.cannot_tell and is_floor and not is_blind
+        return self.cannot_tell and self.evidence == "floor" and not self.is_blind
 
     @property
     def misses(self) -> list[str]:

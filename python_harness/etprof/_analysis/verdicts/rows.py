@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from etprof._analysis.stats import median
 from etprof._analysis.verdicts.breakdowns import Breakdown, Inputs, Key, RowTime, pool
@@ -17,6 +17,9 @@ from etprof._analysis.verdicts.slicing import Slicer
 _MICROSECOND_NS = 1000
 #: Rows are shown for so many slices, unless a gate applies to them.
 _MOST_SLICES = 4
+
+#: With fewer pairs of processes and fewer runs than these, one preemption decides a row.
+_LEAST_PAIRS, _LEAST_RUNS = 3, 5
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,8 @@ def judge_rows(slicer: Slicer, judgement: Judgement, pairs: int | None) -> Rows:
         if old and new
         for key in old | new
     ]
+    if pairs and pairs < _LEAST_PAIRS and any(each.runs < _LEAST_RUNS for each in everyones):
+        changes = [replace(r, verdict="unclear", fails=False) if r.change else r for r in changes]
     changes.sort(key=lambda row: -abs(row.added_ns))
     return Rows(tuple(changes), by_layer, estimator.evidence(len(sides[0]), len(sides[1])))
 

@@ -46,8 +46,11 @@ _SIDES = [Column("Before", minor=True), Column("After", minor=True)]
 def compose(comparison: Comparison, place: Place | None, top: int) -> Document:
     """`top` limits the rows; 0 shows all."""
     accuracy = comparison.accuracy
+    panels = outputs.panels(accuracy, comparison.rules.thresholds) if accuracy else []
+    are_first = _outputs_come_first(comparison)
     blocks: list[Block] = [
         *_verdicts(comparison),
+        *(panels if are_first else ()),
         *(comparison_blocks(comparison.text) if comparison.text else ()),
         _slices(comparison, top),
         *map(Note, wording.warnings(comparison)),
@@ -55,19 +58,24 @@ def compose(comparison: Comparison, place: Place | None, top: int) -> Document:
         Panel("What gained or lost time", list(_rows(comparison, top))),
         Panel("With no counterpart", [unmatched_table(comparison.judgement.unmatched, top)]),
         Panel("Besides the usual run", [_figures(comparison)]),
-        *(outputs.panels(accuracy, comparison.rules.thresholds) if accuracy else ()),
+        *(() if are_first else panels),
         Panel("What this rests on", list(_evidence(comparison, place))),
     ]
     return Document("Before and after", blocks)
 
 
+def _outputs_come_first(comparison: Comparison) -> bool:
+    """Speed means nothing if the outputs cannot be trusted."""
+    accuracy = comparison.accuracy
+    return bool(accuracy and accuracy.verdict in ("disagree", None) and comparison.real_inputs)
+
+
 def _verdicts(comparison: Comparison) -> Iterator[Block]:
-    """Outputs that cannot be trusted come first, since speed then means nothing."""
     tone, accuracy = TONES.get(comparison.verdict, ""), comparison.accuracy
     speed = Verdict(wording.headline(comparison), tone, wording.under_headline(comparison))
     if accuracy is None:
         yield from (speed, *map(Verdict, wording.answers(comparison)))
-    elif accuracy.verdict in ("disagree", None) and comparison.real_inputs:
+    elif _outputs_come_first(comparison):
         yield from (outputs.verdict_block(accuracy), speed)
     else:
         yield from (speed, outputs.verdict_block(accuracy))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import cycle
 
 import numpy as np
@@ -131,7 +131,8 @@ def _table(results: Sequence[Result]) -> Table:
         )
 
     columns = [Column("Inputs", text=True), Column("Threads"), Column("Median")]
-    columns += [Column("p90", minor=True), Column("Peak memory", minor=True), *JUDGED]
+    columns += [Column("p90", minor=True), Column("Peak memory", minor=True)]
+    columns += [replace(JUDGED[0], title="Against the best"), *JUDGED[1:]]
     return Table(columns, list(map(line, results)))
 
 

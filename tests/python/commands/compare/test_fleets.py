@@ -1,11 +1,16 @@
 """Folders of uploads from several kinds of phone, in which the truth is known."""
 
+import tarfile
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from etprof import read
+from support.browser import opened
+from support.formats import assert_contains, stored_json
 from support.in_process import run_etprof, unwrapped
+from support.paths import ROOT
 from support.traces import op, run, write_trace
 
 MS = 1_000_000
@@ -66,3 +71,43 @@ def test_cheaper_phones_are_named_and_are_no_slowdown(compare):
 def test_one_hot_process_with_most_of_the_runs_changes_nothing(compare):
     found = compare(release("old", (8, 8, 8)), release("newer", (8, 8, 8), busy_runs=6000), *GATE)
     assert (found["verdict"], found["exit_code"]) == ("same", 0)
+
+
+def recorded(fleet, device=""):
+    """The two releases of a fleet that the real monitor recorded, each in a folder."""
+    with tarfile.open(ROOT / "tests" / "fleets" / f"{fleet}.tar.xz") as archive:
+        archive.extractall(filter="data")
+    for path in Path(fleet).iterdir():
+        labels = read(path).capture.labels
+        if device in labels["device"]:
+            Path(labels["app_version"]).mkdir(exist_ok=True)
+            path.rename(Path(labels["app_version"], path.name))
+    return "2.0", "2.1"
+
+
+def test_the_monitors_traces_of_one_phone_fail_on_its_long_inputs(compare):
+    found = compare(*recorded("planted", "A54"), *GATE, "--fail-unclear", "--per-layer")
+    [worse] = found["worse"]
+    assert (found["exit_code"], worse["sizes"]) == (1, "[1,512]")
+    assert worse["change"]["low"] < 80 < worse["change"]["high"]
+
+
+def test_the_monitors_traces_from_other_phones_show_no_change(compare):
+    found = compare(*recorded("other_phones"), *GATE)
+    assert (found["exit_code"], found["verdict"]) == (0, "same")
+    assert (found["mix"][0]["part"], found["mix"][0]["name"]) == ("phone", "Redmi Note 12")
+
+
+def test_json_holds_its_stored_sample_of_slices(compare):
+    found = compare(release("old", (8, 1, 0)), release("newer", (8, 0, 3), slow="Pixel 8"), *GATE)
+    assert_contains(found, stored_json("compare/v1-slices.json"))
+
+
+def test_the_page_draws_each_slices_interval_on_its_first_screen(browser):
+    sides = release("old", (8, 0, 0)), release("newer", (8, 0, 0), slow="Pixel 8")
+    run_etprof("compare", *sides, *GATE, "-o", "out.html")
+    phone = {"viewport": {"width": 390, "height": 800}}
+    with opened(browser, Path("out.html").absolute(), **phone) as page:
+        bars = page.locator("table").first.locator(".interval")
+        assert bars.count() == 3
+        assert bars.last.bounding_box()["y"] < 800

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from etprof._analysis.verdicts.breakdowns import Breakdown, Inputs, Key, RowTime
+from etprof._analysis.verdicts.judge import judge
 from etprof._analysis.verdicts.rules import CHECKS, Rules
-from etprof._analysis.verdicts.samples import Sample
+from etprof._analysis.verdicts.samples import Sample, Samples
 from etprof._devices.host import HostDevice
 from etprof._devices.interface import DeviceInfo
 from etprof._measure.comparing.turns import take_turns, usual_ns
@@ -100,6 +101,16 @@ def test_preemption_does_not_favour_the_quicker_model():
     quick, slow = np.array([1, 1, 1, 5] * 10) * 1e6, np.array([8] * 10) * 1e6
     assert usual_ns(slow, quick) / usual_ns(quick, slow) == 4
     assert usual_ns(quick, quick) == 1e6
+
+
+@pytest.mark.parametrize(("runs", "verdict"), [(2, "unclear"), (20, "slower")])
+def test_one_pair_of_processes_judges_a_row_only_on_several_runs(runs, verdict):
+    def side(ns):
+        parts = {Key(None, "add"): RowTime(ns, 1, sub_microsecond=False)}
+        breakdowns = [Breakdown(Inputs(), runs, runs * 1e9, {}, parts)]
+        return Samples("", "model", [Sample(1e9, runs, breakdowns=breakdowns)])
+
+    assert judge(side(1e5), side(35e5), Rules(), "time limit").rows[0].verdict == verdict
 
 
 def made_up_turns(ratios, *, rows=1, seconds_each=1, limit_s=1000, **rules):

@@ -31,7 +31,7 @@ def test_one_model_in_two_processes_cannot_be_gated_at_ten_percent():
     assert (result.returncode, result.stderr) == (0, "")
     said = unwrapped(result.stdout)
     assert "Cannot tell: +28.5% (allowing for noise, -4.8% to +73.4%)" in said
-    assert "Gate passed only because unclear results may: the change in the usual run" in said
+    assert "Gate passed, although it cannot tell: the change in the usual run" in said
     assert "The sizes of the inputs are unknown" in said
     assert "too few processes" in said
     assert "beyond a floor of +35% or -26%" in said

@@ -13,4 +13,6 @@ def prepare(request):
         folder.mkdir()
         shutil.copy(TRACES / "runtime" / "add.etdump", folder)
     Path("suite.yaml").write_text("tests: [{model: old.pte, inputs: samples, runs: 3}]")
-    request.getfixturevalue("monkeypatch").setattr("etprof._measure.comparing.compare.HOST_TIME_LIMIT_S", 0)
+    request.getfixturevalue("monkeypatch").setattr(
+        "etprof._measure.comparing.compare.HOST_TIME_LIMIT_S", 0
+    )
