@@ -5,7 +5,8 @@ same one if there was nothing to rewrite. This module needs PyTorch and ExecuTor
 etprof's own dependencies.
 """
 
-from etprof._pytorch.exports import load, lower, read_inputs
+from etprof._pytorch.exports import load, read_inputs
+from etprof._pytorch.lowering import lower
 from etprof._pytorch.rewriting.attention import plain_attention
 from etprof._pytorch.rewriting.convolutions import quantise_convolutions
 from etprof._pytorch.rewriting.folding import fold_constants

@@ -1,6 +1,3 @@
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 import torch
@@ -8,9 +5,9 @@ from torch import nn, randn
 from torch.export import Dim
 
 from etprof import rewrites
-from etprof._pytorch.fitting import Case, layers_to_skip, sqnrs_db
 from etprof._pytorch.rewriting.graphs import functional
-from etprof._pytorch.simulation import Simulation, as_xnnpack_runs_it, outputs
+from etprof._pytorch.simulation.quantised import QuantisedSimulation, as_xnnpack_runs_it
+from etprof._pytorch.simulation.ranking import outputs
 from pytorch.checks import Model, OnRuntime, assert_left_alone, decibels, export, operators
 from pytorch.tiny_exports import Planted, plant_outliers, quantised_by_executorch
 
@@ -39,7 +36,7 @@ def images(count=3):
 
 
 def simulated(program, *inputs):
-    [[output]] = outputs(program, [inputs])
+    [[output]] = outputs(program, [[inputs]])
     return torch.tensor(output)
 
 
@@ -74,7 +71,7 @@ def test_linear_layers_and_embeddings_run_as_simulated(tmp_path):
     [actual] = lowered(ids)
     assert 18 < decibels(model(ids), actual) < 35
     assert decibels(simulated(program, ids), actual) > 35
-    ranked = Simulation(functional(export(model, ids)), program).errors([(ids,)])
+    ranked = QuantisedSimulation(functional(export(model, ids)), program).errors([[(ids,)]])
     assert ranked[0].name == "wide"
     assert {layer.name for layer in ranked} == set(layers)
 
@@ -86,7 +83,9 @@ def test_a_table_that_is_read_at_fixed_positions_is_ranked_as_a_layer():
         model.places.weight[:, 0] = 100
     ids = torch.tensor([[1, 2, 3]])
     original = functional(export(model, ids))
-    ranked = Simulation(original, rewrites.quantise_embeddings(original)).errors([(ids,)])
+    ranked = QuantisedSimulation(original, rewrites.quantise_embeddings(original)).errors(
+        [[(ids,)]]
+    )
     assert [layer.name for layer in ranked] == ["places", "words"]
     assert ranked[0].noise > 100 * ranked[1].noise > 0
 
@@ -150,90 +149,103 @@ def spiky_convolution():
 @pytest.mark.parametrize("quantise", [rewrites.quantise_convolutions, quantised_by_executorch])
 def test_a_convolution_with_outliers_is_ranked_first(spiky_convolution, quantise):
     model, program, samples = spiky_convolution
-    simulation = Simulation(functional(program), functional(quantise(program, samples)))
-    [unquantised] = simulation.float_outputs(samples[0])
+    simulation = QuantisedSimulation(functional(program), functional(quantise(program, samples)))
+    [unquantised] = simulation.exact_outputs(samples[0])
     assert decibels(model(*samples[0]), torch.tensor(unquantised)) > 100
-    first, second, *rest = simulation.errors(samples)
+    first, second, *rest = simulation.errors([[sample] for sample in samples])
     assert first.name == "point"
     assert first.noise > 30 * second.noise
     assert "self.point(" in first.stack_trace
     assert {layer.name for layer in (second, *rest)} == {"stem.0", "depthwise.0", ":add", "last"}
 
 
-def test_only_the_harmful_convolution_is_left_in_float(spiky_convolution):
-    model, program, samples = spiky_convolution
-    program = functional(program)
-    cases = [Case(sample, [model(*sample).detach().numpy()]) for sample in samples]
-
-    def skipped(bound_db):
-        def build(skip):
-            return rewrites.quantise_convolutions(program, samples, skip=skip)
-
-        return layers_to_skip(program, build, (), ["convolution", "add"], cases, bound_db)
-
-    assert skipped(0) == ()
-    assert skipped(25) == ("point",)
-    assert skipped(90) is None
-
-
-def test_of_equally_harmful_layers_the_cheap_one_is_left_in_float():
-    def chain(self, x):
-        return self.large(self.small(x))
-
-    model, x = Model(chain, small=nn.Linear(64, 64), large=nn.Linear(64, 2048)), randn(8, 64)
-    program, cases = functional(export(model, x)), [Case((x,), [model(x).detach().numpy()])]
-
-    def build(skip):
-        return rewrites.quantise_linear(program, skip=skip)
-
-    [both_db] = sqnrs_db(build(()), cases)
-    assert layers_to_skip(program, build, (), ["linear"], cases, both_db + 1.5) == ("small",)
-
-
-def test_what_an_earlier_step_lost_counts_against_the_bound():
-    layers = {"words": nn.Embedding(50, 64), "kinds": nn.Embedding(50, 64), "fc": nn.Linear(64, 64)}
-    model = Model(lambda self, ids: self.fc(self.words(ids) + self.kinds(ids)), **layers)
+def test_corrected_biases_leave_no_shift_in_a_channels_mean():
+    model = nn.Sequential(nn.Conv2d(16, 16, 3), nn.ReLU(), nn.Conv2d(16, 8, 3, bias=False)).eval()
     with torch.no_grad():
-        model.kinds.weight[:, 0], model.fc.weight[:, 0] = 20, 0
-    ids = torch.arange(50)[None]
-    program, cases = functional(export(model, ids)), [Case((ids,), [model(ids).detach().numpy()])]
-    earlier = rewrites.quantise_linear(program)
+        model[0].weight[:, 0, 0, 0] = 3  # coarse steps, whose errors meet the inputs' mean
+    samples = [(5 + randn(1, 16, 16, 16),) for _ in range(5)]
+    program = torch.export.export(model, samples[0])
+    [x] = samples.pop()
 
-    def skipped(bound_db):
-        def build(skip):
-            return rewrites.quantise_embeddings(earlier, skip=skip)
+    def shift(quantised):
+        return (simulated(functional(quantised), x) - model(x)).mean((0, 2, 3)).norm()
 
-        return layers_to_skip(program, build, (), ["embedding"], cases, bound_db)
-
-    [earlier_db] = sqnrs_db(earlier, cases)
-    assert skipped(earlier_db - 1) == ("kinds",)
-    assert skipped(earlier_db + 1) is None
+    ours = rewrites.quantise_convolutions(program, samples)
+    assert shift(ours) < 0.2 * shift(quantised_by_executorch(program, samples))
 
 
-def test_a_model_that_writes_to_its_state_and_input_is_simulated_as_a_first_run(tmp_path):
+def test_no_range_is_spent_on_what_a_relu_removes():
+    def block(self, x):
+        x = self.first(x).relu()
+        return (self.second(x) + x).relu()
+
+    model = Model(block, first=nn.Conv2d(3, 8, 1), second=nn.Conv2d(8, 8, 1))
+    with torch.no_grad():
+        model.second.bias[0] = -100
+    samples = images()
+    quantised = rewrites.quantise_convolutions(export(model, *samples[0]), samples)
+    assert decibels(model(*samples[0]), simulated(quantised, *samples[0])) > 35
+
+
+def test_ranges_cover_what_state_becomes():
+    def accumulate(self, x):
+        return self.conv(self.total.add_(x))
+
+    model = Model(accumulate, conv=nn.Conv1d(4, 4, 3), total=torch.zeros(1, 4, 16))
+    samples = [(torch.rand(1, 4, 16),) for _ in range(8)]
+    program = functional(export(model, *samples[0]))
+    quantised = rewrites.quantise_convolutions(program, samples)
+    [*_, [expected]], [*_, [actual]] = (outputs(each, [samples]) for each in (program, quantised))
+    assert decibels(torch.tensor(expected), torch.tensor(actual)) > 30
+
+
+def test_a_model_that_writes_to_its_state_and_input_runs_as_simulated(tmp_path):
     def accumulate(self, x, count):
         count.add_(1)
         return self.total.add_(self.fc(x)) * 2
 
-    model = Model(accumulate, fc=nn.Linear(8, 8), total=torch.zeros(2, 8))
+    model = Model(accumulate, fc=nn.Linear(8, 8), total=torch.ones(2, 8))
     inputs = randn(2, 8), torch.zeros(1)
     quantised = rewrites.quantise_linear(export(model, *inputs))
-    [first], [second] = outputs(quantised, [inputs, inputs])
-    assert (first == second).all() and inputs[1] == 0
-    count, actual = OnRuntime(quantised, tmp_path)(*inputs)
-    assert count == 1
-    assert decibels(torch.tensor(first), actual) > 50
+    first, second, afresh = outputs(quantised, [[inputs, inputs], [inputs]])
+    assert (first[1] == afresh[1]).all() and inputs[1] == 0
+    lowered = OnRuntime(quantised, tmp_path)
+    for expected in first, second:
+        count, actual = lowered(*(each.clone() for each in inputs))
+        assert count == expected[0].item() == 1
+        assert decibels(torch.tensor(expected[1]), actual) > 50
 
 
-def test_the_manuals_example_runs(tmp_path, monkeypatch):
-    page = Path(__file__).parents[2] / "docs" / "tune.md"
-    [code] = re.findall(r"^```py\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
-    monkeypatch.chdir(tmp_path)
+def test_a_layer_that_only_feeds_the_state_is_ranked_by_later_runs():
+    def delay(self, x):
+        y = self.now(x) + self.last
+        self.last.copy_(self.later(x))
+        return y
+
+    model = Model(delay, now=nn.Linear(32, 32), later=nn.Linear(32, 32), last=torch.zeros(2, 32))
+    plant_outliers(model.later.weight)
+    runs = [(randn(2, 32).index_fill(1, torch.tensor([0]), 0),) for _ in range(3)]
+    program = functional(export(model, *runs[0]))
+    simulation = QuantisedSimulation(program, rewrites.quantise_linear(program))
+    assert [layer.name for layer in simulation.errors([runs])] == ["later", "now"]
+    assert [layer.name for layer in simulation.errors([runs[:1]])] == ["now", "later"]
+
+
+def test_a_large_cache_of_zeros_stays_out_of_the_file(tmp_path):
+    def remember(self, x):
+        self.cache[0] = x * self.gain.mul_(0.5)
+        return self.cache[:2].sum(0)
+
+    model = Model(remember, cache=torch.zeros(1 << 16, 8), gain=torch.full((1,), 4.0))
+    lowered = OnRuntime(export(model, torch.ones(8)), tmp_path)
+    assert lowered.path.stat().st_size < 10_000
+    assert [lowered(torch.ones(8))[0][0] for _ in range(2)] == [2, 1]
+
+
+def test_an_etrecord_opens_as_the_export_that_it_was_made_from(tmp_path):
     model, x = Model(lambda self, x: self.head(x), head=nn.Linear(8, 8)), randn(2, 8)
-    exec(code, {"model": model, "inputs": (x,)})
-    recorded = rewrites.load("fast.etrecord")
-    np.savez("sample.npz", input0=x.numpy())
-    assert (
-        decibels(model(x), simulated(functional(recorded), *rewrites.read_inputs("sample.npz")))
-        > 100
-    )
+    rewrites.lower(export(model, x), tmp_path / "fast.pte")
+    np.savez(tmp_path / "sample.npz", input0=x.numpy())
+    recorded = functional(rewrites.load(tmp_path / "fast.etrecord"))
+    sample = rewrites.read_inputs(tmp_path / "sample.npz")
+    assert decibels(model(x), simulated(recorded, *sample)) > 100

@@ -79,6 +79,9 @@ def main(folder):
         for size, seen in ((64, 50), (5, 5), (9, 0))
     ]
     save(folder, "block", Block(), samples, dynamic_shapes=(length, length))
+    from awkward_exports import write_all  # beside this script
+
+    write_all(folder, save)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 """What the commands that open exports share."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -16,20 +18,41 @@ if TYPE_CHECKING:
     from etprof._pytorch.link import PyTorch
 
 _MAX_SAMPLES = 500
+_BYTES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 1 << 10, "mi": 1 << 20, "gi": 1 << 30}
 
 Samples = Annotated[
     Path,
     typer.Option(
         "--inputs",
         metavar="SAMPLES",
-        help="Real inputs: an .npz of input0, input1, ..., or a folder of them.",
+        help="Real inputs: an .npz of input0, input1, ..., or a folder of them. For a model with "
+        "state, a folder with a subfolder for each sequence of runs.",
+    ),
+]
+
+
+def read_size(text: str) -> int:
+    """Such as "100MiB" or "1.5 GB". A bare "M" could mean either kind of megabyte."""
+    match = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]{1,9})?)\s*([kmg]i?|)b", text.strip().lower())
+    if match and (size := int(Decimal(match[1]) * _BYTES[match[2]])):
+        return size
+    raise typer.BadParameter("give a size with its unit, such as 100MiB, 1.5GB or 500KB.")
+
+
+MaxSize = Annotated[
+    int | None,
+    typer.Option(
+        "--max-size",
+        metavar="SIZE",
+        parser=read_size,
+        help="A budget for the model's file, such as 100MiB. Meeting it may cost speed.",
     ),
 ]
 
 
 def read_samples(inputs: Path) -> list[Path]:
     """Each is read once here, so that a bad one is found before PyTorch starts."""
-    from etprof._measure.arrays import list_samples, read_arrays
+    from etprof._measure.arrays import list_samples, read_arrays, runs_of
 
     samples = list_samples(inputs)
     if len(samples) > _MAX_SAMPLES:
@@ -38,7 +61,8 @@ def read_samples(inputs: Path) -> list[Path]:
             "every step runs them all. Give a folder of fewer."
         )
     for sample in samples:
-        read_arrays(sample, "input")
+        for run in runs_of(sample):
+            read_arrays(run, "input")
     return samples
 
 

@@ -7,24 +7,26 @@ import typer
 
 from etprof._cli._exports import Samples, pytorch_and_runner, read_samples
 from etprof._cli._output import Output, with_output
-from etprof._cli._running import CleanUp, OneDevice, with_setup
+from etprof._cli._running import CleanUp, OneDevice, with_pytorch_setup
 from etprof._devices.setup import Setup
 
 
-@with_setup
+@with_pytorch_setup
 @with_output()
 def command(
     original: Annotated[
         Path,
         typer.Argument(readable=False, help="The float model: a .pt2 or an ETRecord you trust."),
     ],
-    quantised: Annotated[Path, typer.Argument(readable=False, help="The quantised one, likewise.")],
+    quantised: Annotated[
+        Path, typer.Argument(readable=False, help="The quantised or half-precision one, likewise.")
+    ],
     inputs: Samples,
     model: Annotated[
         Path | None,
         typer.Option(
             metavar="PTE",
-            help="The quantised model, to check the simulation against. "
+            help="The second export as a .pte, to check the simulation against. "
             "Default: the one beside an ETRecord, or else a new lowering.",
         ),
     ] = None,
@@ -35,7 +37,7 @@ def command(
     setup: Setup,
     output: Output,
 ) -> None:
-    """Rank a quantised model's layers by the error that each adds.
+    """Rank a quantised or half-precision model's layers by the error that each adds.
 
     Example: etprof layer-errors model.pt2 fast.etrecord --inputs samples/
     """

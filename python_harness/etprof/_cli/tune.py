@@ -1,34 +1,31 @@
 """`etprof tune`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from etprof._cli._exports import Samples, pytorch_and_runner, read_samples
+from etprof._cli._accuracy import RandomInputs, with_thresholds
+from etprof._cli._exports import MaxSize, Samples, pytorch_and_runner, read_samples
 from etprof._cli._output import MODEL, Output, check_destination, with_output
-from etprof._cli._running import CleanUp, OneDevice, Threads, finite, with_setup
+from etprof._cli._running import CleanUp, OneDevice, Threads, finite, with_pytorch_setup
 from etprof._devices.setup import Setup
 
+if TYPE_CHECKING:
+    from etprof._analysis.accuracy.thresholds import Thresholds
 
-@with_setup
+
+@with_pytorch_setup
 @with_output(product=MODEL)
+@with_thresholds
 def command(
     export: Annotated[
         Path,
         typer.Argument(readable=False, help="A .pt2 or an ETRecord. It must be one you trust."),
     ],
     inputs: Samples,
-    min_sqnr: Annotated[
-        float | None,
-        typer.Option(
-            metavar="DB",
-            min=0,
-            max=300,
-            callback=finite,
-            help="Allow quantisation, as long as every output keeps this SQNR.",
-        ),
-    ] = None,
+    max_size: MaxSize = None,
+    random_inputs: RandomInputs = False,
     device: OneDevice = None,
     threads: Threads = 0,
     time_limit: Annotated[
@@ -37,28 +34,34 @@ def command(
             metavar="SECONDS",
             min=0,
             callback=finite,
-            help="For each comparison. Default: as in compare, and more for a slow model.",
+            help="The time for each comparison. Default: as in compare, and more for a slow model.",
         ),
     ] = None,
     clean_up: CleanUp = False,
     *,
     setup: Setup,
     output: Output,
+    thresholds: "Thresholds",
 ) -> None:
-    """Rewrite an export, and keep each step that is measured to be faster and still right.
+    """Make an export faster and smaller, and check that its outputs stay right.
 
+    Without a bound on accuracy it makes only exact rewrites. Any bound lets it quantise too.
     The model goes to ./EXPORT_tuned.pte, unless -o names a .pte file.
 
     Example: etprof tune model.pt2 --inputs inputs.npz -o fast.pte
 
-    Example: etprof tune model.pt2 --inputs samples/ -o fast.pte --min-sqnr 25 --device android
+    Example: etprof tune model.pt2 --inputs samples/ -o fast.pte --max-kl 0.05 --device android
     """
+    from etprof._analysis.accuracy.metric import check_metric
     from etprof._commands.tune.files import Products
     from etprof._commands.tune.render import render
+    from etprof._commands.tune.results import Goal
     from etprof._commands.tune.tuner import Tuner
     from etprof._pytorch.export_file import export_kind
 
     export_kind(export)
+    if thresholds.metric:
+        check_metric(thresholds.metric)
     samples = read_samples(inputs)
     products = Products(output.product or Path(f"{export.stem}_tuned.pte"))
     for path in (products.model, products.etrecord, products.script, output.path):
@@ -72,8 +75,9 @@ def command(
         threads=threads,
         time_limit_s=time_limit,
     ) as (pytorch, runner):
-        tuning, tuned = Tuner(pytorch, runner, export, min_sqnr).tune()
+        goal = Goal(thresholds, max_size, random_inputs)
+        tuning, tuned = Tuner(pytorch, runner, export, goal).tune()
         products.write(tuned, export, tuning.recipe)
     output.write(render(tuning, products, output.form))
-    if tuning.misses_bound:
+    if tuning.fails:
         raise typer.Exit(1)

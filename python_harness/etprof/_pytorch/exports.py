@@ -1,25 +1,26 @@
-"""Users' exports: opening them, and lowering them to a .pte."""
+"""Opening users' exports and their samples."""
 
+import logging
 import os
 import re
 import zipfile
 from contextlib import suppress
 from importlib import import_module
+from logging.handlers import BufferingHandler
 from pathlib import Path
 
 import torch
-from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
-from executorch.exir import EdgeCompileConfig, to_edge_transform_and_lower
 from executorch.exir.serde.export_serialize import SerializedArtifact
 from executorch.exir.serde.serialize import deserialize
 from torch.export import ExportedProgram
 
-from etprof._base.files import atomic_path
-from etprof._measure.arrays import read_arrays
+from etprof._base.errors import EtprofError
+from etprof._measure.arrays import read_arrays, runs_of
 from etprof._pytorch.export_file import RECORDED_PROGRAM, export_kind
-from etprof._pytorch.rewriting.graphs import Sample
+from etprof._pytorch.rewriting.graphs import Runs, Sample
 
 _MAX_INPUTS = 100_000
+_MAX_MESSAGE = 400
 #: In the JSON of a pytree's layout, which is a string within the graph's JSON.
 _CONTAINER = re.compile(rb'\\"type\\": \\"(\w[\w.]*)\.\w+\\"')
 
@@ -38,6 +39,32 @@ def load(path: str | os.PathLike[str]) -> ExportedProgram:
         return torch.export.load(file)
 
 
+def open_export(path: str) -> ExportedProgram:
+    """As `load`, with one clear error for a file that PyTorch cannot open."""
+    # torch.export.load logs the cause, and raises an error that only points to the log.
+    logged = BufferingHandler(capacity=1000)
+    logging.getLogger("torch.export").addHandler(logged)
+    try:
+        return load(path)
+    except EtprofError:
+        raise
+    except Exception as error:
+        causes = [record.exc_info[1] for record in logged.buffer if record.exc_info]
+        raise EtprofError(
+            f"{path}: PyTorch cannot open it ({summary(next(filter(None, causes), error))}). "
+            "Name the Python that exported it with --python, or export it again."
+        ) from None
+    finally:
+        logging.getLogger("torch.export").removeHandler(logged)
+
+
+def summary(error: BaseException) -> str:
+    """ExecuTorch wraps an error in others, which only say which pass was running."""
+    while error.__cause__:
+        error = error.__cause__
+    return f"{type(error).__name__}: {' '.join(str(error).split())}"[:_MAX_MESSAGE]
+
+
 def _import_containers(archive: zipfile.ZipFile) -> None:
     """A class that the model takes or returns, such as transformers' ModelOutput, is known to
     PyTorch only once its module is imported."""
@@ -48,23 +75,12 @@ def _import_containers(archive: zipfile.ZipFile) -> None:
                     import_module(module.decode())
 
 
-def read_inputs(path: str | os.PathLike[str]) -> Sample:
-    """One sample, from an .npz of arrays named input0, input1, ..."""
+def read_inputs(path: str | os.PathLike[str]) -> Sample | Runs:
+    """One sample, from an .npz of arrays named input0, input1, ...
+
+    A folder of such files gives a sequence of runs, for a model with state.
+    """
+    if Path(path).is_dir():
+        return Runs(map(read_inputs, runs_of(Path(path))))
     arrays = read_arrays(Path(path), "input")
     return [arrays.get(index) for index in range(min(max(arrays) + 1, _MAX_INPUTS))]
-
-
-def lower(program: ExportedProgram, path: str | os.PathLike[str]) -> None:
-    """Lower with XNNPACK to the .pte at `path`, and write its ETRecord beside it."""
-    with torch.no_grad():  # or ExecuTorch fails on a buffer that is given a layer's result
-        lowered = to_edge_transform_and_lower(
-            program,
-            partitioner=[XnnpackPartitioner()],
-            compile_config=EdgeCompileConfig(_check_ir_validity=False),
-            generate_etrecord=True,
-        ).to_executorch()
-    model = Path(path)
-    with atomic_path(model) as pte, atomic_path(model.with_suffix(".etrecord")) as record:
-        lowered.get_etrecord().save(record)
-        with pte.open("wb") as file:
-            lowered.write_to_file(file)

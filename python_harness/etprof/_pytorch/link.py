@@ -3,18 +3,22 @@
 import json
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from tempfile import TemporaryFile, mkdtemp
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any
 
 import numpy as np
 
 from etprof._analysis.accuracy.agreement import OutputArrays
 from etprof._base.errors import EtprofError
+from etprof._pytorch.facts import Export, Filling, Layer, LayerError, Weights
 from etprof._pytorch.recipe import Recipe
+
+#: For each sequence, the file of each run. A model's state starts afresh with each sequence.
+Sequences = Sequence[Sequence[Path]]
 
 #: The folder that holds the package `etprof`.
 PACKAGE_FOLDER = Path(__file__).resolve().parents[2]
@@ -45,59 +49,81 @@ class PyTorch:
         self._stop()
         self._log.close()
 
-    def eager(self, export: Path, samples: Sequence[Path], scratch: Path) -> list[OutputArrays]:
-        folder = mkdtemp(dir=scratch)
-        self._ask("eager", export, samples=samples, folder=folder)
-        return _read_outputs(folder, len(samples))
+    def describe(self, export: Path) -> Export:
+        found = self._ask("describe", export=export)
+        return Export(found["has_state"], tuple(found["written_inputs"]), found["random_operator"])
+
+    def eager(
+        self, export: Path, runs: Sequence[Path], *, may_end_early: bool = False
+    ) -> tuple[list[OutputArrays], list[Filling]]:
+        """The outputs of one sequence of runs, and how much of each tensor of state it filled.
+
+        If it may end early, it ends before the first run that fails, as when a cache is full.
+        """
+        with TemporaryDirectory(prefix="etprof-") as folder:
+            found = self._ask(
+                "eager", export=export, files=runs, may_end_early=may_end_early, folder=folder
+            )
+            return _read_outputs(folder), [Filling(**each) for each in found]
 
     def changes(self, export: Path, recipe: Recipe, index: int) -> bool:
-        return bool(self._ask("changes", export, recipe=recipe, index=index))
+        """Whether that call of the recipe finds anything to rewrite."""
+        return bool(self._ask("changes", export=export, recipe=recipe, index=index))
 
     def lower(self, export: Path, recipe: Recipe, model: Path) -> None:
-        self._ask("lower", export, recipe=recipe, model=model)
+        self._ask("lower", export=export, recipe=recipe, model=model)
 
-    def fit(
-        self,
-        export: Path,
-        recipe: Recipe,
-        index: int,
-        kinds: Sequence[str],
-        samples: Sequence[Path],
-        bound_db: float,
-    ) -> tuple[str, ...] | None:
-        """The layers for that call to skip, or None if the bound leaves too few to quantise."""
-        skip = self._ask(
-            "fit", export, recipe=recipe, index=index, kinds=kinds, samples=samples, bound=bound_db
-        )
-        return None if skip is None else tuple(skip)
+    def simulate(self, export: Path, recipe: Recipe, sequences: Sequences) -> list[OutputArrays]:
+        """The outputs of every run, with the rounding that XNNPACK would do."""
+        with TemporaryDirectory(prefix="etprof-") as folder:
+            self._ask("simulate", export=export, recipe=recipe, sequences=sequences, folder=folder)
+            return _read_outputs(folder)
 
-    def simulate(self, export: Path, recipe: Recipe, samples: Sequence[Path]) -> list[float]:
-        """Each sample's SQNR."""
-        return list(self._ask("simulate", export, recipe=recipe, samples=samples))
+    def layers(self, export: Path, recipe: Recipe, sequences: Sequences) -> list[Layer]:
+        found = self._ask("layers", export=export, recipe=recipe, sequences=sequences)
+        return [Layer(**each) for each in found]
+
+    def weights(self, export: Path, recipe: Recipe) -> Weights:
+        return Weights(**self._ask("weights", export=export, recipe=recipe))
+
+    def rank(
+        self, export: Path, recipe: Recipe, sequences: Sequences, kinds: Sequence[str]
+    ) -> list[LayerError]:
+        """The recipe's quantised layers of those kinds, the most harmful first."""
+        found = self._ask("rank", export=export, recipe=recipe, sequences=sequences, kinds=kinds)
+        return [LayerError(**each) for each in found]
 
     def layer_errors(
-        self, export: Path, quantised: Path, samples: Sequence[Path], most: int, scratch: Path
-    ) -> tuple[dict[str, Any], list[OutputArrays]]:
-        """The ranking, and the simulated outputs."""
-        folder = mkdtemp(dir=scratch)
-        found = self._ask(
-            "layer_errors", export, quantised=quantised, samples=samples, most=most, folder=folder
+        self, export: Path, rounded: Path, sequences: Sequences
+    ) -> tuple[list[LayerError], float]:
+        """As `rank`, for a second export. Also the SQNR between the two with nothing rounded."""
+        found, likeness_db = self._ask(
+            "layer_errors", export=export, rounded=rounded, sequences=sequences
         )
-        return found, _read_outputs(folder, len(samples))
+        return [LayerError(**each) for each in found], likeness_db
 
-    def _ask(self, action: str, export: Path, **arguments: object) -> Any:
+    def language(self, step: str, progress: Callable[[float], None], **arguments: object) -> Any:
+        """One step of tuning a language model."""
+        return self._ask("language", progress, step=step, **arguments)
+
+    def _ask(
+        self, action: str, progress: Callable[[float], None] | None = None, /, **arguments: object
+    ) -> Any:
         process = self._process = self._process or self._start()
         assert process.stdin and process.stdout
-        request = json.dumps({"action": action, "export": export, **arguments}, default=_plain)
+        request = json.dumps({"action": action, **arguments}, default=_plain)
         with suppress(BrokenPipeError):
             process.stdin.write(f"{request}\n".encode())
             process.stdin.flush()
         # A start-up file of that environment may print, before the worker takes the stream over.
-        line = next((line for line in process.stdout if line.startswith(b'{"')), None)
-        if line is None:
+        for reply in (json.loads(line) for line in process.stdout if line.startswith(b'{"')):
+            if "progress" not in reply:
+                break
+            if progress:
+                progress(reply["progress"])
+        else:
             raise self._ending(process.wait())
         self._has_answered = True
-        reply = json.loads(line)
         if "refusal" in reply:
             raise EtprofError(reply["refusal"])
         if "failure" in reply:
@@ -147,9 +173,9 @@ def _plain(value: Any) -> object:
     return str(value) if isinstance(value, Path) else asdict(value)
 
 
-def _read_outputs(folder: str, samples: int) -> list[OutputArrays]:
+def _read_outputs(folder: str) -> list[OutputArrays]:
     def read(index: int) -> OutputArrays:
         with np.load(Path(folder, f"{index}.npz")) as saved:
             return [saved.get(str(position)) for position in range(int(saved["count"]))]
 
-    return [read(index) for index in range(samples)]
+    return [read(index) for index in range(len(list(Path(folder).iterdir())))]

@@ -12,7 +12,6 @@ RISK = 0.05
 #: The numbers of pairs after which an interim check may end the turns. A check after every pair
 #: would sooner or later find a difference where there is none.
 CHECKS = (9, 12, 16, 22, 30, 42, 60, 85, 120)
-LOOKS = CHECKS
 
 #: Each check has an equal share of the risk, and so has a last one when time runs out.
 RISK_PER_CHECK = RISK / (len(CHECKS) + 1)

@@ -1,6 +1,7 @@
 """The files that a tuning leaves."""
 
 import shutil
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,11 +25,12 @@ class Products:
 
     def write(self, tuned: Path, export: Path, recipe: Recipe) -> None:
         """No old file is replaced until all the new ones are whole."""
-        with (
-            atomic_path(self.model) as model,
-            atomic_path(self.etrecord) as etrecord,
-            atomic_path(self.script) as script,
-        ):
-            shutil.copyfile(tuned, model)
-            shutil.copyfile(tuned.with_suffix(".etrecord"), etrecord)
+        record = tuned.with_suffix(".etrecord")
+        with ExitStack() as files:
+            shutil.copyfile(tuned, files.enter_context(atomic_path(self.model)))
+            if record.exists():
+                shutil.copyfile(record, files.enter_context(atomic_path(self.etrecord)))
+            script = files.enter_context(atomic_path(self.script))
             script.write_text(script_for(export, recipe, self.model), "utf-8")
+        if not record.exists():
+            self.etrecord.unlink(missing_ok=True)  # an old one would be read as this model's

@@ -4,7 +4,7 @@ Nothing is traced again, so dynamic shapes, layers and source lines stay as they
 """
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -13,13 +13,23 @@ import torch
 from torch import Tensor
 from torch._dispatch.python import enable_python_dispatcher
 from torch._guards import detect_fake_mode
-from torch.export import ExportedProgram, ExportGraphSignature
-from torch.export.graph_signature import InputKind, InputSpec, TensorArgument
-from torch.fx import Node, map_arg
+from torch.export import ExportedProgram, ExportGraphSignature, ModuleCallEntry, ModuleCallSignature
+from torch.export.graph_signature import (
+    InputKind,
+    InputSpec,
+    OutputKind,
+    OutputSpec,
+    SymIntArgument,
+    TensorArgument,
+)
+from torch.fx import Graph, Node, map_arg
 from torch.fx.experimental.symbolic_shapes import statically_known_true
+from torch.utils._pytree import tree_structure
 
+from etprof._pytorch.rewriting.branches import flat_graph, nest_branches
 from etprof._pytorch.rewriting.graphs import (
     constant_nodes,
+    dtype,
     evaluate,
     functional,
     is_quantisation,
@@ -44,11 +54,11 @@ def same_sizes(first: Sequence[Any], second: Sequence[Any]) -> bool:
 class Editor:
     def __init__(self, program: ExportedProgram) -> None:
         self._original = program
-        self._program = functional(program)
-        self.graph = copy.deepcopy(self._program.graph)
+        self.program = functional(program)
+        self.graph = flat_graph(self.program)
         inputs = self.graph.find_nodes(op="placeholder")
-        self._specs = dict(zip(inputs, self._program.graph_signature.input_specs, strict=True))
-        self._stored = unchanging(self._program, stored_tensors(self._program, self.graph))
+        self._specs = dict(zip(inputs, self.program.graph_signature.input_specs, strict=True))
+        self._stored = unchanging(self.program, stored_tensors(self.program, self.graph))
         self._constant = constant_nodes(self.graph, self._stored, stop_at=is_quantisation)
         self._fake_mode = detect_fake_mode([node.meta.get("val") for node in self.graph.nodes])
         self._origin: dict[str, Any] = {}
@@ -61,8 +71,15 @@ class Editor:
         """Whether no input or state bears on it. What is already quantised does not count."""
         return isinstance(node, Node) and node in self._constant
 
+    def is_fixed(self, node: Node) -> bool:
+        """As `is_constant`, but a quantised weight counts too."""
+        sources = node.all_input_nodes
+        return self.is_constant(node) or (
+            is_quantisation(node) and all(map(self.is_fixed, sources))
+        )
+
     def value(self, node: Node) -> Tensor:
-        """Of a constant node."""
+        """Of a node that is constant or fixed."""
         return evaluate([node], self._stored)[0]
 
     @contextmanager
@@ -112,6 +129,40 @@ class Editor:
             sizes = [-1 if isinstance(size, Node) else size for size in sizes]
         return self.call(aten.reshape.default, node, list(sizes))
 
+    def extract(
+        self, nodes: Collection[Node], results: Sequence[Node]
+    ) -> tuple[ExportedProgram, list[Node]]:
+        """Some nodes as a program of their own, and the nodes that are its inputs."""
+        used = [each for node in nodes for each in node.all_input_nodes if each not in nodes]
+        sources = list(dict.fromkeys(used))
+        inputs = [source for source in sources if not self.is_constant(source)]
+        graph, specs, tensors = Graph(), [], {}
+        copies: dict[Node, Node] = {}
+        for source in sorted(sources, key=lambda source: source in inputs):
+            node = copies[source] = graph.placeholder(source.name)
+            node.meta["val"] = source.meta["val"]
+            if source in inputs:
+                specs.append(InputSpec(InputKind.USER_INPUT, _argument(node), None))
+            else:
+                tensors[node.name] = self.value(source)
+                specs.append(InputSpec(InputKind.BUFFER, _argument(node), node.name, True))
+        for node in nodes:
+            copies[node] = graph.node_copy(node, copies.__getitem__)
+        returned = tuple(copies[result] for result in results)
+        graph.output(returned)
+        outputs = [OutputSpec(OutputKind.USER_OUTPUT, _argument(node), None) for node in returned]
+        layouts = tree_structure(((0,) * len(inputs), {})), tree_structure((0,) * len(returned))
+        program = ExportedProgram(
+            root=self.graph.owning_module,
+            graph=graph,
+            graph_signature=ExportGraphSignature(specs, outputs),
+            state_dict=tensors,
+            range_constraints=dict(self.program.range_constraints),
+            module_call_graph=[ModuleCallEntry("", ModuleCallSignature([], [], *layouts))],
+            verifiers=self.program.verifiers,
+        )
+        return program, inputs
+
     def finish(self) -> ExportedProgram:
         """The changed program, or the very one that was given if nothing changed."""
         if not self._changed:
@@ -123,7 +174,8 @@ class Editor:
         # A view depends on how its source lies in memory, which a new operator may have changed.
         for node in self.nodes(aten.view.default, aten._unsafe_view.default):
             node.target = aten.reshape.default
-        old = self._program
+        nest_branches(self.graph)
+        old = self.program
         inputs = self._remaining_inputs()
         tensors = {
             spec.target: self._stored.get(node, old.state_dict.get(spec.target))
@@ -139,8 +191,8 @@ class Editor:
                 for pair in zip(old.graph_signature.output_specs, returned, strict=True)
             ],
         )
-        return ExportedProgram(
-            root=old.graph_module,
+        program = ExportedProgram(
+            root=self.graph.owning_module,
             graph=self.graph,
             graph_signature=signature,
             state_dict=tensors,
@@ -150,12 +202,18 @@ class Editor:
             constants={name: value for name, value in old.constants.items() if name in targets},
             verifiers=old.verifiers,
         )
+        program.graph_module.meta.update(old.graph_module.meta)
+        return program
 
     def _remaining_inputs(self) -> dict[Node, InputSpec]:
         for node in self._stored:
             if not node.users:
                 self.graph.erase_node(node)
         return {node: self._specs[node] for node in self.graph.nodes if node.op == "placeholder"}
+
+
+def _argument(node: Node) -> Any:
+    return TensorArgument(node.name) if dtype(node) else SymIntArgument(node.name)
 
 
 def _named(spec: Any, node: object) -> Any:

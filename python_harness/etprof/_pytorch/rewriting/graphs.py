@@ -7,15 +7,32 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.export import ExportedProgram
-from torch.export.graph_signature import InputKind
+from torch.export.graph_signature import InputKind, OutputKind
 from torch.fx import Graph, Node, map_arg
 
 #: A program's inputs, flattened: tensors or NumPy arrays. None stands for an exported scalar.
 Sample = Sequence[Any]
 Values = dict[Node, Any]
 
+#: The value of every node in a branch that a run does not take.
+NOT_TAKEN = object()
+
 _STORED = (InputKind.PARAMETER, InputKind.BUFFER, InputKind.CONSTANT_TENSOR)
 _QUANTISATION_NAMESPACES = ("quantized_decomposed", "torchao")
+
+
+class Runs(list[Sample]):
+    """The inputs of runs that follow each other, with the model's state kept between them."""
+
+
+def enter_branch(value: Any, condition: Any, side: bool, key: str) -> Any:
+    """In a graph without nested branches, a value on its way into one side of a `torch.cond`."""
+    return value if bool(condition) == side else NOT_TAKEN
+
+
+def leave_branches(condition: Any, if_true: list[Any], if_false: list[Any], key: str) -> Any:
+    """The results of the side that was taken. `key` is that of the sides' `enter_branch`."""
+    return NOT_TAKEN if condition is NOT_TAKEN else if_true if condition else if_false
 
 
 def functional(program: ExportedProgram) -> ExportedProgram:
@@ -90,14 +107,21 @@ def constant_nodes(
 def _is_repeatable(node: Node) -> bool:
     if not operator_name(node):
         return node.target is operator.getitem
-    is_random = torch.Tag.nondeterministic_seeded in node.target.tags
     # Another library's operator may keep state, or run only on the device.
     is_known = node.target.namespace == "aten" or is_quantisation(node)
-    return is_known and not is_random and "empty" not in operator_name(node)
+    return is_known and not is_random(node) and "empty" not in operator_name(node)
+
+
+def is_random(node: Node) -> bool:
+    if not operator_name(node) or torch.Tag.nondeterministic_seeded not in node.target.tags:
+        return False
+    # Dropout, attention and recurrent layers have the tag even where they drop nothing.
+    given = arguments(node)
+    return given.get("train") is not False and given.get("dropout_p", given.get("dropout")) != 0
 
 
 def bind(program: ExportedProgram, graph: Graph, sample: Sample) -> Values:
-    """The value of each input node, for a first run on this sample."""
+    """The value of each input node, with the state at its first values."""
     values = stored_tensors(program, graph)
     inputs = [node for node in graph.find_nodes(op="placeholder") if node not in values]
     if len(sample) > len(inputs):
@@ -121,16 +145,41 @@ def _like(exported: Tensor, given: Tensor) -> Tensor:
     return given.to(exported.dtype).contiguous(memory_format=layout)
 
 
-def user_outputs(program: ExportedProgram, graph: Graph) -> list[Any]:
-    """Nodes, or plain values. What a run writes back into its inputs and state comes before."""
-    [returned] = graph.output_node().args
-    return list(returned[len(returned) - len(program.graph_signature.user_outputs) :])
+def judged_outputs(program: ExportedProgram, graph: Graph) -> list[Any]:
+    """Nodes or plain values, in a .pte's order: the inputs that it writes, then its results."""
+    kinds = (OutputKind.USER_INPUT_MUTATION, OutputKind.USER_OUTPUT)
+    pairs = zip(program.graph_signature.output_specs, graph.output_node().args[0], strict=True)
+    return [result for spec, result in pairs if spec.kind in kinds]
+
+
+def written_inputs(program: ExportedProgram) -> list[int]:
+    """The positions of the inputs that a run writes to."""
+    signature = program.graph_signature
+    names = [spec.arg.name for spec in signature.input_specs if spec.kind == InputKind.USER_INPUT]
+    return [names.index(name) for name in signature.user_inputs_to_mutate.values()]
+
+
+def state_updates(program: ExportedProgram, graph: Graph) -> dict[Node, Node]:
+    """For the input node of each tensor of state, the node that gives its next value."""
+    signature = program.graph_signature
+    inputs = zip(signature.input_specs, graph.find_nodes(op="placeholder"), strict=True)
+    stored = {spec.target: node for spec, node in inputs if spec.kind in _STORED}
+    outputs = zip(signature.output_specs, graph.output_node().args[0], strict=True)
+    return {
+        stored[spec.target]: result
+        for spec, result in outputs
+        if spec.kind != OutputKind.USER_INPUT_MUTATION and spec.target in stored
+    }
 
 
 def call_node(node: Node, value_of: Callable[[Node], Any]) -> Any:
-    if node.op == "get_attr":  # a branch of torch.cond, say
+    if node.op == "get_attr":  # the body of a loop, say
         return operator.attrgetter(node.target)(node.graph.owning_module)
-    return node.target(*map_arg(node.args, value_of), **map_arg(node.kwargs, value_of))
+    values = {source: value_of(source) for source in node.all_input_nodes}
+    if node.target is not leave_branches and any(each is NOT_TAKEN for each in values.values()):
+        return NOT_TAKEN
+    args, kwargs = map_arg((node.args, node.kwargs), values.__getitem__)
+    return node.target(*args, **kwargs)
 
 
 def evaluate(
@@ -166,13 +215,27 @@ def _needed(wanted: list[Node], known: Mapping[Node, Any]) -> list[Node]:
     return sorted(needed)
 
 
-def run(program: ExportedProgram, samples: Iterable[Sample]) -> Iterator[list[Any]]:
-    """The outputs of a functional program in eager PyTorch, each as of a first run."""
-    graph = program.graph
+def run(
+    program: ExportedProgram,
+    graph: Graph,
+    sequences: Iterable[Iterable[Sample]],
+    wanted: Sequence[Any],
+    compute: Callable[[Node, Callable[[Node], Any]], Any] = call_node,
+) -> Iterator[list[Any]]:
+    """The values of `wanted` in each run. Each sequence starts from the state's first values.
+
+    `graph` is that of the functional `program`, or a copy with the same inputs and outputs.
+    """
     stored = unchanging(program, stored_tensors(program, graph))
     constant = constant_nodes(graph, stored)
-    # Unpacking the weights again for each sample would take longer than the model does.
+    # Unpacking the weights again for each run would take longer than the model does.
     used = [node for node in constant if not constant.issuperset(node.users)]
     known = dict(zip(used, evaluate(used, stored), strict=True))
-    for sample in samples:
-        yield evaluate(user_outputs(program, graph), bind(program, graph, sample) | known)
+    updates = state_updates(program, graph)
+    for sequence in sequences:
+        state: Values = {}
+        for sample in sequence:
+            inputs = bind(program, graph, sample) | known | state
+            values = evaluate([*wanted, *updates.values()], inputs, compute)
+            state = dict(zip(updates, values[len(wanted) :], strict=True))
+            yield values[: len(wanted)]

@@ -4,15 +4,20 @@ from torch.export import ExportedProgram
 from torch.fx import Node
 
 from etprof._pytorch.rewriting.editor import Editor, aten, same_sizes
+from etprof._pytorch.rewriting.einsum import einsums_as_linear
 from etprof._pytorch.rewriting.graphs import arguments, dtype, shape
+from etprof._pytorch.rewriting.recurrent import unroll_recurrent_layers
 
 
 def linear_layers(program: ExportedProgram) -> ExportedProgram:
     """Write a product with a stored matrix as `linear`, which quantisers know.
 
-    That covers `addmm`, as in the Conv1D of transformers, `mm` and `matmul`.
+    That covers `addmm`, as in the Conv1D of transformers, `mm`, `matmul` and `einsum`, and the
+    products inside recurrent layers and their cells.
     """
     editor = Editor(program)
+    unroll_recurrent_layers(editor)
+    einsums_as_linear(editor)
     transposed: dict[Node, Node] = {}
     for node in editor.nodes(aten.addmm.default, aten.mm.default, aten.matmul.default):
         *bias, left, weight = node.args

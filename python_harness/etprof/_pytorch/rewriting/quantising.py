@@ -1,7 +1,7 @@
 """Quantisation that needs no samples, in the forms that XNNPACK and ExecuTorch's kernels take."""
 
 import operator
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import executorch.exir  # noqa: F401  (defines embedding_byte)
 import torch
@@ -34,15 +34,18 @@ def quantise_linear(
     if bits not in (4, 8):
         raise ValueError(f"bits is {bits!r}. Give 8 or 4.")
     editor = Editor(program)
+    rounded: dict[Node, list[Node]] = {}  # a weight that several calls use is stored once
     for node in chosen_layers(editor, (aten.linear.default,), skip):
         given = arguments(node)
-        width = shape(given["weight"])[-1]
-        if len(shape(given["weight"])) == 2 and (bits == 8 or width % _GROUP == 0):
-            weight = editor.value(given["weight"])
+        weight = given["weight"]
+        if len(shape(weight)) == 2 and (bits == 8 or shape(weight)[1] % _GROUP == 0):
+            if weight not in rounded:
+                tensors = (int8_tensors if bits == 8 else _int4_tensors)(editor.value(weight))
+                rounded[weight] = [*map(editor.store, tensors)]
             with editor.before(node):
                 node.args = (
                     by_row(editor, given["input"]),
-                    int8_weight(editor, weight) if bits == 8 else _int4_weight(editor, weight),
+                    (int8_weight if bits == 8 else _int4_weight)(editor, rounded[weight]),
                     given["bias"] and editor.store(editor.value(given["bias"])),
                 )
                 node.kwargs = {}
@@ -91,23 +94,27 @@ def chosen_layers(
     ]
 
 
-def int8_weight(editor: Editor, weight: Tensor) -> Node:
-    """With one scale for each output channel."""
+def int8_tensors(weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The values, and a scale and a zero point for each output channel."""
     values, scales = _rounded(weight.flatten(1), 127)
-    stored = values.reshape(weight.shape), scales, torch.zeros_like(scales, dtype=torch.int64)
-    dequantise = quantized.dequantize_per_channel.default
-    return editor.call(dequantise, *map(editor.store, stored), 0, -127, 127, torch.int8)
+    return values.reshape(weight.shape), scales, torch.zeros_like(scales, dtype=torch.int64)
 
 
-def _int4_weight(editor: Editor, weight: Tensor) -> Node:
+def int8_weight(editor: Editor, stored: Sequence[Node]) -> Node:
+    """`stored` are the nodes of `int8_tensors`."""
+    return editor.call(quantized.dequantize_per_channel.default, *stored, 0, -127, 127, torch.int8)
+
+
+def _int4_tensors(weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     groups = weight.reshape(len(weight), -1, _GROUP)
     scales = (groups.abs().amax(-1) / 7.5).clamp(min=_LEAST_SCALE).bfloat16().float()
     values = (groups / scales[..., None]).round().clamp(-8, 7).to(torch.int8)
-    stored = values.reshape(weight.shape), scales, torch.zeros_like(scales)
+    return values.reshape(weight.shape), scales, torch.zeros_like(scales)
+
+
+def _int4_weight(editor: Editor, stored: Sequence[Node]) -> Node:
     dequantise = quantized.dequantize_per_channel_group.default
-    return editor.call(
-        dequantise, *map(editor.store, stored), -8, 7, torch.int8, _GROUP, torch.float32
-    )
+    return editor.call(dequantise, *stored, -8, 7, torch.int8, _GROUP, torch.float32)
 
 
 def _rounded(rows: Tensor, most: int) -> tuple[Tensor, Tensor]:

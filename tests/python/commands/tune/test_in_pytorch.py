@@ -3,66 +3,24 @@
 import json
 import re
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from etprof._analysis.verdicts.intervals import Change
-from etprof._measure.sample_runner import SampleRunner
-from etprof._pytorch.link import PyTorch, PyTorchError
+from commands.tune.tuning import ON_HOST, tune
+from etprof._commands.tune import steps
+from etprof._pytorch.link import PyTorchError
 from support.formats import keys_in, stored_json
 from support.in_process import run_etprof, unwrapped
-from support.paths import MODELS, ROOT
-from support.tools import assert_refused, torch_python
-
-ON_HOST = ("--device", "host", "--runtime", "native")
+from support.paths import MODELS
+from support.tools import assert_refused
 
 
 def test_the_rewrites_pass_their_own_tests(run_with_pytorch, tmp_path):
-    options = ["-q", "-p", "no:cacheprovider", "--basetemp", tmp_path, "--disable-warnings"]
-    run_with_pytorch("-m", "pytest", *options, "tests/pytorch")
-
-
-@pytest.fixture(scope="module")
-def exports(run_with_pytorch, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("exports") / "it's here"
-    folder.mkdir()
-    run_with_pytorch(ROOT / "tests" / "pytorch" / "tiny_exports.py", folder)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def pytorch():
-    """Every command gets this one, so that PyTorch is imported once."""
-    shared = PyTorch(Path(torch_python()))
-    close = shared.close
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("OMP_NUM_THREADS", "1")
-        patch.setattr(shared, "close", lambda: None)
-        patch.setattr("etprof._pytorch.link.PyTorch", lambda python: shared)
-        yield shared
-    close()
-
-
-def tune(export, samples, *options):
-    """The models really take turns, but the first step is then called faster and no other is: a
-    test must not depend on times."""
-    compare, verdicts = SampleRunner.compare, iter([("faster", -50)])
-
-    def fixed(runner, before, after):
-        verdict, percent = next(verdicts, ("slower", 50))
-        found = compare(runner, before, after)
-        return replace(found, verdict=verdict, change=Change(percent, percent - 5, percent + 5))
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(SampleRunner, "compare", fixed)
-        result = run_etprof(
-            "tune", export, "--inputs", samples, "--time-limit", 0, *ON_HOST, *options
-        )
-    assert result.returncode == 0, result.stderr
-    return result
+    # With a handler on its loggers, PyTorch traces far more slowly.
+    options = ["-q", "-p", "no:cacheprovider", "-p", "no:logging", "--basetemp", tmp_path]
+    run_with_pytorch("-m", "pytest", *options, "--disable-warnings", "tests/pytorch")
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +32,7 @@ def planted(pytorch, exports):
 def test_the_layer_with_outliers_is_left_in_float(planted, exports):
     [step] = [step for step in planted["steps"] if step["kept"]]
     assert (step["name"], step["left_out"]) == ("int8 linear layers", ["spiky"])
+    assert planted["float_share"] == pytest.approx(1 / 3)
     assert planted["speedup"] == step["speedup"] == 2
     assert 30 < planted["sqnr_db"] <= planted["held_out"]["sqnr_db"] < 60
     assert [Path(sample).name for sample in planted["held_out"]["samples"]] == ["1.npz", "3.npz"]
@@ -131,7 +90,7 @@ def test_a_runtime_that_disagrees_with_the_simulation_is_pointed_out(planted, ex
 
 
 def test_exports_that_cannot_be_ranked_are_refused(pytorch, exports):
-    assert_refused(layer_errors(exports, exports / "planted.pt2"), "has no quantised layer")
+    assert_refused(layer_errors(exports, exports / "planted.pt2"), "has no quantised or half")
     samples = ["--inputs", exports / "block", *ON_HOST]
     other = run_etprof(
         "layer-errors", exports / "block.pt2", exports / "planted_int8.pt2", *samples
@@ -139,14 +98,13 @@ def test_exports_that_cannot_be_ranked_are_refused(pytorch, exports):
     assert_refused(other, "two exports of one model")
 
 
-def test_a_finding_picks_the_step_for_a_dynamic_model(pytorch, exports, tmp_path, monkeypatch):
+def test_a_dynamic_model_is_rewritten_and_checked_at_each_size(
+    pytorch, exports, tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(
-        "etprof._commands.tune.tuner.REWRITES", {"decomposed-attention": "plain_attention"}
-    )
-    monkeypatch.setattr("etprof._commands.tune.steps.EXACT", {"plain_attention": "plain attention"})
+    monkeypatch.setattr(steps, "EXACT", steps.EXACT[:1])
     printed = tune(exports / "block.pt2", exports / "block").stdout
-    assert "2.00 times faster" in printed and "the worst of 3 samples" in printed
+    assert "2.00 times faster" in printed and "the worst of 3 samples" in unwrapped(printed)
     assert re.search(r"plain attention +2\.00× +1\d\d\.\d dB +[\d.]+ KiB +kept", printed)
     assert "rewrites.plain_attention(program)" in Path("block_tuned.tune.py").read_text()
 
@@ -167,5 +125,5 @@ def test_an_etrecord_is_an_export_and_a_failure_ends_only_its_request(pytorch, t
     record, sample = MODELS / "mixed_xnnpack.etrecord", MODELS / "mixed_xnnpack.npz"
     with pytest.raises(PyTorchError, match="FileNotFoundError"):
         pytorch.lower(tmp_path / "gone.pt2", (), tmp_path / "model.pte")
-    [outputs] = pytorch.eager(record, [sample], tmp_path)
+    [outputs], _ = pytorch.eager(record, [sample])
     np.testing.assert_allclose(outputs[0], np.load(sample)["output0"], atol=1e-5)

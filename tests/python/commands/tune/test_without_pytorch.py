@@ -9,6 +9,7 @@ import pytest
 
 from etprof._analysis.findings.tunable import REWRITES
 from etprof._build.toolchain.executorch import VERSION
+from etprof._cli._exports import read_size
 from etprof._commands.tune.files import Products
 from etprof._commands.tune.script import script_for
 from etprof._commands.tune.steps import EXACT
@@ -65,6 +66,19 @@ def test_bad_samples_and_outputs_are_refused():
     assert_refused(tune("own.etrecord", "-o", "own.pte"), "own.etrecord", "overwrite this input")
 
 
+@pytest.mark.parametrize(
+    ("text", "size"),
+    [("100MiB", 100 << 20), (" 1.5 gb ", 1_500_000_000), ("64KB", 64_000), ("9B", 9)],
+)
+def test_a_size_is_read_with_its_unit(text, size):
+    assert read_size(text) == size
+
+
+@pytest.mark.parametrize("text", ["100", "100M", "1,5GB", "0MB", "-1MB", "1e3MB", "9" * 99 + "B"])
+def test_an_unclear_size_is_refused(text):
+    assert_refused(tune(RECORD, f"--max-size={text}"), "--max-size", "100MiB")
+
+
 def test_a_missing_pytorch_is_explained():
     assert_refused(tune(RECORD), "--python", "ETPROF_TORCH_PYTHON")
     result = tune(RECORD, "--python", sys.executable, "--runtime", "native")
@@ -110,8 +124,8 @@ def test_names_stay_text_in_the_script():
     assert {name + suffix for suffix in ("", ".npz", ".pt2", ".pte")} <= texts
 
 
-def test_findings_that_tune_can_mend_say_so():
-    assert set(REWRITES.values()) <= set(EXACT)
+def test_findings_that_tune_can_fix_say_so():
+    assert set(REWRITES.values()) <= {rewrite.call.name for rewrite in EXACT}
     trace, model = TRACES / "explain" / "decoder_faulty.etdump", MODELS / "decoder_faulty.pte"
     printed = unwrapped(run_etprof("report", trace, "--model", model).stdout)
     assert "or with a fused attention operator. `etprof tune` can do this" in printed
