@@ -1,0 +1,2 @@
+def prepare(request):
+    """The page's script makes its own model."""
