@@ -8,10 +8,13 @@ from etprof._analysis.accuracy.classes import ScoreTraits, score_traits
 from etprof._analysis.accuracy.scales import AxisLevels, axis_levels, level
 from etprof._analysis.accuracy.scores import Array, ScoreSums, compare_scores
 
+#: Masks are commonly -10,000 or lower, and may have been added to a score.
+_MASK = -9000
+
 
 @dataclass(frozen=True)
 class Levels:
-    """Of the elements that are finite on both sides."""
+    """Of the elements that are finite on both sides, and not masked."""
 
     signal: float
     noise: float
@@ -50,13 +53,14 @@ def difference(reference: Array | None, actual: Array | None) -> Difference:
     not_compared = int((~finite & ~differs).sum())
     if (~finite & differs).any() or not finite.any():
         return Difference(None, elements, differing, not_compared)
+    measured = finite & ~_masked(reference, actual, finite)
     traits = None if np.iscomplexobj(actual) else score_traits(reference)
     return Difference(
         None,
         elements,
         differing,
         not_compared,
-        levels=_levels(np.where(finite, reference, 0), np.where(finite, actual, 0)),
+        levels=_levels(np.where(measured, reference, 0), np.where(measured, actual, 0)),
         traits=traits,
         sums=compare_scores(reference, actual, traits.kind) if traits else ScoreSums(),
     )
@@ -65,6 +69,15 @@ def difference(reference: Array | None, actual: Array | None) -> Difference:
 def _holds_ids(array: Array) -> bool:
     """Narrow integers are pixels, sound or quantised values; wide ones are classes and tokens."""
     return array.dtype.kind == "b" or (array.dtype.kind in "iu" and array.dtype.itemsize > 2)
+
+
+def _masked(reference: Array, actual: Array, finite: Array) -> Array:
+    """Where both sides rule a score out with a huge negative number, which would drown the rest."""
+    if reference.dtype.kind != "f" or actual.dtype.kind != "f":
+        return np.zeros_like(finite)
+    masked: Array = (reference < _MASK) & (actual < _MASK)
+    rest = np.abs(reference[finite & ~masked]) if masked.any() else np.empty(0)
+    return masked if rest.size and rest.max() < -_MASK / 10 else np.zeros_like(finite)
 
 
 def _levels(reference: Array, actual: Array) -> Levels:

@@ -158,6 +158,17 @@ def test_an_embedding_is_not_judged_as_answers(random, kind):
     assert (found.answers, found.verdict) == ({}, "disagree")
 
 
+@pytest.mark.parametrize("samples", [1, 20])
+@pytest.mark.parametrize("mask", [-1e4, -3e38])
+def test_a_mask_of_huge_numbers_hides_no_error_and_no_scores(random, samples, mask):
+    wanted = 4 * random.normal(size=(samples, 1, 200))
+    got = noisy(random, wanted, 4)
+    for side in wanted, got:
+        side[..., 100:] += mask
+    found = by_sample(wanted, got)
+    assert (found.sqnr_db < 2, found.verdict, list(found.answers)) == (True, "disagree", [0])
+
+
 def test_kl_is_the_same_for_logits_probabilities_and_their_logarithms():
     wanted, got = np.array([[0.7, 0.2, 0.1]]), np.array([[0.5, 0.3, 0.2]])
     exact = 0.7 * np.log(0.7 / 0.5) + 0.2 * np.log(0.2 / 0.3) + 0.1 * np.log(0.1 / 0.2)
