@@ -43,7 +43,7 @@ def program_inside(data: bytes | mmap.mmap, path: Path) -> bytes:
 
 
 def count_cases(path: Path) -> dict[str, int]:
-    """By method. Empty for any file that is no bundled program."""
+    """How many test cases each method has. Empty for any file that is not a bundled program."""
     with mapped(path, "model") as data:
         if sniff(data[:HEAD_BYTES]) is not FileType.BUNDLE:
             return {}

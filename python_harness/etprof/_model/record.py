@@ -31,7 +31,7 @@ class Partition:
 
 @dataclass(frozen=True)
 class ExportedMethod:
-    """A method as PyTorch exported it, and which instructions came of its nodes."""
+    """A method as PyTorch exported it, and which instructions its nodes became."""
 
     handles: dict[int, tuple[int, ...]]  #: by instruction
     partitions: dict[int, Partition]  #: by instruction
@@ -91,7 +91,7 @@ class _Members:
                 "Export with generate_etrecord=True and save get_etrecord() after to_executorch()."
             )
         info = self._archive.getinfo(name)
-        # Only these two does `zipfile` unpack no further than it is asked to.
+        # With any other method, `zipfile` may unpack more than it is asked to.
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise ValueError(f"{name!r} is compressed with another method than deflate")
         self._left -= info.file_size

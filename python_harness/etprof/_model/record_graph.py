@@ -36,7 +36,7 @@ class Node:
     spatial: bool  #: a convolution larger than 1x1, which no backend reports as a matrix multiply
 
     def could_make(self, tensor: TensorInfo) -> bool:
-        """Goes by sizes, since a backend may order the dimensions its own way."""
+        """Compares sizes in any order, since a backend may order the dimensions its own way."""
         if self.shape is None:
             return True
         fixed = [size for size in self.shape if size is not None]
@@ -99,7 +99,7 @@ def _tensors(arguments: list[Any]) -> list[str]:
 
 
 def _passed_on(owners: dict[str, str], arguments: list[Any], body: Any) -> dict[str, str]:
-    """A body's last inputs are the last tensors that its branch or loop was given."""
+    """The last inputs of a branch's or loop's body are the last tensors that it was called with."""
     pairs = zip(_tensors(arguments)[::-1], _tensors(body["inputs"])[::-1], strict=False)
     return {inner: owners[outer] for outer, inner in pairs if outer in owners}
 

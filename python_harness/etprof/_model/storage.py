@@ -14,7 +14,7 @@ from etprof._base.flatbuffer import Buffer, Damaged, Table
 from etprof._model import program_slots as slots
 from etprof._model.tensors import TensorInfo
 
-#: What may be read of a model, which is its structure without its weights.
+#: The most bytes of a model's structure that are read. Its weights do not count.
 MAX_STRUCTURE_BYTES = 64 << 20
 #: Who uses a weight, if no backend does.
 KERNELS, STATE = "kernels", "initial state"
@@ -106,7 +106,7 @@ def mapped(path: Path, what: str) -> Iterator[bytes | mmap.mmap]:
 
 
 def check_format(data: bytes | mmap.mmap, ours: bytes, path: Path, what: str) -> None:
-    """For a file of the right type, whose identifier ends in its format's version."""
+    """Refuse another version of the format. The file's identifier ends in its version."""
     if (theirs := data[4:8]) != ours:
         age, fix = ("old", "Export it again") if theirs < ours else ("new", "Upgrade etprof")
         raise EtprofError(

@@ -32,7 +32,7 @@ class TensorInfo:
 
     @property
     def nbytes(self) -> int:
-        """At its bounds. An element of a type that ExecuTorch's schema lacks counts as a byte."""
+        """Its size at its upper bounds. An element of an unknown type counts as one byte."""
         return prod(self.shape) * _ELEMENT_BYTES.get(self.dtype, 1)
 
     def __str__(self) -> str:

@@ -201,7 +201,7 @@ def test_time_off_the_cpu_is_not_blamed_on_the_operator_that_it_struck(report, t
     assert (chosen["waited"], chosen["off_cpu_ns"]) == (True, 79_000)
     _, cause, operator = chosen["notes"]
     assert (cause.startswith("It was preempted"), "other threads" in cause) == (True, doubt)
-    assert operator.startswith("That may have struck anywhere")
+    assert operator.startswith("That can happen in any operator")
 
 
 def test_a_run_of_a_slow_run_capture_is_set_against_all_that_were_timed(report):

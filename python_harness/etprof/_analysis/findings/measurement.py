@@ -22,9 +22,9 @@ def preempted(timings: StepTimings) -> Finding | None:
     if timings.run_ms < _PREEMPTION_MS:
         return None
     if timings.cpu_ms is not None:
-        work_ms, witness = timings.cpu_ms, "its thread was on a core for"
+        work_ms, source = timings.cpu_ms, "its thread was on a core for"
     elif timings.usual.sum() >= _ENOUGH_RUNS and not timings.profile.branches:
-        work_ms, witness = _sum_of_medians_ms(timings), "its operators' medians add up to"
+        work_ms, source = _sum_of_medians_ms(timings), "its operators' medians add up to"
     else:
         return None
     lost = timings.run_ms - work_ms
@@ -33,7 +33,7 @@ def preempted(timings: StepTimings) -> Finding | None:
     return Finding(
         PREEMPTED,
         "The process was preempted or kept waiting, so these times overstate the model's cost.",
-        f"The median run takes {millis(timings.run_ms)}, but {witness} {millis(work_ms)}.",
+        f"The median run takes {millis(timings.run_ms)}, but {source} {millis(work_ms)}.",
         lost,
         "Measure again on an idle, cool device. In an app, run less beside the model or raise "
         "its thread's priority.",

@@ -22,7 +22,7 @@ from etprof._model.storage import Weight
 from etprof._model.tensors import FLOATS, TensorInfo
 from etprof._model.weights import stored_twice, weights_of
 
-#: How many times what ran a bound must be. Less is a fair margin.
+#: A bound is wasteful from this many times the largest input that ran. Less is a fair margin.
 FAR_ABOVE = 4
 #: Memory that is worth saving in a model of any size.
 _MUCH_BYTES = 8 << 20

@@ -1,4 +1,4 @@
-"""Refusing a model or ETRecord that is not the trace's: it would give convincing, false layers."""
+"""Refusing a model or ETRecord from another export, which would give plausible but wrong layers."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -107,7 +107,7 @@ def _ran_to_the_end(profile: Profile) -> bool:
 def _heavy_events(profile: Profile) -> dict[int, list[str]]:
     """The convolutions and matrix multiplies that each XNNPACK partition reported, as kinds."""
     kinds: dict[int, list[str]] = {}
-    # One node is several rows if its microkernel changed between runs.
+    # One node has several rows if its microkernel changed between runs.
     for row in {(r.instruction_id, r.kind, r.ordinal): r for r in profile.rows}.values():
         if row.xnnpack:
             found = kinds.setdefault(row.instruction_id, [])
@@ -194,7 +194,7 @@ def _call_fault(
     checked = [index for index, kind in kernels.items() if kind not in REWRITTEN]
     nodes = kernel_nodes(method, kernels)
     unlike = [index for index in checked if index not in nodes]
-    # A user's own late pass may swap a few operators; those rows just go with their neighbours.
+    # A user's own late pass may swap a few operators; those rows get their neighbours' layer.
     if len(unlike) > len(checked) // 4:
         return f"instruction {unlike[0]} is {kernels[unlike[0]]}, which the record does not have"
     return None

@@ -13,7 +13,7 @@ from etprof._base.kinds import HEAVY, operator_kind
 from etprof._model import program, record, xnnpack_graph
 from etprof._model.instructions import Instruction
 
-#: Beyond any CPU. A pairing that implies more has given a large node to a small event.
+#: No CPU is this fast. A pairing that implies more has matched a large node with a short event.
 IMPOSSIBLE_GFLOPS = 50_000
 
 
@@ -73,7 +73,7 @@ def _of_partition(
         if row.role == "delegate":
             if step:
                 origin = replace(origin, inputs=step.inputs, outputs=step.outputs)
-            # Beside its kernels, a call's own time is overhead of the layer that holds them all.
+            # A call's time outside its kernels counts for the layer that holds all of them.
             if kernels and place_of(members).layer:
                 nodes = members
         elif node := paired.get(row):
@@ -130,6 +130,6 @@ def _kernel_flops(step: Instruction) -> int | None:
     if kind == "matmul":
         takes_bias_first = step.name.startswith(("aten::addmm", "aten::baddbmm"))
         return 2 * prod(output) * prod(step.inputs[takes_bias_first].shape[-1:])
-    # Each output uses one filter; in a transposed convolution each input does.
+    # Each output element uses one filter. In a transposed convolution, each input element does.
     positions = step.inputs[0].shape if step.transposed else output
     return 2 * prod(positions) * prod(step.inputs[1].shape[1:])

@@ -30,7 +30,7 @@ def pair(event_names: Sequence[str], graph: Graph) -> list[Node | None]:
     """Give each event, in the order they ran, its node, or None where that is in doubt."""
     events = [_plain_name(name) for name in event_names]
     # Whether a 1x1 convolution runs as a matrix multiply depends on the build and the data type.
-    # Counts cannot agree both ways, so the reading that pairs more is the right one.
+    # The counts of nodes and events match for only one of the two, so take the one that pairs more.
     readings = [_pair(events, _expected(graph, as_matmul)) for as_matmul in (True, False)]
     if graph.unknown_nodes:  # their events may have the name of another node's, and spoil its count
         for name in dict.fromkeys(name for name, _ in _expected(graph, True)):

@@ -34,7 +34,7 @@ def place_of(nodes: Sequence[Node | Place], inferred: bool = False) -> Place:
 
 
 def kernel_kinds(model: CompiledMethod) -> dict[int, str]:
-    """By instruction, for the operators that a trace names too."""
+    """Each kernel's kind by instruction, for the operators that a trace also names."""
     return {
         index: operator_kind(step.name)
         for index, step in enumerate(model.instructions)
@@ -69,7 +69,7 @@ def kernel_nodes(export: ExportedMethod, kinds: Mapping[int, str]) -> dict[int, 
 def place_kernels(
     export: ExportedMethod, kinds: Mapping[int, str], model: CompiledMethod | None
 ) -> dict[int, Place]:
-    """By instruction. With the model, a kernel that has no node goes with its neighbours."""
+    """Each kernel's place, by instruction. Given the model, one with no node is inferred."""
     places = {
         index: place_of([node], inferred=index not in export.handles)
         for index, node in kernel_nodes(export, kinds).items()

@@ -47,7 +47,7 @@ def with_shapes(explanation: Explanation, method: CompiledMethod, shapes: Shapes
         if len(inputs.get(tensor, ())) == 1:
             return TensorInfo(tensor.dtype, min(inputs[tensor]))
         sizes = set(tensor.shape)
-        # With no changed size in it, one of its sizes is derived and only looks like a fixed one.
+        # If none of its sizes changed, one of them is derived from an input and only looks fixed.
         if tensor.dynamic and sizes <= certain.keys() and (sizes & changed or not changed):
             return TensorInfo(tensor.dtype, tuple(certain[size] for size in tensor.shape))
         return tensor

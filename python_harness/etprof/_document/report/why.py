@@ -44,7 +44,7 @@ def _causes(view: View, run: OneRun) -> list[str]:
         if most.row:
             name += f" at instruction {most.row.instruction_id}"
         if run.waited:
-            texts.append(f"That may have struck anywhere; {name} grew most, by {added}.")
+            texts.append(f"That can happen in any operator; {name} grew most, by {added}.")
         elif most.added_ns >= run.extra_ns / 2:
             texts.append(f"{name} added {added}.")
         else:
