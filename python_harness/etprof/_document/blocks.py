@@ -152,10 +152,12 @@ class Table:
         """The rows that are shown, and one that counts the rest."""
         if not 0 < self.shown < len(self.rows):
             return self
-        main = next((n for n, column in enumerate(self.columns) if column.text), 0)
+        rows = self.rows[: self.shown]
+        filled, _ = Table(self.columns, rows).filled()
+        main = next((column for column in filled if column.text), self.columns[0])
         rest = f"({len(self.rows) - self.shown:,} more)"
-        cells = [rest if n == main else "" for n in range(len(self.columns))]
-        return Table(self.columns, [*self.rows[: self.shown], TableRow(cells)], self.tree)
+        cells = [rest if column is main else "" for column in self.columns]
+        return Table(self.columns, [*rows, TableRow(cells)], self.tree)
 
     def filled(self) -> tuple[list[Column], list[list[Cell]]]:
         """The columns that hold anything, and each row's cells in them."""

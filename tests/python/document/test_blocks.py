@@ -161,7 +161,8 @@ def test_a_row_opens_and_keeps_its_content_when_sorted_and_a_pinned_one_stays_fi
 
 
 def test_rows_past_the_limit_are_counted_and_a_page_opens_them(shown):
-    table = b.Table(COLUMNS, ROWS, shown=1)
+    rows = [b.TableRow(["", *row.cells]) for row in ROWS]
+    table = b.Table([b.Column("Unused", text=True), *COLUMNS], rows, shown=1)
     assert render(b.Document("", [table])).decode().splitlines()[1:] == [
         "gone          -",
         "(2 more)",

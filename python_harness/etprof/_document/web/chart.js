@@ -1,4 +1,6 @@
 const WHOLE_STEPS = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9].flatMap((power) => [1, 2, 5].map((n) => n * 10 ** power));
+/** An error bar may reach this many times the highest point. A longer one would flatten the rest. */
+const BAR_ROOM = 2;
 const BYTE_STEPS = Array.from({ length: 50 }, (_, power) => 2 ** power);
 
 /** Series of points. An item is [x, y, the series' name, the ends of its error bar, its color]. */
@@ -34,7 +36,7 @@ WIDGETS.chart = class extends Plot {
     this.start(
       {
         height: 190,
-        scales: { y: { range: (_, least, most) => [Math.min(least, lowest) * 1.1, Math.max(most, highest) * 1.1 || 1] } },
+        scales: { y: { range: (_, least, most) => [Math.min(least, lowest) * 1.1, Math.max(most, Math.min(highest, BAR_ROOM * most)) * 1.1 || 1] } },
         axes: [
           axis({ size: 28, grid: { show: false }, ...(isWhole && { incrs: WHOLE_STEPS }), ...(xLabels.length && labelled) }),
           axis({ size: 68, values: (_, ticks) => ticks.map((tick) => formatTick(tick, unit)), ...(unit === "bytes" && { incrs: BYTE_STEPS }) }),
@@ -118,7 +120,9 @@ WIDGETS.chart = class extends Plot {
     for (const [at, , , low, high, name] of this.withBars.filter(isInView)) {
       const [[x, bottom], [, top]] = [this.position([at, low]), this.position([at, high])];
       stroke(name, 1.5, () => {
-        for (const [x1, y1, x2, y2] of [[x, bottom, x, top], [x - 4, top, x + 4, top], [x - 4, bottom, x + 4, bottom]]) {
+        // A bar that leaves the chart has no cap there.
+        const caps = [top, bottom].filter((y) => y >= 0).map((y) => [x - 4, y, x + 4, y]);
+        for (const [x1, y1, x2, y2] of [[x, bottom, x, Math.max(top, 0)], ...caps]) {
           ctx.moveTo(x1, y1);
           ctx.lineTo(x2, y2);
         }
