@@ -10,7 +10,7 @@ from etprof._base.errors import EtprofError
 from etprof._base.project import IS_CHECKOUT, SOURCES, build_dir, cache_dir
 from etprof._build.native import native_dir
 from etprof._build.toolchain import java
-from etprof._build.toolchain.process import run_tool
+from etprof._build.toolchain.process import refuse_on_windows, run_tool
 from etprof._build.toolchain.store import fill_once, locked
 
 
@@ -41,6 +41,7 @@ def run_gradle(
     show_output: bool = False,
 ) -> str:
     """Run `tasks`, among which Gradle's own flags may stand, and return what Gradle printed."""
+    refuse_on_windows("Building the Java libraries")
     settings = {"buildRoot": gradle_dir(), "nativeDir": native_dir(), **(properties or {})}
     command: list[str | Path] = [java.gradle(), "--console=plain", "--project-dir", _project()]
     command += ["--project-cache-dir", gradle_dir() / "project-cache"]

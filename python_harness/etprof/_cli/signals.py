@@ -17,7 +17,7 @@ def interrupted_by_signals() -> Iterator[None]:
         if len(received) == 1:  # a second must not cut the tidying short
             raise KeyboardInterrupt
 
-    known = (getattr(signal, name, None) for name in ("SIGTERM", "SIGHUP"))
+    known = (getattr(signal, name, None) for name in ("SIGTERM", "SIGHUP", "SIGBREAK"))
     # Under nohup, for one, a signal is ignored and should stay so.
     handled = [n for n in known if n and signal.getsignal(n) is signal.SIG_DFL]
     for number in handled:

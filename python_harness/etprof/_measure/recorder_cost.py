@@ -1,6 +1,6 @@
 """What the recorder itself costs on a device.
 
-It reads the processor's counter twice for each event. Some kernels trap that read, as on the
+It reads the processor's counter around each operator. Some kernels trap that read, as on the
 Cortex-A73, which makes it many times dearer than usual.
 """
 

@@ -9,7 +9,7 @@ from etprof._base.errors import EtprofError
 from etprof._base.project import SOURCES
 from etprof._build.toolchain.native import conda_gcc
 from etprof._build.toolchain.packages import CondaPackage
-from etprof._build.toolchain.process import run_tool
+from etprof._build.toolchain.process import refuse_on_windows, run_tool
 
 _GCC_VERSION = "14"
 
@@ -35,6 +35,7 @@ TARGETS = {
 
 class CrossCompiler:
     def __init__(self, target: Target) -> None:
+        refuse_on_windows("Compiling for a phone")
         self._target = target
         self._home = target.gcc.fetch()
 

@@ -12,6 +12,15 @@ from etprof._base.errors import EtprofError
 _LINES_SHOWN = 60
 
 
+def refuse_on_windows(work: str) -> None:
+    """The tools that etprof builds with are set up for Linux and macOS only."""
+    if sys.platform == "win32":
+        raise EtprofError(
+            f"{work} needs Linux, WSL or macOS. On Windows, install the wheel that `build --wheel` "
+            "makes there, which drives a phone with no build (see docs/install.md)."
+        )
+
+
 def run_tool(
     description: str,
     command: Sequence[str | Path],
