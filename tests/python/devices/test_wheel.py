@@ -16,6 +16,8 @@ from support.paths import MODELS, ROOT
 from support.tools import assert_refused
 
 MEGABYTE = 1_000_000
+#: The symbol versions of manylinux_2_28, which ExecuTorch's own libraries may need.
+NEWEST = {"GLIBC": (2, 28), "GCC": (7, 0, 0), "CXXABI": (1, 3, 11), "GLIBCXX": (3, 4, 24)}
 
 
 @pytest.fixture(scope="module")
@@ -50,8 +52,7 @@ def test_our_programs_ask_little_of_a_desktop_and_name_no_folder_of_this_one(whe
             for _, versions in needs.iter_versions() if needs else ():
                 for version in versions:
                     library, _, number = version.name.partition("_")
-                    newest = {"GLIBC": (2, 28), "GCC": (7, 0, 0)}[library]
-                    assert tuple(map(int, number.split("."))) <= newest, name
+                    assert tuple(map(int, number.split("."))) <= NEWEST[library], name
 
 
 def test_it_profiles_on_a_phone_and_on_the_host_with_no_compiler(wheel, island, phone, tmp_path):
