@@ -139,6 +139,10 @@ class Launcher:
                 self._models,
             ) from None
 
+    def skip_cool_down(self) -> None:
+        """Do not wait for a warm device. This suits runs that belong with ones just ended."""
+        self._before = Before(self._info.thermal_state, 0.0, self._cores)
+
     def conditions(self) -> Conditions:
         """The conditions from before the first process until now."""
         before = self._before or self._cool_down()

@@ -54,6 +54,7 @@ def _measure_event_ns(device: Device, scratch: Path) -> float:
     """Time a chain of tiny operators with profiling off and on, in a process of its own."""
     chain = load_workload(CHAIN)
     launcher = Launcher(device, {CHAIN: ()}, scratch)
+    launcher.skip_cool_down()
     process = launcher.begin(1, _TIMEOUT_S)
     process.add(launcher.load("chain", CHAIN, (), [chain.method.name], 1))
     process.add(launcher.invocation("chain", "chain", chain.method.name, chain.inputs))

@@ -1,42 +1,47 @@
 """What it changes that the bundle's threads poll for work as long as an Android build's do."""
 
 import os
-import re
-import subprocess
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from etprof._base.console import progress
 from etprof._build.host import build_programs
-from etprof._build.programs import EXECUTOR_RUNNER, SPIN_LIBRARY
+from etprof._build.programs import SPIN_LIBRARY
+from etprof._devices.host import HostDevice
+from etprof._measure.job import Job
+from etprof._measure.plan import Phase, Plan
+from etprof._measure.workload import load_workload
 from etprof_dev.bench.figures import Figure, Settings, interleave, middle, ratios, small_model
 
-#: Each model, and how many runs fill about a tenth of a second.
-_RUNS = {"encoder_xnnpack": 100, "convnet_xnnpack": 200, "stack10": 100}
+#: The first has portable operators between its delegates, during which the other threads wait.
+_MODELS = ("encoder_xnnpack", "convnet_xnnpack")
 _THREADS = 2
+_PLAN = Plan(0.02, 0.05, timed=Phase(100, 100, 0), profiled=Phase(1, 1, 0))
 
 
 def measure(settings: Settings) -> Iterator[Figure]:
-    programs = build_programs()
-    for model, runs in _RUNS.items():
-        timed = partial(_milliseconds, programs, model, runs)
-        subjects = {"linux": partial(timed, ""), "android": partial(timed, programs / SPIN_LIBRARY)}
-        with progress(f"Timing {model} with both ways of waiting"):
+    spin = str(build_programs() / SPIN_LIBRARY)
+    for name in _MODELS:
+        workload = load_workload(small_model(name), threads=_THREADS)
+        with TemporaryDirectory(prefix="etprof-") as scratch, progress(f"Timing {name}"):
+            timed = partial(_median_ns, Job(HostDevice(), [workload], Path(scratch)))
+            subjects = {"wheel": partial(timed, ""), "android": partial(timed, spin)}
             times = interleave(subjects, 2 if settings.quick else 21)
-        value, spread = middle(ratios(times["linux"], times["android"]))
+        value, spread = middle(ratios(times["wheel"], times["android"]))
         yield Figure(
-            f"spin.{model}",
-            f"The wheel's own short polling, on {_THREADS} threads: {model}",
+            f"spin.{name}",
+            f"The wheel's short polling, median run on {_THREADS} threads: {name}",
             "polling as on Android",
             value,
             spread=spread,
+            details={f"{way}_ns": median(medians) for way, medians in times.items()},
         )
 
 
-def _milliseconds(programs: Path, model: str, runs: int, preload: str | Path) -> float:
-    command: list[str | Path] = [programs / EXECUTOR_RUNNER, "--model_path", small_model(model)]
-    command += [f"--num_executions={runs}", f"--cpu_threads={_THREADS}", "--print_output=none"]
-    env = {**os.environ, "LD_PRELOAD": str(preload)}
-    said = subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout
-    return float(re.findall(r"in ([\d.]+) ms", said)[0])
+def _median_ns(job: Job, preload: str) -> float:
+    with patch.dict(os.environ, LD_PRELOAD=preload):
+        return job.run(_PLAN)[0].percentile_ns(50)

@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import replace
+from itertools import chain, repeat
 from pathlib import Path
 
 import pytest
@@ -110,7 +111,8 @@ def test_one_that_stays_hot_is_waited_for_once_and_its_results_say_so(monkeypatc
 @pytest.mark.parametrize(("after", "throttled"), [(1_500_000, True), (2_900_000, False)])
 def test_a_lowered_frequency_limit_is_throttling(monkeypatch, after, throttled):
     count = os.cpu_count()
-    readings = iter(sysfs([], [3_000_000] * count, [khz] * count) for khz in (2_900_000, after))
+    limits = chain([2_900_000], repeat(after))
+    readings = (sysfs([], [3_000_000] * count, [khz] * count) for khz in limits)
     monkeypatch.setattr(HostDevice, "shell", lambda *_: next(readings))
     said = unwrapped(run_etprof(*ADD, "--runtime", "native", "--cores", "ALL").stdout)
     assert "up to 3.00 GHz" in said
