@@ -32,6 +32,8 @@ class _Redirected(io.FileIO):
 
 def prepare() -> None:
     """Write UTF-8 to files and pipes on every system, and never fail on a character."""
+    if not sys.stderr.isatty():
+        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     if sys.stdout.isatty():
         sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
         return
