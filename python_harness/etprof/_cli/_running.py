@@ -1,10 +1,11 @@
 """The options that the commands which run models share."""
 
+import inspect
 import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -165,7 +166,15 @@ def _parse_cores(text: str) -> str | tuple[int, ...]:
     return tuple(sorted(cores))
 
 
+def _setup_without_python(**options: Any) -> Setup:
+    return _setup(**options)
+
+
+_setup_without_python.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+    [each for each in inspect.signature(_setup).parameters.values() if each.name != "python"]
+)
+
 #: Gives a command these options, as its argument `setup`.
-with_setup = option_group("setup", _setup)
-#: The same, for a command that also starts the user's PyTorch.
+with_setup = option_group("setup", _setup_without_python)
+#: The same and --python, for a command that also starts the user's PyTorch.
 with_pytorch_setup = option_group("setup", _setup)
