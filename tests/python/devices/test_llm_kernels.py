@@ -22,6 +22,7 @@ from etprof._devices.setup import Runtime, Setup
 from etprof._model.llm import LLM_KERNELS
 from etprof._model.program import read_program
 from support.in_process import run_etprof, unwrapped
+from support.llms import llm_json, write_text, write_tokenizer
 from support.paths import MODELS
 from support.tools import assert_refused
 
@@ -62,17 +63,21 @@ def test_every_kernel_gives_pytorchs_answer_on_this_computer(suite, runtime):
     assert "15 outputs checked" in unwrapped(result.stdout)
 
 
-def test_every_kernel_and_a_llama_run_as_arm64(island, phone, suite):
+def test_every_kernel_and_a_llama_run_as_arm64(island, phone, suite, tmp_path):
     result = island.etprof(*suite, "--device", phone.address)
     assert result.returncode == 0, result.stdout + result.stderr
     assert "15 outputs checked" in unwrapped(result.stdout)
 
     known = json.loads(LLAMA.with_suffix(".json").read_bytes())
     command = ["llm", LLAMA, "--prompt-ids", known["prompt"], "-n", 16, "-r", 1, "--no-profile"]
+    write_text(40, 96, tmp_path / "text.txt")
+    command += ["--text", tmp_path / "text.txt", "--tokenizer", write_tokenizer(96, (), tmp_path)]
     result = island.etprof(*command, "--format", "json", "--device", phone.address)
     assert result.returncode == 0, result.stderr
     found = json.loads(result.stdout)
     assert (found["device"]["abi"], found["results"][0]["tokens"]) == ("arm64-v8a", known["reply"])
+    here = llm_json(*command[1:], "--device", "host")
+    assert found["perplexity"] == pytest.approx(here["perplexity"], rel=1e-4)
     pushed = next(phone.tmp.rglob(Path(llm_kernels.KERNELS).name))
     assert pushed.read_bytes() == (executorch.sdk("aarch64") / llm_kernels.KERNELS).read_bytes()
 
