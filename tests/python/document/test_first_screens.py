@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from etprof._commands.layer_errors import ranking
 from support.browser import opened
 from support.in_process import run_etprof
 from support.llms import QUICK
@@ -84,6 +85,16 @@ def release():
     fleet("--after", "2.1", "--fail-above", 10)
 
 
+def layer_errors():
+    name = "distilbert.transformer.layer.{}.attention.out_lin"
+    layers = [
+        ranking.Layer(name.format(n), "linear", "modeling.py:210", "", 0.5 ** (n + 1), 20 + n, 40)
+        for n in range(12)
+    ]
+    found = ranking.Ranking(tuple(layers), ("0.npz",), 1, "host", 17.0, 17.2, 40.0, None, 120.0)
+    Path("page.html").write_bytes(ranking.render(found, "html", 10))
+
+
 @pytest.mark.parametrize(
     ("make", "answer"),
     [
@@ -95,6 +106,7 @@ def release():
         (llm, "tok/s"),
         (fleet, "slowest|times"),
         (release, "Galaxy A54"),
+        (layer_errors, "layer.0.attention.out_lin adds the most error"),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
 )

@@ -14,7 +14,6 @@ from etprof._analysis.accuracy.agreement import (
 )
 from etprof._analysis.accuracy.metric import Metric
 from etprof._analysis.accuracy.scores import Answers
-from etprof._analysis.accuracy.wording import decibels as decibels
 from etprof._analysis.accuracy.wording import (
     describe,
     describe_worst,
