@@ -1,4 +1,4 @@
-"""Reading many small traces at once. Alone, each would cost mostly NumPy's fixed overhead."""
+"""Reads many small traces at once, since for one alone NumPy's overhead would be most work."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace

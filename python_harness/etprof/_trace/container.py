@@ -1,4 +1,4 @@
-"""What surrounds the FlatBuffer: gzip, the size prefix and the trailer. And what is no trace."""
+"""Removes gzip, the size prefix and the trailer, and says what a file is if it is no trace."""
 
 import io
 import struct
@@ -39,7 +39,7 @@ def unwrap(stored: bytes | memoryview) -> Container:
     if _type_of(data) is not FileType.TRACE:
         raise Refused(_what_it_is(bytes(data[:256])))
     if data[4:8] == IDENTIFIER:
-        # Nothing gives its size, but a whole FlatBuffer's is even.
+        # There is no size prefix to check, but a whole FlatBuffer has an even size.
         if len(data) % 2 == 1 or bytes(data[: 1 << 20]).count(b"\r\n") > 1:
             _check_line_ends(bytes(data))
         return Container(data, data[:0])

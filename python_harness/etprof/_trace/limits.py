@@ -7,8 +7,8 @@ from etprof._base.errors import EtprofError
 from etprof._base.flatbuffer import Damaged
 from etprof._trace import facts
 
-#: The size of the largest capture. In it an event takes 44 bytes or more and a run 172, of which up
-#: to a half may be in the trailer.
+#: The size of the largest capture. The next three limits follow from it: an event takes at least 44
+#: bytes and a run 172, and up to half of the file may be its trailer.
 MAX_BYTES = 1 << 30
 MAX_EVENTS = 25_000_000
 MAX_RUNS = 6_500_000

@@ -30,7 +30,7 @@ class Pool:
         present, at = tables.targets(slot)
         if not len(at):
             return np.full(len(tables), -1, np.int32)
-        if at.max() - at.min() <= 4 * len(at):  # too close together to be all different
+        if at.max() - at.min() <= 4 * len(at):  # They lie too close together to all differ.
             at, copies = factorize(at)
             return tables.spread(present, self._read(at)[copies], -1)
         return tables.spread(present, self._read(at), -1)
@@ -52,7 +52,7 @@ class Pool:
 
     def _read_sized(self, starts: Array, size: int) -> Array:
         copies: Array | slice = slice(None)
-        if size > 64:  # a long value that many tables share is worth reading only once
+        if size > 64:  # A long value that many tables share is read only once.
             starts, copies = factorize(starts)
             self._budget += 256 * len(copies) - size * len(starts)
             if self._budget < 0:
@@ -60,14 +60,15 @@ class Pool:
         values = self._memory.gather(f"S{size}", starts)
         indexes = np.empty(len(values), np.int32)
         left: Array = np.arange(len(values))
-        # A few names make up most of a trace: match each against all, while that pays.
+        # A few names make up most of a trace, so each is compared with all the rest at once. That
+        # stops when a name removes under a tenth of them.
         while len(left) > 64:
             same = values == values[0]
             indexes[left[same]] = self._index(values[:1].tobytes())
             others = np.flatnonzero(~same)
-            paid = len(others) < 0.9 * len(left)
+            was_common = len(others) < 0.9 * len(left)
             left, values = left[others], values[others]
-            if not paid:
+            if not was_common:
                 break
         rare = values.view(f"V{size}").tolist()
         index_of = {value: self._index(value) for value in dict.fromkeys(rare)}

@@ -65,5 +65,5 @@ def _read_file(path: str) -> memoryview:
             with open(path, "rb") as file:  # noqa: PTH123
                 content = np.empty(size, np.uint8).data
                 return content[: file.readinto(content)].toreadonly()
-    # A pipe, or a fault to explain.
+    # It is a pipe, or it cannot be read, in which case this says why.
     return memoryview(read_bytes(Path(path), "trace", limits.MAX_BYTES))

@@ -189,7 +189,7 @@ class Vectors:
 
 
 def refuse_repeats(at: Array) -> None:
-    """Refuse a crowd of offsets to a few tables: no writer makes one, and it gzips to nothing."""
+    """Refuse many offsets to a few tables. No writer does that, and a tiny gzip could hold it."""
     if len(at) < 1024:
         return
     steps = np.diff(at)

@@ -28,7 +28,8 @@ class Decoder:
     def __init__(self, data: memoryview) -> None:
         self.root = Buffer(data).root()
         self._seen = bytearray(len(data) // 4 + 1)
-        # Each table earns a few repeats, so shared tables cannot unfold into gigabytes.
+        # Only a few repeats are allowed for each distinct table. Otherwise a small file whose
+        # offsets share tables could decode to gigabytes.
         self._repeats_left = 1 << 14
 
     def decode(self, table: Table, kind: type[T]) -> T:

@@ -16,7 +16,7 @@ from etprof._trace.facts import Context
 
 LONGER, SHORTER = GroupKey(inputs="longer runs"), GroupKey(inputs="shorter runs")
 
-#: Noise seldom makes this many runs this many times as long.
+#: Noise seldom makes three runs eight times as long as the short ones.
 _SEVERAL, _FAR_LONGER = 3, 8
 
 
@@ -41,7 +41,7 @@ class RunGroup:
 
     @property
     def usual_runs(self) -> Array:
-        """Those of `runs` to judge by."""
+        """Its steady runs, or its first runs if it has no steady one."""
         usual: Array = self.runs[self.whole.runs.take(self.runs).usual]
         return usual
 

@@ -27,7 +27,7 @@ class Growth:
 class OneRun:
     index: int  #: into `Profile.runs`
     duration_ns: int
-    #: None if there is no other run to go by.
+    #: None if there is no other run to compare it with.
     usual_ns: float | None
     #: How much longer than usual its thread was off the CPU; None if that was not measured.
     off_cpu_ns: float | None

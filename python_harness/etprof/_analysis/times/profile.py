@@ -55,7 +55,7 @@ class Inferences:
         return self.usual_among(np.ones(len(self), np.bool_))
 
     def usual_among(self, chosen: Array) -> Array:
-        """Which of these runs to judge by: the steady ones, or for want of any the first ones."""
+        """The steady ones among these runs, or the first runs if none is steady."""
         steady: Array = chosen & self.steady
         return steady if steady.any() else chosen & ~self.failed
 
@@ -95,7 +95,7 @@ class Row:
     #: The same for one operation on any backend, such as "matmul". Events that only wrap others
     #: are "framework", or "delegate" for a delegate's call.
     kind: str
-    #: Its place among its instruction's events of that kind in one run, from 1.
+    #: Numbers the events of one kind within one instruction and run, from 1.
     ordinal: int
     #: The instruction id of the delegate call that this is, or is inside; else None.
     partition: int | None
