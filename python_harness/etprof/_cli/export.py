@@ -60,20 +60,20 @@ def command(
     from etprof._commands.fleet.exporting.workers import Processes, Spark
 
     with closing(Spark(spark) if spark else Processes(jobs)) as workers:
-        tally = export(traces, output, workers)
-    if not tally.added + tally.known:
+        counts = export(traces, output, workers)
+    if not counts.added + counts.known:
         raise EtprofError(
             f"{', '.join(traces[:3])}: no readable trace. "
             "Give .etdump files, gzipped or not, or a folder that holds some."
         )
     rest = {
-        "already there": tally.known,
-        "replaced by later snapshots": tally.replaced,
-        "skipped": tally.skipped,
-        "not traces": tally.other_files,
+        "already there": counts.known,
+        "replaced by later snapshots": counts.replaced,
+        "skipped": counts.skipped,
+        "not traces": counts.other_files,
     }
     print(
-        f"Added {plural(tally.added, 'trace')} with {plural(tally.runs, 'run')} "
+        f"Added {plural(counts.added, 'trace')} with {plural(counts.runs, 'run')} "
         f"to {printable(output)}"
         + "".join(f"; {count:,} {what}" for what, count in rest.items() if count)
     )

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -154,16 +155,15 @@ class SparkCluster:
         )
 
     def kill_a_worker_in_its_task(self, driver):
-        """Of the newest application, whose driver is this process."""
-        old = {log for work in self._workers for log in work.glob("*/*/stderr") if _ran_task(log)}
-
         def busy_worker():
-            for work, worker in self._workers.items():
-                if any(map(_ran_task, set(work.glob("*/*/stderr")) - old)):
-                    return worker
-            return None
+            busy = (work for work in self._workers if any(map(_ran_task, work.glob("*/*/stderr"))))
+            return self._workers.get(next(busy, None))
 
         kill(wait_until(busy_worker, "a task ran", driver))
+
+    def has_retried_a_task(self):
+        logs = (log.read_text() for work in self._workers for log in work.glob("*/*/stderr"))
+        return any(re.search(r"Running task \d+\.1 ", log) for log in logs)
 
 
 def _ran_task(log):

@@ -86,8 +86,8 @@ def _export(uploads: Location, folder: LocalPath) -> LocalExport:
     from etprof._commands.fleet.exporting.workers import Processes
 
     with closing(Processes(None)) as workers:
-        tally = export([uploads.address], folder.address, workers, mirror=True)
-    if not tally.added + tally.known:
+        counts = export([uploads.address], folder.address, workers, mirror=True)
+    if not counts.added + counts.known:
         raise EtprofError(
             f"{uploads}: no readable trace. Give a folder of uploads, or one that `etprof export` "
             "wrote."
@@ -95,7 +95,7 @@ def _export(uploads: Location, folder: LocalPath) -> LocalExport:
     home = None
     if isinstance(uploads, LocalPath):
         home = uploads.path.parent if uploads.file() else uploads.path
-    return LocalExport(uploads, folder, home, tally.skipped)
+    return LocalExport(uploads, folder, home, counts.skipped)
 
 
 def _copy(export: Location, folder: LocalPath) -> LocalExport:

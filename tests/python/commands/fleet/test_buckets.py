@@ -90,8 +90,8 @@ def test_an_export_between_buckets_equals_a_local_one_and_fetches_only_new_files
     write_trace(uploads.folder / "new.etdump", run(op("add", MS)), capture_id="new")
     put(s3, uploads.folder, f"{home}/in")
     fetched.clear()
-    tally = exported(source, output)
-    assert (tally.added, tally.known, tally.other_files) == (1, 2, 1)
+    counts = exported(source, output)
+    assert (counts.added, counts.known, counts.other_files) == (1, 2, 1)
     assert [name for name in fetched if "/export/" not in name] == [f"{source}new.etdump"]
     assert not [name for name in storage.locate(output).names() if name.startswith(".")]
 
@@ -199,7 +199,8 @@ def test_a_spark_cluster_gives_the_same_rows_also_when_a_worker_is_killed(
             finally:
                 driver.kill()
     assert f"Added {local.added:,} traces with {local.runs:,} runs" in printed, log
-    assert "Lost task" in log, log
+    assert "worker lost" in log, log
+    assert cluster.has_retried_a_task()
     assert "truncated.etdump" in log
     for table in schema.TABLES:
         assert rows(f"{home}/out", table, s3) == rows(tmp_path / "local", table)

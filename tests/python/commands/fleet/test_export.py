@@ -96,8 +96,8 @@ def test_a_run_after_eight_hours_of_sleep_starts_at_the_real_time(tmp_path):
 
 
 def test_self_times_add_up_to_the_runs_in_every_layout(tmp_path):
-    tally = exported(TRACES, tmp_path)
-    assert tally.added > 20
+    counts = exported(TRACES, tmp_path)
+    assert counts.added > 20
     for table, column in ("events", "self_ns"), ("runs", "duration_ns"):
         sums = pq.read_table(tmp_path / table).group_by("trace_id").aggregate([(column, "sum")])
         sums = dict(
@@ -114,8 +114,8 @@ def test_a_copy_counts_once_also_unzipped_or_renamed(uploads, tmp_path):
     (uploads.folder / "retry").mkdir()
     shutil.copy(first, uploads.folder / "retry" / "no-suffix")
     (uploads.folder / "PLAIN.ETDUMP").write_bytes(gzip.decompress(first.read_bytes()))
-    tally = exported(uploads.folder, tmp_path / "out")
-    assert (tally.added, tally.known) == (2, 2)
+    counts = exported(uploads.folder, tmp_path / "out")
+    assert (counts.added, counts.known) == (2, 2)
     assert len(rows(tmp_path / "out", "runs")) == 2
 
 
@@ -132,8 +132,8 @@ def test_running_again_adds_only_new_traces(uploads, monkeypatch):
         parts, "decode", lambda all: decode(decoded.append(t.source.name) or t for t in all)
     )
 
-    tally = exported(uploads.folder, out)
-    assert (tally.added, tally.known, tally.other_files, decoded) == (1, 1, 0, [new.name])
+    counts = exported(uploads.folder, out)
+    assert (counts.added, counts.known, counts.other_files, decoded) == (1, 1, 0, [new.name])
     assert all(path.read_bytes() == data for path, data in before.items())
     monkeypatch.setattr(parts, "_read", lambda source: pytest.fail(f"{source} was read again"))
     assert exported(uploads.folder, out).known == 2
@@ -186,10 +186,10 @@ def test_of_two_snapshots_of_one_capture_only_the_later_counts(uploads, tmp_path
     for sizes in arrivals:
         for runs in sizes:
             snapshot(uploads.folder, runs, fate)
-        tally = exported(uploads.folder, out)
+        counts = exported(uploads.folder, out)
     kept = 100 if fate == "kept" else 1
-    assert tally.replaced == 1
-    assert len(arrivals) > 1 or (tally.added, tally.runs) == (2, kept + 1)
+    assert counts.replaced == 1
+    assert len(arrivals) > 1 or (counts.added, counts.runs) == (2, kept + 1)
     assert sorted(row["all_runs"] for row in rows(out, "counts")) == [1, 100]
     assert len(rows(out, "runs")) == kept + 1
     assert {row["trace_id"] for row in rows(out, "events")} == {
@@ -215,8 +215,8 @@ def test_copies_in_different_batches_count_once(tmp_path):
     folder = many_traces(tmp_path / "in", 250)
     shutil.copy(folder / "0.etdump", folder / "z.etdump")
     workers = SimpleNamespace(count=2, map=map)
-    tally = export([folder], tmp_path / "out", workers)
-    assert (tally.added, tally.runs, tally.known) == (250, 250, 1)
+    counts = export([folder], tmp_path / "out", workers)
+    assert (counts.added, counts.runs, counts.known) == (250, 250, 1)
     assert len(list(tmp_path.glob("out/runs/*"))) == 2
     for table in "runs", "counts", "traces":
         assert len(rows(tmp_path / "out", table)) == 250
@@ -318,8 +318,8 @@ def test_a_killed_export_leaves_no_worker_and_can_be_finished(tmp_path):
             time.sleep(0.01)
         process.send_signal(signal.SIGKILL)
         process.communicate(timeout=120)  # the workers share this pipe, so they have gone too
-    tally = exported(folder, out)
-    assert tally.added + tally.known == 450
+    counts = exported(folder, out)
+    assert counts.added + counts.known == 450
     assert len({row["trace_id"] for row in rows(out, "runs")}) == len(rows(out, "runs")) == 450
     assert not list(out.glob(".staging-*"))
 
@@ -368,8 +368,8 @@ def test_an_offset_that_reaches_into_the_next_trace_is_damage(tmp_path):
     size, root = struct.unpack_from("<II", data)
     struct.pack_into("<I", data, 4, root + size + -size % 8)
     (folder / "0.etdump").write_bytes(data)
-    tally = exported(folder, tmp_path / "out")
-    assert (tally.added, tally.skipped) == (2, 1)
+    counts = exported(folder, tmp_path / "out")
+    assert (counts.added, counts.skipped) == (2, 1)
 
 
 def test_spark_gives_the_same_rows(uploads, tmp_path):

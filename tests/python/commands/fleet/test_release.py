@@ -139,6 +139,13 @@ def test_a_model_that_runs_once_after_each_load_is_judged_by_those_runs(release,
     assert named(verdict()) == [("A", "", "p50_ns")]
 
 
+def test_a_renamed_models_first_runs_are_not_set_against_steady_ones(release, verdict):
+    release("1", lambda speed: timed(90, 1)(speed) + timed(10, 9)(speed))
+    release("2", timed(90, runs=1, model="new.pte", fingerprint="f" * 16))
+    found = verdict()
+    assert (found["worse"], found["gate"]["cannot_tell"]) == ([], True)
+
+
 def test_a_shift_towards_the_long_end_of_a_range_is_no_slowdown(release, verdict):
     chance = np.random.default_rng(1)
 
@@ -195,7 +202,10 @@ def die(upload):
     def add(version, reason, processes, **facts):
         method = {"model": "model.pte", "fingerprint": "0123456789abcdef", "method": "forward"}
         for _ in range(processes):
-            facts |= {"methods": [method], "deaths": [{"method": 0, "exit_reason": reason}]}
+            facts |= {
+                "methods": [method],
+                "deaths": [{"method": 0, "tag": "photo", "exit_reason": reason}],
+            }
             upload("A", labels={"app_version": version}, process_id=f"p{next(numbers)}", **facts)
 
     return add
@@ -208,9 +218,9 @@ def test_deaths_inside_runs_fail_a_release_unless_they_are_harmless(
     release, die, verdict, reason, died
 ):
     for version in "12":
-        release(version, timed(10, runs=200), processes=30, reports_deaths=True)
+        release(version, timed(10, runs=200, tag="photo"), processes=30, reports_deaths=True)
     die("2", reason, 20, lost_runs={"app_ended": 3})
-    found = verdict()
+    found = verdict("--where", "tag=photo")
     assert (found["gate"]["fails"], found["after"]["died_runs"]) == (bool(died), died)
     assert found["after"]["lost_runs"] == {"app_ended": 60}
     said = "A: processes that died inside a run went from 0.0% to 40.0%."

@@ -22,7 +22,7 @@ _MIN_BYTES, _MAX_BYTES = 2 << 20, 32 << 20
 
 
 @dataclass
-class Tally:
+class ExportCounts:
     added: int = 0
     runs: int = 0
     known: int = 0  #: exported before, or met twice
@@ -37,7 +37,7 @@ class Tally:
 
 def export(
     sources: Sequence[Address], output: Address, workers: Workers, *, mirror: bool = False
-) -> Tally:
+) -> ExportCounts:
     """With `mirror`, the export also loses the traces whose files are no longer there."""
     locations, folder = [locate(each) for each in sources], locate(output)
     for location in locations:
@@ -45,7 +45,7 @@ def export(
     with dataset.writing(folder) as staging, closing(Index(folder)) as index:
         job = _Export(folder, staging, index)
         with progress("Looking for traces"):
-            index.add_found(_find(locations, folder, job.tally))
+            index.add_found(_find(locations, folder, job.counts))
         if mirror:
             job.remove(index.traces_without_files())
         index.forget_unreadable()
@@ -54,19 +54,19 @@ def export(
         finally:
             index.save_files_read(staging)
         earlier = earlier_snapshots(folder, index.traces_sharing_a_capture())
-        job.tally.replaced = len(earlier)
+        job.counts.replaced = len(earlier)
         job.remove(earlier)
-    return job.tally
+    return job.counts
 
 
 class _Export:
     def __init__(self, folder: Location, staging: Location, index: Index) -> None:
         self._folder, self._staging, self._index = folder, staging, index
         self._new_parts: set[str] = set()
-        self.tally = Tally()
+        self.counts = ExportCounts()
 
     def add_new_files(self, workers: Workers) -> None:
-        self.tally.known, self.tally.other_files = self._index.count_old()
+        self.counts.known, self.counts.other_files = self._index.count_old()
         count, size, sources = self._index.take_new()
         if not count:
             return
@@ -85,16 +85,16 @@ class _Export:
             runs = dataset.remove_traces(self._folder, self._staging, part, trace_ids)
             self._index.remove_traces(trace_ids)
             if part in self._new_parts:
-                self.tally.added -= len(trace_ids)
-                self.tally.runs -= runs
+                self.counts.added -= len(trace_ids)
+                self.counts.runs -= runs
 
     def _publish(self, part: parts.StagedPart) -> None:
         """Parts come in the order of their files, so of several copies the first one is kept."""
-        index, tally = self._index, self.tally
+        index, counts = self._index, self.counts
         repeated = {t.trace_id for t in part.traces if index.capture_of(t.trace_id) is not None}
         new = [trace for trace in part.traces if trace.trace_id not in repeated]
         if new:
-            tally.runs += part.runs - self._leave_out(part.name, repeated)
+            counts.runs += part.runs - self._leave_out(part.name, repeated)
             dataset.publish(self._folder, self._staging, part.name)
             self._new_parts.add(part.name)
             index.add_traces(StoredTrace(t.trace_id, t.capture, part.name) for t in new)
@@ -103,13 +103,13 @@ class _Export:
         index.add_files_read((trace.source, trace.capture) for trace in part.traces)
         index.add_files_read((source, capture) for source, capture in copies if capture)
         index.add_files_read((source, NO_TRACE) for source in part.others)
-        tally.added += len(new)
-        tally.known += len(repeated) + sum(capture is not None for _, capture in copies)
-        tally.other_files += len(part.others)
+        counts.added += len(new)
+        counts.known += len(repeated) + sum(capture is not None for _, capture in copies)
+        counts.other_files += len(part.others)
         for error in part.errors:
-            tally.skip(error)
+            counts.skip(error)
         for source in (source for source, capture in copies if capture is None):
-            tally.skip(f"{source.address}: it is a copy of a file that was skipped.")
+            counts.skip(f"{source.address}: it is a copy of a file that was skipped.")
 
     def _leave_out(self, part: str, trace_ids: set[str]) -> int:
         """Rewrite a part that is not yet published. Returns how many runs it lost."""
@@ -121,7 +121,9 @@ class _Export:
         return removed["runs"]
 
 
-def _find(locations: Sequence[Location], output: Location, tally: Tally) -> Iterator[Source]:
+def _find(
+    locations: Sequence[Location], output: Location, counts: ExportCounts
+) -> Iterator[Source]:
     # The export may lie inside a folder that is searched.
     home = output.absolute()
     own_files = {(home / name).address for name in (dataset.MARKER, dataset.FILES_READ)}
@@ -129,7 +131,9 @@ def _find(locations: Sequence[Location], output: Location, tally: Tally) -> Iter
     for location in locations:
         try:
             named = location.file()
-            for address, name, size, modified_ns in [named] if named else location.walk(tally.skip):
+            for address, name, size, modified_ns in (
+                [named] if named else location.walk(counts.skip)
+            ):
                 if address not in own_files and not address.startswith(own_parts):
                     text = os.fsencode(name).decode(errors="replace")
                     yield Source(address, text, size, modified_ns, named is not None)

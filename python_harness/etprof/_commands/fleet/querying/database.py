@@ -1,10 +1,12 @@
 """An export in DuckDB, which streams the tables so that only sums come back.
 
 The views `selected_TABLE` hold the rows that the user chose, each with a number for its `trace`
-and its `process`. `sizes.add_size_ranges` builds the views that the analyses read from them.
+and its `process`. `selected_uploads` is `selected_traces` without the filters on what only a run
+has, such as its tag. `sizes.add_size_ranges` builds the views that the analyses read from them.
 """
 
 import glob
+import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -22,8 +24,8 @@ from etprof._commands.fleet.sources import LocalExport
 
 T = TypeVar("T")
 
-#: Past this, DuckDB works from temporary files.
-_MEMORY = "500MB"
+#: Past this, DuckDB works from temporary files. Not all its work can, so a huge export gets more.
+_LEAST_MB, _MB_PER_PART = 500, 1
 _BATCH_ROWS = 1 << 16
 
 _UPLOADS = """
@@ -50,8 +52,8 @@ class Database:
     def __init__(self, connection: duckdb.DuckDBPyConnection, export: LocalExport) -> None:
         self._connection = connection
         self.export = export
-        #: SQL that every selected row satisfies.
-        self._filters = ["true"]
+        #: SQL that every selected upload satisfies, and SQL that its selected runs do too.
+        self._of_uploads, self._of_runs = ["true"], ["true"]
         #: What a reader must know about the uploads that were read.
         self.notes: list[str] = []
 
@@ -80,16 +82,18 @@ class Database:
         values = list(zip(*rows, strict=True)) or [()] * len(types)
         self._connection.register(name, pa.table(values, schema=pa.schema(types)))
 
-    def keep_only(self, sql: str) -> None:
-        """Narrow the selected rows. `sql` may name the columns that all tables share."""
-        self._filters.append(f"({sql})")
-        for table in schema.TABLES:
+    def keep_only(self, of_uploads: Iterable[str], of_runs: Iterable[str] = ()) -> None:
+        """Narrow the selected rows by conditions in SQL, on the columns that all tables share."""
+        self._of_uploads += of_uploads
+        self._of_runs += of_runs
+        for view, table in {**{name: name for name in schema.TABLES}, "uploads": "traces"}.items():
+            filters = self._of_uploads + ([] if view in ("uploads", "losses") else self._of_runs)
             self.execute(
                 f"""
-                CREATE OR REPLACE VIEW selected_{table} AS
+                CREATE OR REPLACE VIEW selected_{view} AS
                 SELECT x.*, coalesce(model, model_id) AS model_name, trace, process
                 FROM stored_{table} x JOIN uploads ON trace = hash(trace_id)
-                WHERE {" AND ".join(self._filters)}
+                WHERE {" AND ".join(filters)}
                 """
             )
 
@@ -104,8 +108,8 @@ def open_database(export: LocalExport, selection: Selection) -> Iterator[Databas
     with tempfile.TemporaryDirectory(prefix="etprof-") as spill:
         settings: dict[str, Any] = {
             "temp_directory": spill,
-            "memory_limit": _MEMORY,
-            "threads": min(4, pa.cpu_count()),  # Each needs its share of that memory.
+            "memory_limit": f"{max(_LEAST_MB, _MB_PER_PART * len(parts))}MB",
+            "threads": min(4, os.cpu_count() or 1),  # Each needs its share of that memory.
             "preserve_insertion_order": False,
             "autoinstall_known_extensions": False,
             "enable_external_file_cache": False,  # It would hold the files in memory.
@@ -172,7 +176,9 @@ def _select(database: Database, selection: Selection) -> None:
         database.notes.append(f"Files that could not be read, and are left out: {skipped:,}.")
     if selection.since or selection.until:
         _keep_window(database, selection.since, selection.until)
-    database.keep_only(" AND ".join(map(_matches, selection.conditions)) or "true")
+    of_runs = [each for each in selection.conditions if each.column in schema.CIRCUMSTANCES]
+    of_uploads = [each for each in selection.conditions if each not in of_runs]
+    database.keep_only(map(_matches, of_uploads), map(_matches, of_runs))
     if not str(selection):
         return
     database.notes.append(f"Only these uploads were read: {selection}.")

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from etprof._analysis.verdicts.slices import Summaries
 from etprof._commands.fleet.querying.database import Database
+from etprof._commands.fleet.querying.sizes import Family
 from etprof._commands.fleet.querying.strata import GroupKey, Stratum, key_sql
 from etprof._trace.arrays import Array, group_order
 
@@ -49,12 +50,13 @@ def summarise_processes(
     grouping: Sequence[str],
     strata: Sequence[Stratum],
     slices: Mapping[int, int],
+    family: Family,
 ) -> dict[GroupKey, Summaries]:
     """By group. `slices` gives the index of each stratum's slice, by the stratum's key."""
     places: dict[tuple[GroupKey, int], int] = {}
     ordered = sorted(strata, key=lambda stratum: stratum.key)
     place_of = [places.setdefault((s.group, slices[s.key]), len(places)) for s in ordered]
-    reader = _Reader(database, ordered, np.array(place_of, np.int32))
+    reader = _Reader(database, ordered, np.array(place_of, np.int32), family)
     found: list[tuple[_Rows, dict[str, Array]]] = []
     if not all(stratum.of_replies for stratum in strata):
         runs = reader.read(
@@ -81,17 +83,21 @@ def runs_first_only(strata: Sequence[Stratum]) -> bool:
 
 
 class _Reader:
-    def __init__(self, database: Database, strata: Sequence[Stratum], place_of: Array) -> None:
+    def __init__(
+        self, database: Database, strata: Sequence[Stratum], place_of: Array, family: Family
+    ) -> None:
         self._database, self._place_of = database, place_of
         self._keys = np.array([stratum.key for stratum in strata], np.uint64)
         by_method: dict[Hashable, list[Stratum]] = defaultdict(list)
         for stratum in strata:
-            by_method[stratum.model_name, stratum.method, stratum.of_replies].append(stratum)
+            by_method[family(stratum.model_name, stratum.method), stratum.of_replies].append(
+                stratum
+            )
         shares = {method: _counted_runs(members) for method, members in by_method.items()}
         if any(stratum.first_runs is None for stratum in strata):
             # An earlier release's export does not tell first runs apart, so all sides count them.
             shares = dict.fromkeys(shares, (1, 0))
-        counted = [shares[s.model_name, s.method, s.of_replies] for s in strata]
+        counted = [shares[family(s.model_name, s.method), s.of_replies] for s in strata]
         self._of_all, self._of_first = np.array(counted, np.float32).reshape(-1, 2).T
 
     def read(self, sql: str) -> _Rows:

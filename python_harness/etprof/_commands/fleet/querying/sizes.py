@@ -19,7 +19,7 @@ from etprof._commands.fleet import schema
 from etprof._commands.fleet.querying.database import Database
 from etprof._trace import Shapes
 
-#: Given a model's and a method's names, says which methods are compared and so share ranges.
+#: Given a model's and a method's names, gives a key that the methods which are compared share.
 Family = Callable[[str | None, str | None], Hashable]
 
 _SHARED = ", ".join([*schema.SHARED.names, "model_name", "trace", "process"])
@@ -63,7 +63,7 @@ _DEATHS = """
     SELECT d.* REPLACE (coalesce(threshold, 0) AS slower_than_ns)
     FROM selected_deaths d LEFT JOIN (
         SELECT model_id, method, mode(slower_than_ns) AS threshold
-        FROM selected_traces WHERE counted GROUP BY ALL
+        FROM selected_uploads WHERE counted GROUP BY ALL
     ) USING (model_id, method)
     WHERE NOT harmless
 """

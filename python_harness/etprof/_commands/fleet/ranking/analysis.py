@@ -63,7 +63,9 @@ def analyse_fleet(
         for listed, by_key in slices.values():
             index_of = {name: index for index, name in enumerate(listed)}
             indexes |= {key: index_of[name] for key, name in by_key.items()}
-        summaries = summarise_processes(database, grouping.columns, strata, indexes)
+        summaries = summarise_processes(
+            database, grouping.columns, strata, indexes, grouping.family
+        )
         filtered = keys_of_filtered_runs(database, grouping.columns)
         rankings = [
             Ranking(heading, grouping, members, *slices.get(heading, _Slices([], {})), top)

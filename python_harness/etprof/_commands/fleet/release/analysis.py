@@ -63,7 +63,7 @@ def judge_release(
             slice_of |= slices_of(members, name, by_phone=True)
         slices = {name: index for index, name in enumerate(sorted(set(slice_of.values())))}
         indexes = {key: slices[name] for key, name in slice_of.items()}
-        found = summarise_processes(database, GROUPING, strata, indexes)
+        found = summarise_processes(database, GROUPING, strata, indexes, method_name)
         old, new = _with_judged_figures([found.pop((each,), _NOTHING) for each in versions])
         own = [[each for each in strata if each.group == (version,)] for version in versions]
         sides = list(map(partial(_side, database), versions, (old, new), own))

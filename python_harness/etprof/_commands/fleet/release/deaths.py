@@ -21,7 +21,7 @@ _COLUMNS = "model_name, method, device, soc"
 _PROCESSES = f"""
     CREATE TEMP TABLE lives AS
     WITH watched AS (
-        SELECT process FROM selected_traces WHERE reports_deaths
+        SELECT process FROM selected_uploads WHERE reports_deaths
         UNION SELECT process FROM selected_deaths
     ), sampled AS (
         SELECT process FROM selected_counts UNION SELECT process FROM selected_generations

@@ -31,10 +31,11 @@ def explain(
     sides: tuple[Sequence[Stratum], Sequence[Stratum]],
     slice_of: Mapping[int, Slice],
 ) -> list[Explanation]:
-    """Of the worst parts. If only the whole got slower, of the slices that seem to have most."""
+    """Of the worst parts, or of the whole if no part alone shows that it got slower."""
     timed = [part for part in judgement.worse if part.figure != FAILURES]
-    if not timed and any(p.verdict == "slower" and p.figure != FAILURES for p in judgement.overall):
-        timed = [p for p in judgement.slices if p.figure != FAILURES and p.change.percent > 0][:1]
+    timed = timed or [
+        p for p in judgement.overall if p.verdict == "slower" and p.figure != FAILURES
+    ]
     parts: dict[Slice, SliceChange] = {}
     for part in timed:
         parts.setdefault(part.slice, part)

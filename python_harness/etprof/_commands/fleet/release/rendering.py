@@ -135,7 +135,7 @@ def _overall(release: Release) -> Table:
 def _explanation(found: Explanation, on_a_page: bool) -> Panel:
     blocks: list[Block] = []
     if gap := found.gap:
-        run = "A slow run" if gap.slow_runs_only else "A usual run"
+        run = "On average, a run that was kept" if gap.slow_runs_only else "A usual run"
         blocks.append(Paragraph(f"{run} takes {duration(gap.extra_ns)} longer."))
         blocks.append(gap_table(gap, ("After", "Before"), on_a_page))
     blocks += map(Paragraph, _state_changes(found.before, found.after))

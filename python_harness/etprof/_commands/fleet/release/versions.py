@@ -13,12 +13,8 @@ _MOST_LISTED = 12
 
 def choose_versions(database: Database, before: str | None, after: str) -> tuple[str, str]:
     """The database then holds only these. Without `before`, it is the version below `after`."""
-    found = database.rows(
-        " UNION ".join(
-            f"SELECT app_version, app FROM selected_{table} WHERE app_version IS NOT NULL"
-            for table in ("counts", "generations", "deaths", "traces")
-        )
-    )
+    query = "SELECT DISTINCT app_version, app FROM selected_uploads WHERE app_version IS NOT NULL"
+    found = database.rows(query)
     versions = sorted({version for version, _ in found}, key=_release_order)
     given = database.export.given
     if not versions:
@@ -46,7 +42,7 @@ def choose_versions(database: Database, before: str | None, after: str) -> tuple
             f"{given}: these versions are of several apps: {', '.join(apps[:_MOST_LISTED])}. "
             "Choose one with --where app=NAME."
         )
-    database.keep_only(f"app_version IN ({literal(old)}, {literal(new)})")
+    database.keep_only([f"app_version IN ({literal(old)}, {literal(new)})"])
     return old, new
 
 
@@ -69,7 +65,7 @@ def pair_models(
     one that went if only one came.
     """
     files: dict[str, dict[str, set[str]]] = {before: defaultdict(set), after: defaultdict(set)}
-    query = "SELECT DISTINCT app_version, model_name, model_id FROM selected_traces"
+    query = "SELECT DISTINCT app_version, model_name, model_id FROM selected_uploads"
     for version, name, fingerprint in database.rows(f"{query} WHERE model_name IS NOT NULL"):
         files[version][name].add(fingerprint)
     old, new = files[before], files[after]
