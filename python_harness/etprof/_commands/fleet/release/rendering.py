@@ -102,7 +102,7 @@ def _headline(release: Release) -> tuple[str, Tone]:
         "same": (f"No change between {old} and {new}.", ""),
     }
     unclear = f"No change beyond noise between {old} and {new}."
-    if not release.judgement.overall or release.judgement.mostly_unmatched:
+    if release.judgement.is_blind:
         unclear = (
             f"Cannot tell whether {new} is worse than {old}: {wording.doubt(release.judgement)}."
         )
