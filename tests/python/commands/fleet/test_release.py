@@ -291,7 +291,10 @@ def test_slow_run_traces_without_counts_get_no_verdict(release, verdict):
 def test_shapes_that_only_one_release_records_are_left_aside(release, verdict):
     release("1", timed(10))
     release("2", timed(15, shapes=((1, 8),)))
-    assert named(verdict())[0] == ("A", "", "p50_ns")
+    found = verdict()
+    assert named(found)[0] == ("A", "", "p50_ns")
+    # The inputs may be fixed, and `profile` then refuses --shape.
+    assert found["explanations"][0]["command"].endswith(".etdump")
 
 
 def test_filters_and_the_time_window(release, verdict, uploads):

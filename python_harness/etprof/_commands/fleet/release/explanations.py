@@ -56,10 +56,19 @@ def explain(
         # The slow runs explain a longer tail, and are all that a capture with a threshold keeps.
         gap = (part.figure == "p50_ns" and gaps.in_usual_runs()) or gaps.in_slow_runs()
         busiest = max(new, key=lambda stratum: stratum.runs)
-        command = _command(database.export.uploads, busiest, *files.get(busiest.key, (None, None)))
+        file, shapes = files.get(busiest.key, (None, None))
+        # A model whose inputs are fixed refuses --shape.
+        shapes = shapes if _has_several_shapes(busiest, sides[1]) else None
+        command = _command(database.export.uploads, busiest, file, shapes)
         gap = gap if gap and gap.same_inputs else None
         explanations.append(Explanation(part, gap, command, phone_state(old), phone_state(new)))
     return explanations
+
+
+def _has_several_shapes(stratum: Stratum, release: Sequence[Stratum]) -> bool:
+    method = stratum.model_id, stratum.method
+    ranges = {s.sizes for s in release if (s.model_id, s.method) == method and not s.of_replies}
+    return len(ranges - {None}) > 1 or ".." in (stratum.sizes or "")
 
 
 def _typical_files(database: Database, keys: set[int]) -> dict[int, tuple[str | None, str | None]]:
