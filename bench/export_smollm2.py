@@ -1,5 +1,5 @@
-"""Export SmolLM2-135M-Instruct with ExecuTorch's `export_llm`: 4-bit weights, fused attention
-and a context of 2,048. Downloads its weights, and takes about half an hour of one core.
+"""Export SmolLM2-135M-Instruct with ExecuTorch's `export_llm`: 4-bit weights, an 8-bit embedding,
+fused attention and a context of 2,048. Downloads its weights, and takes many minutes of one core.
 
 usage: export_smollm2.py OUT_DIR   (needs torch, executorch and transformers)
 """
@@ -71,18 +71,17 @@ def export(out: Path, scratch: Path) -> None:
         "model.use_sdpa_with_kv_cache": True,
         "quantization.qmode": "8da4w",
         "quantization.group_size": 32,
+        "quantization.embedding_quantize": "'8,0'",
         "backend.xnnpack.enabled": True,
         "backend.xnnpack.extended_ops": True,
         "export.max_seq_length": 128,
         "export.max_context_length": 2048,
         "export.output_name": "model.pte",
-        "debug.generate_etrecord": True,
     }
     command = [sys.executable, "-m", "executorch.extension.llm.export.export_llm"]
     command += [f"{name}={value}" for name, value in settings.items()]
     subprocess.run(command, cwd=scratch, check=True)
     shutil.move(scratch / "model.pte", out / "smollm2.pte")
-    shutil.move(scratch / "etrecord.bin", out / "smollm2.etrecord")
     shutil.copyfile(hf_hub_download(REPOSITORY, "tokenizer.json"), out / "tokenizer.json")
 
 

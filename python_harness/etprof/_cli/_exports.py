@@ -21,7 +21,7 @@ _MAX_SAMPLES = 500
 _BYTES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 1 << 10, "mi": 1 << 20, "gi": 1 << 30}
 
 Samples = Annotated[
-    Path,
+    Path | None,
     typer.Option(
         "--inputs",
         metavar="SAMPLES",
@@ -50,10 +50,12 @@ MaxSize = Annotated[
 ]
 
 
-def read_samples(inputs: Path) -> list[Path]:
+def read_samples(inputs: Path | None) -> list[Path]:
     """Each is read once here, so that a bad one is found before PyTorch starts."""
     from etprof._measure.arrays import list_samples, read_arrays, runs_of
 
+    if inputs is None:
+        raise EtprofError("Give real inputs with --inputs, or for a language model give --text.")
     samples = list_samples(inputs)
     if len(samples) > _MAX_SAMPLES:
         raise EtprofError(

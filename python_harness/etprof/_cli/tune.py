@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from etprof._base.errors import EtprofError
 from etprof._cli._accuracy import RandomInputs, with_thresholds
 from etprof._cli._exports import MaxSize, Samples, pytorch_and_runner, read_samples
 from etprof._cli._output import MODEL, Output, check_destination, with_output
 from etprof._cli._running import CleanUp, OneDevice, Threads, finite, with_pytorch_setup
+from etprof._cli._tune_language import Context, Text, TokenizerFile, tune_language
 from etprof._devices.setup import Setup
 
 if TYPE_CHECKING:
@@ -21,9 +23,16 @@ if TYPE_CHECKING:
 def command(
     export: Annotated[
         Path,
-        typer.Argument(readable=False, help="A .pt2 or an ETRecord. It must be one you trust."),
+        typer.Argument(
+            readable=False,
+            help="A .pt2 or an ETRecord, which must be one you trust. With --text, also a "
+            "language model's Hugging Face name or folder.",
+        ),
     ],
-    inputs: Samples,
+    inputs: Samples = None,
+    text: Text = None,
+    tokenizer: TokenizerFile = None,
+    context: Context = None,
     max_size: MaxSize = None,
     random_inputs: RandomInputs = False,
     device: OneDevice = None,
@@ -51,7 +60,31 @@ def command(
     Example: etprof tune model.pt2 --inputs inputs.npz -o fast.pte
 
     Example: etprof tune model.pt2 --inputs samples/ -o fast.pte --max-kl 0.05 --device android
+
+    Example: etprof tune HuggingFaceTB/SmolLM2-135M-Instruct --text chats.txt --max-size 100MiB
     """
+    if text:
+        if inputs or random_inputs or time_limit is not None:
+            raise EtprofError(
+                "--inputs, --random-inputs and --time-limit do not go with --text. Leave them out."
+            )
+        tune_language(
+            export,
+            text,
+            tokenizer,
+            context,
+            max_size=max_size,
+            thresholds=thresholds,
+            output=output,
+            device=device,
+            threads=threads,
+            clean_up=clean_up,
+            setup=setup,
+        )
+        return
+    if tokenizer or context:
+        raise EtprofError("--tokenizer and --context are for a language model. Give --text too.")
+
     from etprof._analysis.accuracy.metric import check_metric
     from etprof._commands.tune.files import Products
     from etprof._commands.tune.render import render
@@ -59,10 +92,10 @@ def command(
     from etprof._commands.tune.tuner import Tuner
     from etprof._pytorch.export_file import export_kind
 
+    samples = read_samples(inputs)
     export_kind(export)
     if thresholds.metric:
         check_metric(thresholds.metric)
-    samples = read_samples(inputs)
     products = Products(output.product or Path(f"{export.stem}_tuned.pte"))
     for path in (products.model, products.etrecord, products.script, output.path):
         check_destination(path, [export, *samples])

@@ -1,0 +1,1 @@
+"""`etprof tune --text`: from a language model's name to a .pte whose quality is measured."""
