@@ -27,7 +27,7 @@ void call_operator(Tracer* tracer, const char* inner) {
 
 uint64_t length(const TraceEvent& event) { return event.end - event.start; }
 
-TEST("from the second run on, an operator and its kernel share their times") {
+TEST("an operator and its kernel share their times") {
   profiler::enable();
   Model chain = load("chain400");
   run_ones(chain, 2);

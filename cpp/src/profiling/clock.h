@@ -48,12 +48,17 @@ class Counter {
   // Not ordered with the instructions around it: a barrier would cost more than the few cycles of
   // error that it removes.
   uint64_t read() const {
+    return __builtin_expect(is_inline(), true) ? read_inline() : timeline_ns();
+  }
+
+  // For a caller that has checked is_inline().
+  static uint64_t read_inline() {
 #if defined(__aarch64__)
     uint64_t ticks;
     asm volatile("mrs %0, cntvct_el0" : "=r"(ticks));
     return ticks;
 #elif defined(__x86_64__)
-    return __builtin_expect(invariant_tsc_, true) ? __builtin_ia32_rdtsc() : timeline_ns();
+    return __builtin_ia32_rdtsc();
 #else
     return timeline_ns();
 #endif

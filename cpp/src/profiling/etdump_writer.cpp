@@ -67,6 +67,8 @@ class StringPool {
 struct LayoutPlan {
   struct Event {
     uint32_t index;
+    // Its place in a run's times. An event that wraps a kernel has the kernel's.
+    uint32_t times;
     // Places in the pool.
     uint32_t name;
     uint32_t metadata;
@@ -82,12 +84,13 @@ struct LayoutPlan {
         events.push_back(open.back());
       }
     };
-    for (uint32_t i = 0; i < layout.events.size(); ++i) {
+    for (uint32_t i = 0, times = 0; i < layout.events.size(); ++i) {
       const EventShape& event = layout.events[i];
       close_from(event.key.depth);
       const std::string_view event_name = layout.name(event);
-      open.push_back({i, pool.add(valid_utf8(event_name.substr(0, trailer::kMaxNameBytes))),
+      open.push_back({i, times, pool.add(valid_utf8(event_name.substr(0, trailer::kMaxNameBytes))),
                       event.metadata_size ? pool.add(std::string(layout.metadata(event))) : 0});
+      times += !layout.predictions[i].wraps_kernel;
       bytes += file_bytes(event);
     }
     close_from(0);
@@ -128,7 +131,7 @@ class FileWriter {
     at = align_to_8(entry + 4 + 4 * count);
     for (const LayoutPlan::Event& event : plan.events) {
       const EventShape& shape = run.layout->events[event.index];
-      Times times = run.times()[event.index];
+      Times times = run.times()[event.times];
       if (!shape.key.given_times) {
         times.start = scale.to_ns(times.start);
         times.end = std::max(times.start, scale.to_ns(times.end));

@@ -237,7 +237,7 @@ const std::shared_ptr<const Layout>& MethodProfile::whole_run_layout(RunKind kin
     // The one event is what ExecuTorch's outermost would have been.
     const EventKey key{et::kUnsetChainId, et::kUnsetDebugHandle, -1, 0, Naming::kName, false};
     std::string name = kind == RunKind::kLoad ? "Program::load_method" : "Method::execute";
-    whole_run_layout_ = freeze({kind, {{key, 0, 0, 0, false, nullptr}}, name + '\0'});
+    whole_run_layout_ = freeze({kind, {{key, 0, 0, 0, nullptr}}, name + '\0'});
   }
   return whole_run_layout_;
 }

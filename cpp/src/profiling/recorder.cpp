@@ -54,8 +54,10 @@ void Recorder::begin(RunKind kind, int64_t max_bytes) noexcept {
   const Layout* last = layouts_[0].get();
   if (last && last->kind == kind) {
     expected_ = last->events.data();
+    predictions_ = last->predictions.data();
     expected_text_ = last->text.data();
     expected_size_ = last->events.size();
+    predicted_size_ = counter_.is_inline() ? expected_size_ : 0;
   }
   draft_.kind = kind;
   max_bytes_ = max_bytes;
@@ -70,7 +72,7 @@ void Recorder::begin(RunKind kind, int64_t max_bytes) noexcept {
 void Recorder::end() noexcept {
   ended_ = read_instant(counter_);
   recording_ = false;
-  expected_size_ = 0;
+  stop_predicting();
   if (finished_ < size_ && !given_up_) close_open_events();
 }
 
@@ -110,23 +112,25 @@ inline size_t Recorder::add(const EventKey& key, const char* name) {
   return add_unexpected(key, name);
 }
 
-inline et::EventTracerEntry Recorder::open(size_t index, bool wraps_kernel) {
-  if (index == kIgnored) return {};
-  const uint32_t depth = depth_++;
-  times_[index] = {wraps_kernel ? kTimedByKernel : counter_.read(), 0};
-  return make_entry(index, depth);
+inline et::EventTracerEntry Recorder::open(size_t index, uint64_t start) {
+  times_[index] = {start, 0};
+  return make_entry(index, depth_++);
+}
+
+inline et::EventTracerEntry Recorder::open_now(size_t index) {
+  return index == kIgnored ? et::EventTracerEntry{} : open(index, counter_.read());
 }
 
 // Nearly every event comes this way, so it is kept free of calls and of saved registers.
 et::EventTracerEntry Recorder::start_profiling(const char* name, et::ChainID chain,
                                                et::DebugHandle instruction) {
-  if (__builtin_expect(size_ < expected_size_ && name && chain == et::kUnsetChainId, true)) {
-    const EventShape& event = expected_[size_];
-    if (__builtin_expect(name == event.constant_name && chain_id_ == event.key.chain &&
-                             static_cast<int32_t>(debug_handle_) == event.key.instruction &&
-                             depth_ == event.key.depth && counter_.is_inline(),
+  if (__builtin_expect(size_ < predicted_size_ && chain == et::kUnsetChainId, true)) {
+    const Prediction& event = predictions_[size_];
+    if (__builtin_expect(name == event.name && chain_id_ == event.chain &&
+                             static_cast<int32_t>(debug_handle_) == event.instruction &&
+                             depth_ == event.depth,
                          true)) {
-      return open(size_++, event.wraps_kernel);
+      return open(size_++, event.wraps_kernel ? kTimedByKernel : Counter::read_inline());
     }
   }
   return start_by_content(name, chain, instruction);
@@ -138,8 +142,8 @@ et::EventTracerEntry Recorder::start_by_content(const char* name, et::ChainID ch
     chain = chain_id_;
     instruction = debug_handle_;
   }
-  return open(add({chain, static_cast<int32_t>(instruction), -1, depth_, Naming::kName, false},
-                  name ? name : ""));
+  return open_now(add({chain, static_cast<int32_t>(instruction), -1, depth_, Naming::kName, false},
+                      name ? name : ""));
 }
 
 // A backend may end its events out of order, twice or never, or pass an entry that no start gave.
@@ -148,18 +152,22 @@ inline size_t Recorder::close(const et::EventTracerEntry& entry) {
   if (!recording_ || index >= size_ || times_[index].end != 0) return kIgnored;
   ++finished_;
   depth_ = std::min(depth_, static_cast<uint32_t>(entry.chain_id));
-  Times& times = times_[index];
-  if (times.start != kTimedByKernel) {
-    times.end = counter_.read();
-  } else if (__builtin_expect(!drafting_ && size_ == index + 2 && times_[index + 1].end != 0,
-                              true)) {
-    // By field, since a wide load would stall on the kernel's end, which was just stored.
-    times.start = static_cast<volatile uint64_t&>(times_[index + 1].start);
-    times.end = static_cast<volatile uint64_t&>(times_[index + 1].end);
+  Times* const times = &times_[index];
+  if (times->start != kTimedByKernel) {
+    if (__builtin_expect(!counter_.is_inline(), false)) return close_with_calls(index);
+    times->end = counter_.read();
+  } else if (__builtin_expect(!drafting_ && size_ == index + 2 && times[1].end != 0, true)) {
+    times->end = times[1].end;  // This marks it as closed. A run keeps only the kernel's times.
   } else {
-    times.end = counter_.read();
-    start_without_kernel(index);
+    return close_with_calls(index);
   }
+  return index;
+}
+
+// The rare cases of close(), apart so that the usual ones save no registers.
+size_t Recorder::close_with_calls(size_t index) {
+  times_[index].end = counter_.read();
+  if (times_[index].start == kTimedByKernel) start_without_kernel(index);
   return index;
 }
 
@@ -186,7 +194,7 @@ EventKey Recorder::delegate_key(const char* name, Id id, bool given_times) const
 }
 
 et::EventTracerEntry Recorder::start_profiling_delegate(const char* name, Id id) {
-  return open(add(delegate_key(name, id, false), name ? name : ""));
+  return open_now(add(delegate_key(name, id, false), name ? name : ""));
 }
 
 void Recorder::end_profiling_delegate(et::EventTracerEntry entry, const void* metadata,
@@ -231,7 +239,7 @@ void Recorder::set_metadata(size_t index, const void* metadata, size_t size) noe
 void Recorder::start_draft() {
   if (drafting_) return;
   drafting_ = true;
-  expected_size_ = 0;
+  stop_predicting();
   draft_.events.clear();
   draft_.text.clear();
   for (size_t i = 0; i < size_; ++i) {
@@ -241,8 +249,7 @@ void Recorder::start_draft() {
 }
 
 void Recorder::append_to_draft(const EventKey& key, const char* name, const char* constant_name) {
-  draft_.events.push_back(
-      {key, static_cast<uint32_t>(draft_.text.size()), 0, 0, false, constant_name});
+  draft_.events.push_back({key, static_cast<uint32_t>(draft_.text.size()), 0, 0, constant_name});
   draft_.text.append(name, std::strlen(name) + 1);
   if (draft_.events.size() * kEventBytes + draft_.text.size() > static_cast<size_t>(max_bytes_)) {
     give_up();
@@ -259,7 +266,7 @@ void Recorder::set_draft_metadata(size_t index, std::string_view metadata) {
 void Recorder::give_up() noexcept {
   given_up_ = true;
   recording_ = false;
-  expected_size_ = 0;
+  stop_predicting();
 }
 
 }  // namespace etprof::internal

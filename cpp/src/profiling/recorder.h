@@ -84,13 +84,16 @@ class Recorder final : public TimingTracer {
   EventKey delegate_key(const char* name, Id id, bool given_times) const;
   [[gnu::noinline]] et::EventTracerEntry start_by_content(const char* name, et::ChainID chain,
                                                           et::DebugHandle instruction);
-  et::EventTracerEntry open(size_t index, bool wraps_kernel = false);
+  et::EventTracerEntry open(size_t index, uint64_t start);
+  et::EventTracerEntry open_now(size_t index);
   size_t close(const et::EventTracerEntry& entry);
+  [[gnu::noinline]] size_t close_with_calls(size_t index);
   [[gnu::cold]] void start_without_kernel(size_t index);
   void close_open_events();
   size_t add(const EventKey& key, const char* name);
   [[gnu::cold]] size_t add_unexpected(EventKey key, const char* name) noexcept;
   void set_metadata(size_t index, const void* metadata, size_t size) noexcept;
+  void stop_predicting() { expected_size_ = predicted_size_ = 0; }
   void start_draft();
   void append_to_draft(const EventKey& key, const char* name, const char* constant_name);
   void set_draft_metadata(size_t index, std::string_view metadata);
@@ -98,8 +101,11 @@ class Recorder final : public TimingTracer {
 
   // The prediction, from layouts_[0]. `expected_size_` is 0 once it has failed, and between runs.
   const EventShape* expected_ = nullptr;
+  const Prediction* predictions_ = nullptr;
   const char* expected_text_ = nullptr;
   size_t expected_size_ = 0;
+  // The same, but 0 too if reading the counter takes a call.
+  size_t predicted_size_ = 0;
   size_t size_ = 0;
   size_t finished_ = 0;
   uint32_t depth_ = 0;

@@ -1,6 +1,5 @@
 #include "profiling/run.h"
 
-#include <cstring>
 #include <new>
 
 #include "profiling/etdump_writer.h"
@@ -31,21 +30,31 @@ bool wraps_kernel(const Layout& layout, size_t index) {
 
 std::shared_ptr<const Layout> freeze(const Layout& draft) {
   auto layout = std::make_shared<Layout>(draft);
-  layout->shared_bytes =
-      kBytesPerLayout + draft.events.size() * sizeof(EventShape) + draft.text.size();
+  constexpr size_t kBytesPerEvent = sizeof(EventShape) + sizeof(Prediction) + sizeof(uint32_t);
+  layout->shared_bytes = kBytesPerLayout + draft.events.size() * kBytesPerEvent + draft.text.size();
   layout->run_bytes = kBytesPerRun;
   for (const EventShape& event : draft.events) layout->run_bytes += file_bytes(event);
-  for (size_t i = 0; i < draft.events.size(); ++i) {
-    layout->events[i].wraps_kernel = wraps_kernel(draft, i);
+  layout->predictions.reserve(draft.events.size());
+  layout->timed_events.reserve(draft.events.size());
+  for (uint32_t i = 0; i < draft.events.size(); ++i) {
+    const EventKey& key = draft.events[i].key;
+    Prediction event{draft.events[i].constant_name, key.instruction,
+                     static_cast<int16_t>(key.chain), static_cast<uint8_t>(key.depth),
+                     wraps_kernel(draft, i)};
+    static char no_name;
+    if (!event.name || event.chain != key.chain || event.depth != key.depth) event.name = &no_name;
+    layout->predictions.push_back(event);
+    if (!event.wraps_kernel) layout->timed_events.push_back(i);
   }
   return layout;
 }
 
 Run::Ptr Run::create(const std::shared_ptr<const Layout>& layout, const RunFacts& facts,
                      const Times* times) {
-  const size_t size = layout->events.size() * sizeof(Times);
+  const size_t size = layout->timed_events.size() * sizeof(Times);
   Run* run = new (::operator new(sizeof(Run) + size)) Run{layout, facts};
-  std::memcpy(static_cast<void*>(run + 1), times, size);
+  auto* kept = reinterpret_cast<Times*>(run + 1);
+  for (const uint32_t event : layout->timed_events) new (kept++) Times(times[event]);
   return Ptr(run);
 }
 

@@ -35,10 +35,20 @@ struct EventShape {
   uint32_t name_at;
   uint32_t metadata_at;
   uint32_t metadata_size;
-  // An OPERATOR_CALL with nothing in it but its kernel's event, whose times it takes.
-  bool wraps_kernel;
   // For Naming::kName, the address that was reported, if it is a constant's; otherwise null.
   const char* constant_name;
+};
+
+// What the recorder compares an event with. It is small, so that a run's fit the fastest cache.
+struct Prediction {
+  // The event's constant_name. If it has none, or its numbers do not fit here, an address that no
+  // event's name has.
+  const char* name;
+  int32_t instruction;
+  int16_t chain;
+  uint8_t depth;
+  // An OPERATOR_CALL with nothing in it but its kernel's event, whose times it takes.
+  bool wraps_kernel;
 };
 
 // Constant once a Run points to it.
@@ -52,6 +62,9 @@ struct Layout {
   // In the order they started. The first spans the run.
   std::vector<EventShape> events;
   std::string text;
+  // freeze() adds these two: one for each event, and the events that have times of their own.
+  std::vector<Prediction> predictions = {};
+  std::vector<uint32_t> timed_events = {};
   // What a capture counts for this layout, once, and for each run of it: the larger of the bytes
   // in memory and the bytes in a file.
   int64_t shared_bytes = 0;
@@ -87,7 +100,7 @@ struct Run {
   };
   using Ptr = std::unique_ptr<Run, Delete>;
 
-  // Copies one Times for each event of `layout`.
+  // `times` has one entry for each event of `layout`. The run keeps those of its timed_events.
   static Ptr create(const std::shared_ptr<const Layout>& layout, const RunFacts& facts,
                     const Times* times);
 
