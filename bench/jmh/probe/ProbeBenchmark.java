@@ -2,6 +2,7 @@ package probe;
 
 import dev.etprof.monitor.Limits;
 import dev.etprof.monitor.Monitor;
+import dev.etprof.monitor.MonitorOptions;
 import dev.etprof.monitor.Probe;
 import dev.etprof.monitor.RemoteProfiling;
 import java.io.IOException;
@@ -50,7 +51,7 @@ public class ProbeBenchmark {
     }
   }
 
-  /** A capture that a server asked for, which times no run and so only notes them; or none. */
+  /** A capture that times no run. If a server asked for it, it notes them all in its journal. */
   @State(Scope.Thread)
   public static class Journal {
     @Param({"false", "true"})
@@ -67,6 +68,9 @@ public class ProbeBenchmark {
       profiling = new RemoteProfiling(folder.toFile(), trace -> {}, new Limits().withShapes(true));
       profiling.apply(Map.of("enable_profiling", "" + on, "etprof_sample_rate", "0")::get);
       profiling.await(1, TimeUnit.MINUTES);
+      if (!on) {
+        Monitor.enable(MonitorOptions.builder().sampleRate(0).build());
+      }
       if (profiling.status().isRecording() != on) {
         throw new IllegalStateException(profiling.status().toString());
       }

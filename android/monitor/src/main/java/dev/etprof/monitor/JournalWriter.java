@@ -10,6 +10,7 @@ import static dev.etprof.internal.TrailerKeys.JOURNAL_TEXT_AT;
 import dev.etprof.internal.TrailerKeys;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 
 /**
@@ -32,6 +33,9 @@ final class JournalWriter {
   private Origin origin;
   private String tag;
   private int phoneState;
+
+  /** The count of the shapes' numbers, then those. An array is cheaper to read than a buffer. */
+  private final int[] numbers = new int[1 + JOURNAL_SHAPE_NUMBERS];
 
   private JournalWriter(int slot) {
     at = slot * JOURNAL_SLOT_BYTES;
@@ -63,6 +67,7 @@ final class JournalWriter {
         || newPhoneState != phoneState
         || !newTag.equals(tag)) {
       journal = memory;
+      Arrays.fill(numbers, Integer.MIN_VALUE);
       origin = null; // In case there is no memory to finish.
       writeText(newOrigin.journalText, newTag);
       int thermalStatus = ContextKey.thermalStatus(newPhoneState);
@@ -81,7 +86,7 @@ final class JournalWriter {
     for (int i = 0; shapes != null && i < shapes.length && count >= 0; i++) {
       count = append(count, shapes[i]);
     }
-    journal.putInt(at + JOURNAL_SHAPES_AT, count);
+    putNumber(0, count);
     // Last, so that a kill cannot leave a run with half a description.
     journal.putInt(at + JOURNAL_STATE_AT, state);
   }
@@ -98,13 +103,18 @@ final class JournalWriter {
     if (rank >= JOURNAL_SHAPE_NUMBERS - count) {
       return -1;
     }
-    ByteBuffer memory = journal;
-    int first = at + JOURNAL_SHAPES_AT + 4 + 4 * count;
-    memory.putInt(first, shape == null ? -1 : rank);
+    putNumber(count + 1, shape == null ? -1 : rank);
     for (int i = 0; i < rank; i++) {
-      memory.putInt(first + 4 + 4 * i, (int) Math.min(shape[i], Integer.MAX_VALUE));
+      putNumber(count + 2 + i, (int) Math.min(shape[i], Integer.MAX_VALUE));
     }
     return count + 1 + rank;
+  }
+
+  private void putNumber(int place, int number) {
+    if (numbers[place] != number) {
+      numbers[place] = number;
+      journal.putInt(at + JOURNAL_SHAPES_AT + 4 * place, number);
+    }
   }
 
   private void writeText(byte[] names, String newTag) {
