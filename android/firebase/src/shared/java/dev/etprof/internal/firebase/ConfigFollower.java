@@ -33,7 +33,10 @@ final class ConfigFollower implements RemoteValues, OnCompleteListener<Boolean> 
   private Throwable unavailable;
   private Future<?> fetches;
   private volatile boolean closed;
-  private ConfigUpdateListenerRegistration listener; // only the worker touches it
+
+  // Only the worker touches these.
+  private ConfigUpdateListenerRegistration listener;
+  private boolean isFetching;
 
   ConfigFollower(
       Steering profiling,
@@ -128,13 +131,16 @@ final class ConfigFollower implements RemoteValues, OnCompleteListener<Boolean> 
   /** Whatever the result: false means that they were active already, perhaps through the app. */
   @Override
   public void onComplete(Task<Boolean> activation) {
+    isFetching = false;
     apply();
   }
 
   private final class Fetch implements Runnable {
     @Override
     public void run() {
-      if (!closed) {
+      // At launch the timer and the first activity both ask, and Firebase would bill two requests.
+      if (!closed && !isFetching) {
+        isFetching = true;
         config.fetchAndActivate().addOnCompleteListener(worker, ConfigFollower.this);
       }
     }

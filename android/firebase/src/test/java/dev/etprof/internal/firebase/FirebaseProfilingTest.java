@@ -26,6 +26,7 @@ import android.content.pm.ApplicationInfo;
 import android.content.pm.PackageInfo;
 import android.content.pm.PackageManager;
 import com.google.android.gms.tasks.Task;
+import com.google.android.gms.tasks.TaskCompletionSource;
 import com.google.android.gms.tasks.Tasks;
 import com.google.firebase.remoteconfig.ConfigUpdate;
 import com.google.firebase.remoteconfig.ConfigUpdateListener;
@@ -237,6 +238,19 @@ class FirebaseProfilingTest {
     Launch launch = new Launch(app(), "com.example.app:models");
     profiling = new RemoteProfiling(launch.folder, this::upload);
     launch.follow(profiling.steering(), Fetching.REAL_TIME);
+  }
+
+  @Test
+  void noFetchStartsWhileOneIsUnderWay() {
+    TaskCompletionSource<Boolean> fetch = new TaskCompletionSource<>();
+    doReturn(fetch.getTask()).when(config).fetchAndActivate();
+    follow();
+    fetchIsDue();
+    follower.fetchNow();
+    verify(config).fetchAndActivate();
+    fetch.setResult(true);
+    follower.fetchNow();
+    verify(config, times(2)).fetchAndActivate();
   }
 
   @Test
