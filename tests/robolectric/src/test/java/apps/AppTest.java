@@ -36,6 +36,7 @@ import org.robolectric.Robolectric;
 import org.robolectric.RobolectricTestRunner;
 import org.robolectric.RuntimeEnvironment;
 import org.robolectric.annotation.Config;
+import org.robolectric.annotation.experimental.LazyApplication;
 import org.robolectric.shadows.ShadowActivityManager.ApplicationExitInfoBuilder;
 import org.robolectric.shadows.ShadowBinder;
 import org.robolectric.shadows.ShadowBuild;
@@ -47,12 +48,13 @@ import org.robolectric.shadows.ShadowLog;
  */
 @RunWith(RobolectricTestRunner.class)
 @Config(sdk = 34, shadows = {ShadowDuplicates.class, ShadowSystemTrace.class})
+@LazyApplication(LazyApplication.LazyLoad.ON)
 public class AppTest {
   private static final String DUMP = "android.permission.DUMP";
   private static final int OTHER_APP = Process.FIRST_APPLICATION_UID + 7;
 
-  private final Application app = RuntimeEnvironment.getApplication();
   private final Path results = Path.of(System.getProperty("app.folder"));
+  private Application app;
   private Activity activity;
 
   /** One test, since an app's capture and its model last as long as the process. */
@@ -60,6 +62,7 @@ public class AppTest {
   public void itRecordsByItsSwitchAndOverAdb() throws Exception {
     ShadowBuild.setModel("Test Phone");
     ShadowBuild.setSystemOnChipModel("Test Chip");
+    app = RuntimeEnvironment.getApplication(); // Only now, since it reads the phone's names.
     launch();
     recordBySwitch();
     checkWhoMayAsk();
