@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from etprof._model.arenas import live_bytes, tenants_of
+from etprof._model.arenas import live_bytes, lifetimes_of
 from etprof._model.files import ModelFiles
 from etprof._model.program import parse_program
 from etprof._model.record import read_record
@@ -19,6 +19,6 @@ def exercise(data):
     nearest = min(range(len(SEEDS)), key=lambda seed: abs(len(SEEDS[seed]) - len(data)))
     model = parse_program(data, Path("model.pte"))
     for method in model.methods.values():
-        assert min(live_bytes(tenants_of(method), method)) >= 0
+        assert min(live_bytes(lifetimes_of(method), method)) >= 0
     assert_explains(NAMES[nearest], ModelFiles(model))
     assert_explains(NAMES[nearest], ModelFiles(model, RECORDS[nearest]))
