@@ -16,6 +16,7 @@ from etprof._build.gradle import run_gradle
 from etprof._build.host import build_host
 from etprof._build.native import build_native
 from etprof._build.toolchain.native import cmake
+from etprof_dev.art.junit import test_on_art
 
 _CPP_FOLDERS = ("bench", "cpp", "jni", "tests")
 _WORKERS = min(4, os.cpu_count() or 1)
@@ -110,5 +111,6 @@ _PARTS: dict[str, Callable[[], bool]] = {
     "lint": _lint,
     "cpp": _cpp,
     "java": _java,
+    "art": test_on_art,
     "python": _python,
 }

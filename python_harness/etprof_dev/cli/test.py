@@ -10,6 +10,7 @@ class CheckGroup(str, Enum):
     lint = "lint"
     cpp = "cpp"
     java = "java"
+    art = "art"
     python = "python"
 
 
@@ -18,7 +19,7 @@ def command(
         list[CheckGroup] | None, typer.Option(help="Run this part alone. Can be repeated.")
     ] = None,
 ) -> None:
-    """Run the project's linters and its C++, Java and Python tests. Needs a checkout.
+    """Run the project's linters and its tests: C++, Java on a JVM and on ART, and Python.
 
     Example: python harness test --only cpp --only java
     """
