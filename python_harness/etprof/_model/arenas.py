@@ -101,7 +101,6 @@ def lifetimes_of(method: CompiledMethod) -> list[Lifetime]:
     return _merge_in_place(lifetimes)
 
 
-tenants_of = lifetimes_of
 
 
 def live_bytes(lifetimes: Iterable[Lifetime], method: CompiledMethod) -> list[int]:
