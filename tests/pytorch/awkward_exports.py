@@ -64,6 +64,15 @@ class Recurrent(nn.Module):
         return self.cell(x)[0]
 
 
+class Gated(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.usual, self.rare = nn.Linear(WIDTH, WIDTH), nn.Linear(WIDTH, WIDTH)
+
+    def forward(self, x):
+        return torch.cond(x.sum() < 1000, self.usual, self.rare, (x,))
+
+
 class Function(nn.Module):
     def __init__(self, function):
         super().__init__()
@@ -99,6 +108,7 @@ def write_all(folder, save):
     save(folder, "all_nan", Function(lambda x: torch.log(-x.abs() - 1)), rows)
     branches = Function(lambda x: torch.cond(x.sum() > 0, lambda t: t * 2, lambda t: t.sin(), (x,)))
     save(folder, "branches", branches, rows)
+    save(folder, "gated", Gated(), rows)
     save(folder, "gru", Recurrent(), [(x[:2, None].contiguous(),) for (x,) in rows])
     doubled = ({0: 2 * torch.export.Dim("half", max=8)},)
     save(folder, "doubled", nn.ReLU(), rows, dynamic_shapes=doubled)

@@ -60,7 +60,7 @@ def _verdict(tuning: Tuning) -> Verdict:
         times_faster = speedup(comparison.change.percent)
         if comparison.verdict == "faster":
             headline, tone = f"{times_faster:.2f} times faster than the model as it is.", "good"
-        elif comparison.verdict == "slower":
+        elif comparison.verdict == "slower" and times_faster < 1:
             headline = f"Smaller, but {1 / times_faster:.2f} times as slow as the model as it is."
         before_ns, after_ns = _times_ns(comparison)
         details = [
@@ -108,10 +108,19 @@ def _accuracy(tuning: Tuning) -> Verdict:
     if tuning.is_quantised and tuning.held_out_accuracy:
         held_out = plural(len(tuning.held_out), "held-out sample")
         details.insert(0, f"On the {held_out} alone: {brief(tuning.held_out_accuracy)}.")
-    if tuning.goal.thresholds and not tuning.misses:
-        details.insert(0, f"Against eager PyTorch, it keeps {tuning.goal.thresholds.describe()}.")
     block = accuracy_blocks.verdict_block(tuning.accuracy)
-    return Verdict(accuracy_wording.headline(tuning.accuracy), block.tone, details)
+    if not tuning.goal.thresholds or tuning.misses:
+        return Verdict(accuracy_wording.headline(tuning.accuracy), block.tone, details)
+    headline = (
+        f"The outputs keep {tuning.goal.thresholds.describe()}: "
+        f"{accuracy_wording.describe_worst(tuning.accuracy)}."
+    )
+    if tuning.accuracy.verdict != "disagree":
+        return Verdict(headline, "good", details)
+    looser = (
+        "That bound is looser than the default of `compare`, which would say that they disagree."
+    )
+    return Verdict(headline, "", [looser, *details])
 
 
 def _row(step: Step) -> TableRow:

@@ -127,7 +127,7 @@ class Tuner:
         for call in self._best.recipe:
             if call.name == steps.LINEAR.call.name:
                 rewrite = self._for_the_budget(steps.LOW_BIT.skipping(call.skip))
-                layers = rewrite.takes(self._layers)
+                layers = [layer for layer in self._layers if layer.multiplications]
                 spare = sum(_MEMORY_BOUND * e.weights - e.multiplications for e in layers)
                 is_wanted = spare >= 0 or not self._goal.fits(self._best.size_bytes)
                 return [rewrite] if is_wanted and rewrite.is_worth_trying(self._layers) else []

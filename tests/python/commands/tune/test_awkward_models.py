@@ -50,6 +50,12 @@ def test_a_recurrent_layer_is_quantised(tuned):
     assert 20 < found["sqnr_db"] < 70
 
 
+def test_a_branch_is_quantised_if_a_sample_takes_it(tuned):
+    found = tuned("gated", "--min-sqnr", 30)
+    assert (found["float_share"], found["steps"][0]["left_out"]) == (0.5, ["rare"])
+    assert 30 < found["sqnr_db"] < 70
+
+
 def test_a_model_with_branches_is_written_without_a_record(tuned, tmp_path):
     (tmp_path / "fast.etrecord").write_text("of an older model")
     found = tuned("branches")

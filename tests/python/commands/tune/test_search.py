@@ -383,6 +383,21 @@ def test_four_bits_are_for_a_budget_or_for_time_spent_reading_weights(
         assert list(map(key, world.tuning.recipe))[1:] == ["quantise_linear4", "quantise_linear"]
 
 
+def test_a_classifiers_head_does_not_get_four_bits_unasked(tmp_path):
+    world = World(tmp_path, {"quantise_linear": 0.5, "quantise_linear4": 1}, rows=1)
+    world.all_layers.append(Layer("trunk", "convolution", 1000, 10**6, True))
+    assert world.tune(19) == [(INT8, "kept")]
+
+
+@pytest.mark.parametrize("layer_db", [15, 30])
+def test_the_users_bound_leads_and_a_loose_one_is_pointed_out(tmp_path, layer_db):
+    world = World(tmp_path, {"quantise_linear": 0.5})
+    world.layer_db["layer0"] = layer_db
+    world.tune(10)
+    assert "The outputs keep an SQNR of at least 10 dB: output 0" in world.text
+    assert ("would say that they disagree" in world.text) == (layer_db == 15)
+
+
 def test_a_budget_alone_allows_no_quantisation(tmp_path):
     world = World(tmp_path, {"quantise_linear": 0.5})
     assert world.tune(max_size=600) == []
