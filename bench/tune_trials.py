@@ -1,13 +1,13 @@
 """Tune each model of tune_models.py, and set it beside the files of tune_peers.py, on one thread.
 
-usage: tune_trials.py tune DIR [NAME...]      (needs `etprof` on the PATH, and ETPROF_TORCH_PYTHON)
-       tune_trials.py measure DIR [NAME...]   (needs executorch, onnxruntime and etprof's package)
+usage: tune_trials.py tune DIR [NAME...]      (needs etprof, and ETPROF_TORCH_PYTHON)
+       tune_trials.py measure DIR [NAME...]   (needs etprof and onnxruntime)
 
 Results stay in each model's folder, so a run resumes where it ended. Delete tuning.json or
 row.json to make it again. `measure` ends with the table of all rows.
 
-Times are CPU time, with the files taking turns in one process. Answers are scored against the float
-model on NAME/unseen, which no tool was given.
+The files take turns, and a time is the least of 12 to 90 runs, since other work only ever adds to it.
+Answers are scored against the float model on NAME/unseen, which no tool was given.
 """
 
 import json
@@ -18,15 +18,25 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from tune_peers import CONVOLUTIONAL
+
+from etprof._analysis.accuracy.agreement import sqnr_db
+from etprof._analysis.accuracy.scores import compare_scores
+from etprof._devices.select import select_device, using
+from etprof._devices.setup import Setup
+from etprof._measure.job import Job
+from etprof._measure.plan import Phase, Plan
+from etprof._measure.sample_runner import SampleRunner
+from etprof._measure.sequences import as_given
 
 FILES = {"tune": "tuned.pte", "stock": "stock.pte", "onnx": "int8.onnx", "float": "float.pte"}
 CLASSIFIERS = (*CONVOLUTIONAL, "distilbert", "distilgpt2")
 #: Two classes diverge far less than a thousand do.
 MAX_KL = {**dict.fromkeys(CONVOLUTIONAL, "0.1"), "distilbert": "0.01"}
-ROUNDS = 15
+ROUNDS = 3
 
 
 def children_cpu_s():
@@ -36,7 +46,16 @@ def children_cpu_s():
 
 def tune(folder):
     bound = ["--max-kl", MAX_KL[folder.name]] if folder.name in MAX_KL else ["--min-sqnr", "25"]
-    command = ["etprof", "tune", folder / "model.pt2", "--inputs", folder / "samples", *bound]
+    command = [
+        sys.executable,
+        "-m",
+        "etprof",
+        "tune",
+        folder / "model.pt2",
+        "--inputs",
+        folder / "samples",
+        *bound,
+    ]
     command += ["-o", folder / FILES["tune"], "--format", "json", "--threads", "1"]
     before = children_cpu_s()
     one_thread = {**os.environ, "OMP_NUM_THREADS": "1"}
@@ -44,59 +63,60 @@ def tune(folder):
     return {**json.loads(printed), "cpu_s": children_cpu_s() - before}
 
 
-def load(path):
-    """A function from a list of arrays to the first output."""
-    if path.suffix == ".onnx":
-        import onnxruntime
+def onnx_model(path):
+    """A function from a sample's file to the model's first output, and the time that it took."""
+    import onnxruntime
 
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        session = onnxruntime.InferenceSession(path, options)
-        names = [each.name for each in session.get_inputs()]
-        return lambda arrays: session.run(None, dict(zip(names, arrays, strict=True)))[0]
-    import executorch.kernels.quantized  # noqa: F401
-    import torch
-    from executorch.extension.pybindings import portable_lib
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(path, options)
 
-    portable_lib._unsafe_reset_threadpool(1)
-    module = portable_lib._load_for_executorch(str(path))
-    return lambda arrays: module.forward([*map(torch.from_numpy, arrays)])[0].numpy()
+    def run(sample):
+        with np.load(sample) as arrays:
+            feed = {e.name: arrays[f"input{n}"] for n, e in enumerate(session.get_inputs())}
+        start = time.perf_counter_ns()
+        return session.run(None, feed)[0], time.perf_counter_ns() - start
+
+    return run
 
 
-def score(model, cases, is_classifier):
-    from etprof._analysis.accuracy.agreement import sqnr_db
-    from etprof._analysis.accuracy.scores import compare_scores
-
-    wanted = np.concatenate([output for _, output in cases])
-    found = np.concatenate([model(inputs) for inputs, _ in cases])
+def score(found, samples, is_classifier):
+    wanted = np.concatenate([np.load(sample)["output0"] for sample in samples])
     if not is_classifier:
-        return {"sqnr_db": sqnr_db(wanted, found)}
-    sums = compare_scores(wanted, found)
+        return {"sqnr_db": sqnr_db(wanted, np.concatenate(found))}
+    sums = compare_scores(wanted, np.concatenate(found))
     return {"kl": sums.kl, "same": sums.count - sums.changed, "count": sums.count}
 
 
 def measure(folder):
-    cases = []
-    for path in sorted((folder / "unseen").glob("*.npz")):
-        arrays = dict(sorted(np.load(path).items()))
-        output = arrays.pop("output0")
-        cases.append((list(arrays.values()), output))
-    models = {name: load(folder / file) for name, file in FILES.items()}
-    times = {name: [] for name in models}
-    for turn in range(ROUNDS):
-        for name, model in list(models.items())[:: -1 if turn % 2 else 1]:
-            model(cases[0][0])  # the other files have pushed this one out of the caches
-            start = time.process_time()
-            model(cases[0][0])
-            times[name].append(time.process_time() - start)
+    samples = sorted((folder / "unseen").glob("*.npz"))
+    onnx = onnx_model(folder / FILES["onnx"])
+    outputs = {"onnx": [onnx(sample)[0] for sample in samples]}
+    times = {name: [] for name in FILES}
+    with (
+        using(select_device("host", Setup()), clean_up=False) as host,
+        TemporaryDirectory() as scratch,
+    ):
+        host.prepare()
+        runner = SampleRunner(host, samples, 1, None, Path(scratch))
+        workloads = {name: runner.load(folder / FILES[name]) for name in ("tune", "stock", "float")}
+        for name in "tune", "stock":
+            outputs[name] = [run[0] for run in runner.outputs(workloads[name], as_given(samples))]
+        job = Job(host, list(workloads.values()), runner.scratch)
+        plan = Plan(0.0, 0.01, timed=Phase(4, 30, 3.0), profiled=Phase(1, 1, 0))
+        for _ in range(ROUNDS):
+            for name, measured in zip(workloads, job.run(plan), strict=True):
+                times[name].append(int(measured.times_ns.min()))
+            times["onnx"].append(min(onnx(samples[0])[1] for _ in measured.times_ns))
+    is_classifier = folder.name in CLASSIFIERS
     return {
         name: {
-            "ms": 1000 * statistics.median(times[name]),
-            "over_tune": statistics.median(np.divide(times[name], times["tune"])),
-            "mib": (folder / FILES[name]).stat().st_size / 2**20,
-            **({} if name == "float" else score(model, cases, folder.name in CLASSIFIERS)),
+            "ms": min(times[name]) / 1e6,
+            "over_tune": min(times[name]) / min(times["tune"]),
+            "mib": (folder / file).stat().st_size / 2**20,
+            **(score(outputs[name], samples, is_classifier) if name in outputs else {}),
         }
-        for name, model in models.items()
+        for name, file in FILES.items()
     }
 
 
