@@ -6,7 +6,7 @@ usage: tune_trials.py tune DIR [NAME...]      (needs etprof, and ETPROF_TORCH_PY
 Results stay in each model's folder, so a run resumes where it ended. Delete tuning.json or
 row.json to make it again. `measure` ends with the table of all rows.
 
-The files take turns, and a time is the least of 12 to 90 runs, since other work only ever adds to it.
+The files take turns, and a time is the least of 12 to 90 runs, since other work only adds to it.
 Answers are scored against the float model on NAME/unseen, which no tool was given.
 """
 
