@@ -57,6 +57,7 @@ def _lint() -> bool:
         _run(tools / "ruff", "format", "--diff"),
         _run(tools / "mypy"),
         _run(tools / "mypy", "harness"),
+        *(_run(tools / "mypy", "--platform", name, "-p", "etprof") for name in ("darwin", "win32")),
         _run(tools / "lint-imports", "--no-cache", "--no-logo"),
         _run(tools / "clang-format", "--dry-run", "--Werror", *cpp_files),
         _run(sys.executable, "-m", "etprof", "generate", "--check"),

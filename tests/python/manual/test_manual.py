@@ -9,6 +9,7 @@ import yaml
 
 from etprof._cli.main import COMMANDS, make_app
 from etprof._commands.suite.keys import SuiteFile
+from etprof_dev import command_reference
 from support.manual import PAGES, blocks, tokens
 from support.paths import ROOT
 
@@ -98,3 +99,20 @@ def test_links_lead_somewhere(page):
             target = page.parent / name if name else page
             assert target.exists(), link
             assert not anchor or anchor in anchors(target), link
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    pages = [page.relative_to(ROOT).as_posix() for page in (ROOT / "docs").rglob("*.md")]
+    assert [page for page in pages if f"({page}" not in readme] == []
+
+
+def test_the_readme_and_the_tasks_stay_short():
+    pages = [PAGES[0], *(ROOT / "docs" / "tasks").glob("*.md")]
+    assert len(pages) == 7
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in pages) <= 6000
+
+
+def test_the_reference_of_commands_is_current():
+    written = command_reference.PAGE.read_text(encoding="utf-8")
+    assert written == command_reference.render(), "Run: python -m etprof_dev.command_reference"

@@ -32,6 +32,15 @@ def run_python(code):
     return subprocess.run([python, "-c", code], env=env, capture_output=True, text=True)
 
 
+def test_every_page_with_something_to_run_has_a_setup():
+    runnable = [
+        block
+        for block in blocks("sh", "python", "py")
+        if block.runs and (block.language != "sh" or list(block.commands()))
+    ]
+    assert [str(block) for block in runnable if not setup_of(block.page).exists()] == []
+
+
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if setup_of(page).exists()], ids=lambda page: page.stem
 )
