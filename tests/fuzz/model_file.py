@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from etprof._model.arenas import live_bytes, lifetimes_of
+from etprof._model.arenas import lifetimes_of, live_bytes
 from etprof._model.files import ModelFiles
 from etprof._model.program import parse_program
 from etprof._model.record import read_record

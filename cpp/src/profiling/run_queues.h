@@ -25,7 +25,7 @@ class DroppedRuns {
 struct RunQueue {
   static constexpr size_t kNowhere = SIZE_MAX;
 
-  // Where the inferences that it loses are counted; null for the queue of loads.
+  // Counts the inferences that are dropped from this queue. The queue of loads has none.
   int64_t* dropped = nullptr;
   // Oldest first.
   RunSpan runs;

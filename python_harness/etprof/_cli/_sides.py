@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from etprof._analysis.verdicts.rules import Rules
+from etprof._analysis.verdicts.significance import Rules
 from etprof._base.errors import EtprofError
 from etprof._cli._output import check_destination
 from etprof._document.comparison import too_few_processes

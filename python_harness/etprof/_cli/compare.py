@@ -172,9 +172,9 @@ def command(
     Example: etprof compare old-traces/ new-traces/ --format markdown
     """
     from etprof._analysis.accuracy.metric import check_metric
-    from etprof._analysis.verdicts.judge import judge
-    from etprof._analysis.verdicts.rules import DEFAULT_FLOOR_PERCENT, Rules
+    from etprof._analysis.verdicts.compare_samples import judge
     from etprof._analysis.verdicts.samples import Samples
+    from etprof._analysis.verdicts.significance import DEFAULT_FLOOR_PERCENT, Rules
     from etprof._cli._sides import Own, Shared, open_sides, refuse, refuse_small_limit
     from etprof._commands.compare.render import render
     from etprof._devices.select import select_device, using
@@ -250,7 +250,7 @@ def command(
         refuse(of_outputs, f"needs two models, and {traces.name} is none")
     if isinstance(old, Samples) and isinstance(new, Samples):
         running = {"--inputs": inputs, "--threads": threads, "--runtime": setup.runtime}
-        others = {"--cores": setup.cores, "--library": setup.libraries, "--python": setup.python}
+        others = {"--cores": setup.cores, "--library": setup.libraries}
         refuse({**running, **others}, "is for a model, and neither side is one")
         comparison, place = judge(old, new, rules, ending=None), None
         # Few traces can still show a large change either way, and judging them takes no time.

@@ -136,7 +136,7 @@ def command(
         )
         output.write(render_fleet(fleet, output.form))
         return
-    from etprof._analysis.verdicts.rules import Rules
+    from etprof._analysis.verdicts.significance import Rules
     from etprof._commands.fleet.release.analysis import judge_release
     from etprof._commands.fleet.release.rendering import render
     from etprof._commands.fleet.release.versions import parse_pairs

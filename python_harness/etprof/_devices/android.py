@@ -17,9 +17,9 @@ from etprof._devices.adb.link import Link
 from etprof._devices.adb.properties import Properties, read_properties, thermal_state
 from etprof._devices.bundle import PushedBundle, run_in
 from etprof._devices.interface import Device, DeviceInfo, Finished, job_died, job_overran
+from etprof._devices.pushed_files import FOLDER, Staging
 from etprof._devices.setup import Runtime
 from etprof._devices.sharing import PhoneSharing
-from etprof._devices.staging import FOLDER, Staging
 
 # The user chose how long it runs, and can press Ctrl-C.
 _EXECUTOR_RUNNER_TIMEOUT = 24 * 3600.0

@@ -9,7 +9,7 @@ from etprof._build.programs import EXECUTOR_RUNNER
 from etprof._devices.adb.link import Link
 from etprof._devices.adb.route import ANSWER_TIMEOUT
 from etprof._devices.interface import Finished
-from etprof._devices.staging import Staging
+from etprof._devices.pushed_files import Staging
 
 _USE_JAVA = "Use --runtime java, which needs the NDK (see docs/android-build.md)."
 #: What the shell or the loader says, and what that means.

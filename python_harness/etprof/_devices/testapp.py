@@ -16,7 +16,7 @@ from etprof._devices.adb.errors import LinkError, LinkTimeoutError
 from etprof._devices.adb.instrumentation import InstrumentationError, instrument
 from etprof._devices.adb.link import Link
 from etprof._devices.interface import JobError
-from etprof._devices.staging import FOLDER, local_hash, remote_hash
+from etprof._devices.pushed_files import FOLDER, local_hash, remote_hash
 
 PACKAGE = "dev.etprof.testapp"
 

@@ -8,7 +8,7 @@ from etprof._analysis.layers.results import ROOT
 from etprof._analysis.stats import median
 from etprof._analysis.verdicts.judgement import FAILURES, SliceChange
 from etprof._analysis.verdicts.results import Comparison, RowChange, SideSummary
-from etprof._analysis.verdicts.rules import NEGLIGIBLE_PERCENT, Rules
+from etprof._analysis.verdicts.significance import NEGLIGIBLE_PERCENT, Rules
 from etprof._analysis.verdicts.slices import WHOLE
 from etprof._base.units import duration, plural
 from etprof._document.judgement import (

@@ -8,7 +8,7 @@ from pathlib import Path
 from etprof._analysis.accuracy.agreement import OutputArrays
 from etprof._analysis.explain import explain
 from etprof._analysis.verdicts.results import Comparison
-from etprof._analysis.verdicts.rules import CHECKS, Rules
+from etprof._analysis.verdicts.significance import CHECKS, Rules
 from etprof._devices.interface import Device
 from etprof._measure.arrays import runs_of
 from etprof._measure.comparing.compare import compare_on

@@ -101,8 +101,6 @@ def lifetimes_of(method: CompiledMethod) -> list[Lifetime]:
     return _merge_in_place(lifetimes)
 
 
-
-
 def live_bytes(lifetimes: Iterable[Lifetime], method: CompiledMethod) -> list[int]:
     """How many bytes of these are alive during each instruction."""
     changes = [0] * (max(len(method.instructions), 1) + 1)

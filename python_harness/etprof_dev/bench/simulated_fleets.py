@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from etprof._analysis.verdicts.judgement import FAILURES
-from etprof._analysis.verdicts.rules import Rules
+from etprof._analysis.verdicts.significance import Rules
 from etprof._base.console import progress
 from etprof._commands.fleet import dataset, schema
 from etprof._commands.fleet.exporting.rows import Upload, tabulate

@@ -7,8 +7,8 @@ import pytest
 
 from etprof._analysis.verdicts import intervals
 from etprof._analysis.verdicts.intervals import Change
-from etprof._analysis.verdicts.rule import judge_slices
-from etprof._analysis.verdicts.rules import CHECKS, RISK, RISK_PER_CHECK, Rules
+from etprof._analysis.verdicts.judge_slices import judge_slices
+from etprof._analysis.verdicts.significance import CHECKS, RISK, RISK_PER_CHECK, Rules
 from etprof._analysis.verdicts.slices import Slice, Summaries
 
 

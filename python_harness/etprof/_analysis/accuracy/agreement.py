@@ -22,11 +22,11 @@ OutputArrays = list[Array | None]
 
 #: Above this the difference is rounding.
 AGREE_DB = 60.0
-#: Below this the error is over a tenth of the signal. Sound int8 models lie above it.
+#: Below this SQNR, the error is over a tenth of the signal. A good int8 model scores higher.
 CLOSE_DB = 20.0
 #: Ids, such as classes or tokens, are close while at most this share of them differs.
 CLOSE_IDS = 0.01
-#: What only looks like logits may be something else. Under this, it disagrees whatever it is.
+#: An output may be mistaken for logits, so below this SQNR it disagrees even if its classes match.
 _UNLIKE_DB = 6.0
 
 _BEST_FIRST: tuple[Verdict | None, ...] = ("identical", "agree", "close", None, "disagree")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from etprof._analysis.verdicts.intervals import Change
-from etprof._analysis.verdicts.rules import Rules, Verdict
+from etprof._analysis.verdicts.significance import Rules, Verdict
 from etprof._analysis.verdicts.slices import WHOLE, Slice
 
 #: paired: the models took turns. independent: two sets of processes. floor: too few of them.

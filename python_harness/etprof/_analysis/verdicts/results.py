@@ -8,8 +8,8 @@ from etprof._analysis import llm_quality
 from etprof._analysis.accuracy.agreement import Accuracy
 from etprof._analysis.verdicts.intervals import Change
 from etprof._analysis.verdicts.judgement import FAILURES, Evidence, Judgement, SliceChange
-from etprof._analysis.verdicts.rules import Rules, Verdict
 from etprof._analysis.verdicts.samples import Kind
+from etprof._analysis.verdicts.significance import Rules, Verdict
 from etprof._base.kinds import readable_name
 
 Ending = Literal["clear", "time limit", "process limit"]
@@ -141,7 +141,7 @@ class Comparison:
 
     @property
     def unjudged_sizes(self) -> list[str]:
-        """Sizes among the samples that the traces on the other side lack."""
+        """The input sizes that the model ran at, but that the other side's traces lack."""
         models = {
             n
             for n, side in zip(("before", "after"), self.sides, strict=True)

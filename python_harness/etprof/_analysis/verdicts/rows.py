@@ -9,8 +9,8 @@ from etprof._analysis.verdicts.breakdowns import Breakdown, Inputs, Key, RowTime
 from etprof._analysis.verdicts.estimator import Estimator
 from etprof._analysis.verdicts.judgement import Evidence, Judgement
 from etprof._analysis.verdicts.results import RowChange
-from etprof._analysis.verdicts.rules import Rules, row_risk
 from etprof._analysis.verdicts.samples import Sample
+from etprof._analysis.verdicts.significance import Rules, row_risk
 from etprof._analysis.verdicts.slices import Slice
 from etprof._analysis.verdicts.slicing import Slicer
 

@@ -8,7 +8,7 @@ from itertools import cycle
 import numpy as np
 
 from etprof._analysis.stats import percentile
-from etprof._analysis.verdicts.rules import DEFAULT_FLOOR_PERCENT
+from etprof._analysis.verdicts.significance import DEFAULT_FLOOR_PERCENT
 from etprof._base.units import duration, plural, size
 from etprof._commands.profile.sweep import Result, Sweep
 from etprof._document import formats

@@ -12,9 +12,9 @@ import numpy as np
 
 from etprof._analysis.stats import median
 from etprof._analysis.verdicts.intervals import least_paired_risk
+from etprof._analysis.verdicts.judge_slices import judge_slices
 from etprof._analysis.verdicts.judgement import SliceChange
-from etprof._analysis.verdicts.rule import judge_slices
-from etprof._analysis.verdicts.rules import RISK, Rules
+from etprof._analysis.verdicts.significance import RISK, Rules
 from etprof._analysis.verdicts.slices import Slice, Summaries
 from etprof._base.console import progress
 from etprof._base.files import write_atomically

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from etprof._analysis.llm_quality import TextFigures
-from etprof._analysis.verdicts.rules import Rules
 from etprof._analysis.verdicts.samples import Samples
+from etprof._analysis.verdicts.significance import Rules
 from etprof._base.errors import EtprofError
 from etprof._commands.suite.run import BaselineVerdict
 from etprof._commands.suite.suite import Baseline, SuiteTest

@@ -74,7 +74,7 @@ def panels(section: Section, details: bool) -> Iterator[Block]:
 
 
 def _reply_figures(replies: Sequence[Generation]) -> list[Figure]:
-    """Of the tag with the most replies. The table of replies has the others."""
+    """The speeds of the tag with the most replies. The table of replies shows the other tags."""
     tags = replies_by_tag(replies)
     if not tags:
         return []

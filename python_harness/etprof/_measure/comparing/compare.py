@@ -8,10 +8,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from etprof._analysis.accuracy.agreement import Accuracy
-from etprof._analysis.verdicts.judge import judge
+from etprof._analysis.verdicts.compare_samples import judge
 from etprof._analysis.verdicts.results import Comparison
-from etprof._analysis.verdicts.rules import Rules
 from etprof._analysis.verdicts.samples import Samples
+from etprof._analysis.verdicts.significance import Rules
 from etprof._analysis.verdicts.time_changes import LEAST_FOR_A_GROUP
 from etprof._base.console import progress
 from etprof._devices.host import HostDevice

@@ -5,10 +5,10 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
-from etprof._analysis.verdicts.judge import judge
+from etprof._analysis.verdicts.compare_samples import judge
 from etprof._analysis.verdicts.results import Comparison, Replies
-from etprof._analysis.verdicts.rules import Rules
 from etprof._analysis.verdicts.samples import Sample, Samples
+from etprof._analysis.verdicts.significance import Rules
 from etprof._base.errors import EtprofError
 from etprof._devices.interface import Device
 from etprof._measure.comparing.sizes import sizes

@@ -9,11 +9,11 @@ import numpy as np
 from etprof._analysis.stats import median, percentile
 from etprof._analysis.times.profile import Profile
 from etprof._analysis.verdicts.breakdowns import LEAST_NS, Inputs
+from etprof._analysis.verdicts.compare_samples import judge_turns
 from etprof._analysis.verdicts.intervals import least_paired_risk
-from etprof._analysis.verdicts.judge import judge_turns
 from etprof._analysis.verdicts.results import Ending
-from etprof._analysis.verdicts.rules import CHECKS, Rules, row_risk
 from etprof._analysis.verdicts.samples import Runs, Sample, make_sample, summarise_trace
+from etprof._analysis.verdicts.significance import CHECKS, Rules, row_risk
 from etprof._base.console import progress
 from etprof._measure.comparing.traces import choose_profile
 from etprof._measure.job import Job, Measurement

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from etprof._base.errors import EtprofError
+from etprof._measure.tokenizer.config_files import FILES, Settings, read_settings
 from etprof._measure.tokenizer.formats import Vocabulary, read_vocabulary
-from etprof._measure.tokenizer.settings import FILES, Settings, read_settings
 
 #: In a model's folder, best first.
 _TOKENIZER_FILES = (

@@ -9,7 +9,7 @@ from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from etprof._base.errors import EtprofError
-from etprof._measure.tokenizer.settings import Settings
+from etprof._measure.tokenizer.config_files import Settings
 
 #: These tags mark the assistant's words for training, and change no text.
 _GENERATION_TAG = re.compile(r"(\{%-?\s*)(end)?generation(\s*-?%\})")

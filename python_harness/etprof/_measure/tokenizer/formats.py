@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 from etprof._base.errors import EtprofError
 from etprof._base.extras import require_extra
 from etprof._base.files import read_bytes
-from etprof._measure.tokenizer.settings import Settings
+from etprof._measure.tokenizer.config_files import Settings
 
 #: The largest in common use, Gemma's, has 33 MB.
 _MAX_BYTES = 128 << 20

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from etprof._analysis.verdicts.breakdowns import Breakdown, Inputs, Key, RowTime
-from etprof._analysis.verdicts.judge import judge
-from etprof._analysis.verdicts.rules import CHECKS, Rules
+from etprof._analysis.verdicts.compare_samples import judge
 from etprof._analysis.verdicts.samples import Sample, Samples
+from etprof._analysis.verdicts.significance import CHECKS, Rules
 from etprof._devices.host import HostDevice
 from etprof._devices.interface import DeviceInfo
 from etprof._measure.comparing.turns import take_turns, usual_ns

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
-from etprof._analysis.verdicts.judge import judge
-from etprof._analysis.verdicts.rules import Rules
+from etprof._analysis.verdicts.compare_samples import judge
+from etprof._analysis.verdicts.significance import Rules
 from etprof._commands.fleet.exporting.export import export
 from etprof._commands.fleet.exporting.workers import Processes
 from etprof._commands.fleet.ranking.analysis import analyse_fleet

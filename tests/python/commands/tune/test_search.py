@@ -11,7 +11,7 @@ from etprof import EtprofError
 from etprof._analysis.accuracy.metric import read_metric
 from etprof._analysis.accuracy.thresholds import Thresholds
 from etprof._analysis.verdicts.intervals import Change
-from etprof._analysis.verdicts.rules import Rules
+from etprof._analysis.verdicts.significance import Rules
 from etprof._commands.tune.files import Products
 from etprof._commands.tune.render import render
 from etprof._commands.tune.results import Goal

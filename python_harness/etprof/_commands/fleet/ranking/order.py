@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from etprof._analysis.verdicts.rule import overall_change
+from etprof._analysis.verdicts.judge_slices import overall_change
 from etprof._analysis.verdicts.slices import Slice, Summaries
 from etprof._commands.fleet.querying.strata import Stratum
 from etprof._commands.fleet.ranking.groups import Totals

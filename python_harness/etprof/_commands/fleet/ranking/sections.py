@@ -6,9 +6,9 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from etprof._analysis.verdicts.intervals import Change
+from etprof._analysis.verdicts.judge_slices import judge_slices
 from etprof._analysis.verdicts.judgement import Judgement
-from etprof._analysis.verdicts.rule import judge_slices
-from etprof._analysis.verdicts.rules import NEGLIGIBLE_PERCENT, RISK, Rules
+from etprof._analysis.verdicts.significance import NEGLIGIBLE_PERCENT, RISK, Rules
 from etprof._analysis.verdicts.slices import Slice
 from etprof._commands.fleet.querying.gaps import Gap, Gaps, slowest_operators
 from etprof._commands.fleet.querying.operators import Operators

@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from etprof._analysis.verdicts.rule import judge_slices
-from etprof._analysis.verdicts.rules import RISK, Rules
+from etprof._analysis.verdicts.judge_slices import judge_slices
+from etprof._analysis.verdicts.significance import RISK, Rules
 from etprof._analysis.verdicts.slices import Slice, Summaries
 from etprof._commands.fleet.querying.database import Database, literal, open_database
 from etprof._commands.fleet.querying.losses import lost_runs

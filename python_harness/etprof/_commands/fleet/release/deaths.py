@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from etprof._analysis.verdicts.judge_slices import judge_slices
 from etprof._analysis.verdicts.judgement import Judgement
-from etprof._analysis.verdicts.rule import judge_slices
-from etprof._analysis.verdicts.rules import Rules
+from etprof._analysis.verdicts.significance import Rules
 from etprof._analysis.verdicts.slices import Slice, Summaries, phone_kind
 from etprof._commands.fleet.querying.database import Database, literal
 

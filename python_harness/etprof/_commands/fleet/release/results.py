@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from etprof._analysis.verdicts.judgement import Judgement, SliceChange
-from etprof._analysis.verdicts.rules import Verdict
+from etprof._analysis.verdicts.significance import Verdict
 from etprof._commands.fleet.querying.gaps import Gap
 
 

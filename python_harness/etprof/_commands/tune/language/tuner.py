@@ -14,7 +14,7 @@ from etprof._devices.interface import Device
 from etprof._measure.generation import Generator, load_language_model, make_request
 from etprof._measure.scoring import score_text
 from etprof._measure.tokenizer import Tokenizer
-from etprof._measure.tokenizer.settings import FILES
+from etprof._measure.tokenizer.config_files import FILES
 from etprof._pytorch.export_file import export_kind
 from etprof._pytorch.link import PyTorch
 

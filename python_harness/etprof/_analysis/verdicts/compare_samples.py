@@ -9,12 +9,12 @@ from etprof._analysis.stats import median
 from etprof._analysis.times.generations import usual_speed
 from etprof._analysis.verdicts import caveats
 from etprof._analysis.verdicts.figures import FIGURES
+from etprof._analysis.verdicts.judge_slices import judge_slices
 from etprof._analysis.verdicts.judgement import Judgement, SliceChange
 from etprof._analysis.verdicts.results import Comparison, Ending, FigureChange, SideSummary
 from etprof._analysis.verdicts.rows import judge_rows
-from etprof._analysis.verdicts.rule import judge_slices
-from etprof._analysis.verdicts.rules import Rules
 from etprof._analysis.verdicts.samples import Sample, Samples
+from etprof._analysis.verdicts.significance import Rules
 from etprof._analysis.verdicts.slices import Slice, Summaries
 from etprof._analysis.verdicts.slicing import Slicer
 from etprof._base.errors import EtprofError

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from etprof._analysis.verdicts import intervals
+from etprof._analysis.verdicts.judge_slices import judge_slices, overall_change
 from etprof._analysis.verdicts.judgement import FAILURES
-from etprof._analysis.verdicts.rule import judge_slices, overall_change
-from etprof._analysis.verdicts.rules import Rules
+from etprof._analysis.verdicts.significance import Rules
 from etprof._analysis.verdicts.slices import Slice, Summaries, prompt_range, size_ranges
 
 GATE = Rules(fail_above=10, fail_unclear=True)

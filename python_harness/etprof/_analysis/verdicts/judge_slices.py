@@ -24,7 +24,13 @@ from etprof._analysis.verdicts.judgement import (
     SliceSide,
     Unmatched,
 )
-from etprof._analysis.verdicts.rules import NEGLIGIBLE_PERCENT, RISK, Rules, Verdict, paired_risk
+from etprof._analysis.verdicts.significance import (
+    NEGLIGIBLE_PERCENT,
+    RISK,
+    Rules,
+    Verdict,
+    paired_risk,
+)
 from etprof._analysis.verdicts.slices import WHOLE, Slice, Summaries
 from etprof._analysis.verdicts.tables import Grouping, Table, groupings, ratio, single_slices
 from etprof._analysis.verdicts.time_changes import Estimate, TimeChanges
