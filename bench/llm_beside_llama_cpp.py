@@ -56,12 +56,11 @@ def quantised(tools: Path, folder: Path) -> list[Path]:
     return files
 
 
-def quality(
-    device: Device, tools: Path, folder: Path, text: TextWindows, models: list[LanguageModel]
+def our_quality(
+    device: Device, folder: Path, text: TextWindows, models: list[LanguageModel]
 ) -> None:
     reference = folder / "reference.npy"
     count = len(np.load(reference, mmap_mode="r"))
-    print("| File | MiB | KL | Top-1 | Perplexity | In float |")
     for model in models:
         with TemporaryDirectory() as scratch:
             windows = list(text)[:count]
@@ -83,8 +82,12 @@ def quality(
             f"| {found.reference_perplexity:.2f} |",
             flush=True,
         )
+
+
+def llama_cpp_quality(tools: Path, folder: Path, text: Path) -> None:
+    count = len(np.load(folder / "reference.npy", mmap_mode="r"))
     base = folder / "base.kld"
-    perplexity = [tools / "llama-perplexity", "-f", text.path, "-c", WINDOW, "-b", WINDOW, "-t", 1]
+    perplexity = [tools / "llama-perplexity", "-f", text, "-c", WINDOW, "-b", WINDOW, "-t", 1]
     perplexity += ["--chunks", count, "--kl-divergence-base", base]
     if not base.exists():
         run(*perplexity, "-m", folder / "F32.gguf")
@@ -151,7 +154,9 @@ def main(what: str, tools: Path, folder: Path, text: Path, tokenizer: Path, *fil
     device.prepare()
     models = [load_language_model(file) for file in files]
     if what == "quality":
-        quality(device, tools, folder, TextWindows(text, load_tokenizer(tokenizer), WINDOW), models)
+        print("| File | MiB | KL | Top-1 | Perplexity | In float |")
+        our_quality(device, folder, TextWindows(text, load_tokenizer(tokenizer), WINDOW), models)
+        llama_cpp_quality(tools, folder, text)
     else:
         speed(device, tools, folder, models)
 
