@@ -89,10 +89,10 @@ def enable(
         list[str] | None, _option("What", "NAME", "Only this file name or fingerprint. Repeatable.")
     ] = None,
     max_runs: Annotated[
-        str | None, _option("How much", "N", "Inferences that each device keeps.")
+        str | None, _option("How much", "N", "Inferences of each model that a device keeps.")
     ] = None,
     max_bytes: Annotated[
-        str | None, _option("How much", "SIZE", "Gzipped bytes from each device, such as 4MiB.")
+        str | None, _option("How much", "SIZE", "Gzipped bytes for each model, such as 4MiB.")
     ] = None,
     duration: Annotated[
         str | None, _option("How much", "TIME", "How long each device records, such as 2h.")
