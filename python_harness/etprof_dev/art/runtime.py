@@ -41,8 +41,9 @@ class Art:
 
     def dex(self, tool: str, arguments: Arguments) -> None:
         """`tool` is D8, or R8 to shrink as well."""
-        java = [jdk_home() / "bin" / "java", *_QUICK_START, "-Xmx3g", "-cp", self.jar("r8")]
-        run_tool(f"Running {tool}", [*java, f"com.android.tools.r8.{tool}", *arguments])
+        java: Arguments = [jdk_home() / "bin" / "java", *_QUICK_START, "-Xmx3g"]
+        main: Arguments = ["-cp", self.jar("r8"), f"com.android.tools.r8.{tool}"]
+        run_tool(f"Running {tool}", [*java, *main, *arguments])
 
     def run(self, arguments: Arguments, cwd: Path) -> "subprocess.CompletedProcess[str]":
         folder, libraries = self.folder, self.folder / _DEBIAN_LIBRARIES
@@ -72,8 +73,9 @@ def art() -> Art:
 
 
 def javac(sources: Arguments, output: Path, options: Arguments) -> None:
-    command = [jdk_home() / "bin" / "javac", *(f"-J{flag}" for flag in _QUICK_START), "-proc:none"]
-    run_tool("Compiling Java", [*command, "-encoding", "UTF-8", "-d", output, *options, *sources])
+    flags = [*(f"-J{flag}" for flag in _QUICK_START), "-proc:none", "-encoding", "UTF-8"]
+    command: Arguments = [jdk_home() / "bin" / "javac", *flags, "-d", output]
+    run_tool("Compiling Java", [*command, *options, *sources])
 
 
 def _build(folder: Path) -> None:
@@ -174,7 +176,7 @@ def _compile(folder: Path, source: Path, flags: Sequence[str]) -> Path:
 
 def _extract(jar: Path, pattern: str, folder: Path) -> None:
     with ZipFile(jar) as archive:
-        archive.extractall(folder, filter(re.compile(pattern).fullmatch, archive.namelist()))
+        archive.extractall(folder, [n for n in archive.namelist() if re.fullmatch(pattern, n)])
 
 
 def _add_tree(jar: ZipFile, tree: Path) -> None:
