@@ -31,10 +31,10 @@ def test_a_cache_is_quantised_only_on_sequences_that_fill_it(tuned):
     found = tuned("cached", "--min-sqnr", 30)
     assert found["float_share"] == 1
     assert any("fill 1 of the 40 places" in note for note in found["notes"])
-    found = tuned("cached", "--min-sqnr", 30, samples="sentences")
-    assert [step["left_out"] for step in found["steps"] if step["kept"]] == [["key"]], found[
-        "steps"
-    ]
+    # Its worst run keeps 31 dB at best, which leaves too little in reserve for longer sequences.
+    assert tuned("cached", "--min-sqnr", 30, samples="sentences")["float_share"] == 1
+    found = tuned("cached", "--min-sqnr", 20, samples="sentences")
+    assert [step["left_out"] for step in found["steps"] if step["kept"]] == [["key"]]
     assert found["accuracy"]["runs"] == 25 and 30 < found["sqnr_db"] < 60
 
 
