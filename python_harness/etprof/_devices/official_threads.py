@@ -58,7 +58,7 @@ def _count_fast_cores(cores: int, cpuinfo: str, firmware: str) -> int:
         return _GALAXY_S23_FAST_CORES
     fields = (
         [int(value, 16) for value in re.findall(rf"^CPU {field}\s*: 0x(\w+)$", cpuinfo, re.M)]
-        for field in _Design._fields
+        for field in ("implementer", "variant", "part")
     )
     designs = list(map(_Design, *fields))
     if len({(design.part, design.is_efficient) for design in designs}) > 1:

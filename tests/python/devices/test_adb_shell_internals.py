@@ -1,4 +1,4 @@
-"""`_adb/internals.py` leans on private parts of adb-shell, which no release of it promises."""
+"""`adb/internals.py` leans on private parts of adb-shell, which no release of it promises."""
 
 import ast
 import hashlib
@@ -32,7 +32,7 @@ def test_the_private_code_is_as_it_was_read(file, name, digest):
     found = hashlib.sha256(ast.get_source_segment(source, node).encode()).hexdigest()[:12]
     assert found == digest, (
         f"{name} is different in adb-shell {metadata.version('adb-shell')}. Read it against "
-        f"_adb/internals.py, then record {found} here."
+        f"adb/internals.py, then record {found} here."
     )
 
 
@@ -43,6 +43,6 @@ def test_no_other_file_reaches_into_a_private_part():
         is_private = isinstance(node, ast.Attribute) and node.attr.startswith("_")
         return is_private and ast.unparse(node.value) not in ("self", "super()")
 
-    files = [*PACKAGE.glob("_adb/*.py"), *PACKAGE.glob("_devices/*.py")]
+    files = PACKAGE.glob("_devices/**/*.py")
     reaching = [f.name for f in files if any(map(reaches, ast.walk(ast.parse(f.read_text()))))]
     assert reaching == ["internals.py"]
