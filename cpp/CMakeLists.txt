@@ -1,4 +1,4 @@
-# What runs and writing a trace pass through.
+# What each run, or each event of a trace, passes through.
 set(running
   src/profiling/capture.cpp
   src/profiling/clock.cpp
@@ -10,16 +10,14 @@ set(running
   src/profiling/recorder.cpp
   src/profiling/run.cpp
   src/profiling/run_queues.cpp
-  src/profiling/trace_file.cpp
   src/profiling/tracer_swap.cpp
-  src/profiling/trailer.cpp
   src/model/call.cpp
   src/model/inputs.cpp
   src/model/loaded_method.cpp
   src/model/model.cpp
   src/model/thread_pool.cpp
   src/model/value.cpp)
-# What runs once for each load, failure or change of the switch, and so is compiled for size.
+# What serves a load, a failure, a change of the switch or a trailer, and so is compiled for size.
 set(loading
   src/base/atomic_file.cpp
   src/base/constant_memory.cpp
@@ -30,7 +28,9 @@ set(loading
   src/base/text.cpp
   src/profiling/model_quotas.cpp
   src/profiling/profiler.cpp
+  src/profiling/trace_file.cpp
   src/profiling/tracer_probe.cpp
+  src/profiling/trailer.cpp
   src/model/backend_options.cpp
   src/model/data_files.cpp
   src/model/file_index.cpp

@@ -10,7 +10,7 @@ from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from etprof._base.project import VERSION
@@ -38,7 +38,7 @@ def describe_machine() -> str:
 
 
 def print_table(figures: Sequence[Figure]) -> None:
-    columns = ("What", "Against", "Measured", "Quartiles", "Target", "")
+    columns = (Column("What", no_wrap=True), "Against", "Measured", "Quartiles", "Target", "")
     table = Table(*columns, box=box.SIMPLE_HEAD, caption=describe_machine())
     for figure in figures:
         measured = "not measured"

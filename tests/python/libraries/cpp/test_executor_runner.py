@@ -135,7 +135,7 @@ def test_the_help_and_the_manual_name_the_same_flags(runner):
 
     manual = (ROOT / "docs" / "profile.md").read_text(encoding="utf-8")
     assert flags(succeeded(runner(None, "--help")).stdout) == flags(manual)
-    assert len(flags(manual)) == 13
+    assert len(flags(manual)) == 14
 
 
 @pytest.mark.parametrize(
