@@ -4,6 +4,7 @@ import json
 import shutil
 import stat
 import sys
+from zipfile import ZipFile
 
 import pytest
 
@@ -48,7 +49,8 @@ def test_the_wheel_made_from_the_sdist(tmp_path, checkout):
     assert "cumsum" in installed.output("report", trace, PATH="", JAVA_HOME="")
     assert not installed.cache.exists()
     assert_refused(installed.run("export", trace, "-o", "out"), 'pip install "etprof[fleet]"')
-    assert_refused(installed.run("test"), "checkout")
+    assert_refused(installed.run("test"), "No such command")
+    assert [name for name in ZipFile(wheel).namelist() if "bench" in name] == []
 
     installed.share_downloads()
     assert "DELEGATE_CALL" in installed.output("demo")
