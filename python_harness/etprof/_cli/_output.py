@@ -9,10 +9,8 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO, Annotated
+from typing import IO, Annotated, NamedTuple
 
 import typer
 
@@ -42,8 +40,7 @@ _OTHER_SUFFIXES = {
 }
 
 
-@dataclass(frozen=True)
-class Product:
+class Product(NamedTuple):
     """What a command makes besides its result, which -o can name too."""
 
     name: str
@@ -63,8 +60,7 @@ MODEL = Product("model", ".pte", any_suffix=False)
 FOLDER = Product("folder", "")
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     form: str
     #: The file for the result, or None for standard output.
     path: Path | None = None
@@ -182,6 +178,8 @@ def check_destination(path: Path | None, inputs: Iterable[Path | None]) -> None:
     """Refuse a file that cannot be written, or that is one of the command's own inputs."""
     if path is None:
         return
+    from tempfile import TemporaryFile  # A report to the terminal starts sooner without it.
+
     for source in filter(None, inputs):
         with suppress(OSError):  # Reading the file says why.
             if path.is_file() and source.samefile(path):
