@@ -1,13 +1,11 @@
 """The options that bound accuracy, which are the same in every command that has them."""
 
-import math
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from etprof._base.errors import EtprofError
-from etprof._cli._options import option_group
+from etprof._cli._options import number_parser, option_group
 
 if TYPE_CHECKING:
     from etprof._analysis.accuracy.thresholds import Thresholds
@@ -15,23 +13,10 @@ if TYPE_CHECKING:
 _PANEL = "Accuracy"
 
 
-def _number(unit: str, is_valid: Callable[[float], bool], wanted: str) -> Callable[[str], float]:
-    def parse(text: str) -> float:
-        try:
-            value = float(text.strip().lower().removesuffix(unit))
-        except ValueError:
-            value = math.nan
-        if not (math.isfinite(value) and is_valid(value)):
-            raise typer.BadParameter(f"give {wanted}.")
-        return value
-
-    return parse
-
-
 def _top1(text: str) -> float:
-    value = _number("%", lambda value: 0 <= value <= 100, "a percentage up to 100, such as 99")(
-        text
-    )
+    value = number_parser(
+        "%", lambda value: 0 <= value <= 100, "a percentage up to 100, such as 99"
+    )(text)
     # A share of 0.99 that was read as a percentage would let nearly anything pass.
     if 0 < value <= 1 and "%" not in text:
         raise typer.BadParameter(
@@ -50,7 +35,7 @@ MinSqnr = Annotated[
         "--min-sqnr",
         "DB",
         "The least signal-to-noise ratio of each output, in every run.",
-        _number("db", lambda value: -300 < value <= 300, "decibels up to 300, such as 25"),
+        number_parser("db", lambda value: -300 < value <= 300, "decibels up to 300, such as 25"),
     ),
 ]
 MinTop1 = Annotated[
@@ -68,7 +53,7 @@ MaxKl = Annotated[
         "--max-kl",
         "NATS",
         "For class scores: the largest mean KL divergence from the reference.",
-        _number("", lambda value: value >= 0, "a number of 0 or more, such as 0.01"),
+        number_parser("", lambda value: value >= 0, "a number of 0 or more, such as 0.01"),
     ),
 ]
 MetricOption = Annotated[
@@ -85,7 +70,7 @@ MinMetric = Annotated[
         "--min-metric",
         "SCORE",
         "The least score that --metric may return.",
-        _number("", lambda _: True, "a number, such as 0.95"),
+        number_parser("", lambda _: True, "a number, such as 0.95"),
     ),
 ]
 RandomInputs = Annotated[

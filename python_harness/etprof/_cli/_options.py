@@ -1,9 +1,12 @@
-"""Groups of options that several commands share, each read into one value."""
+"""Building blocks of options: groups that several commands share, and numbers with a unit."""
 
 import functools
 import inspect
+import math
 from collections.abc import Callable
 from typing import Any
+
+import typer
 
 Command = Callable[..., None]
 
@@ -25,3 +28,20 @@ def option_group(name: str, read: Callable[..., object]) -> Callable[[Command], 
         return run
 
     return decorate
+
+
+def number_parser(
+    unit: str, is_valid: Callable[[float], bool], wanted: str
+) -> Callable[[str], float]:
+    """Reads a finite number, with or without its unit. `wanted` follows "give" in the error."""
+
+    def parse(text: str) -> float:
+        try:
+            value = float(text.strip().lower().removesuffix(unit))
+        except ValueError:
+            value = math.nan
+        if not (math.isfinite(value) and is_valid(value)):
+            raise typer.BadParameter(f"give {wanted}.")
+        return value
+
+    return parse

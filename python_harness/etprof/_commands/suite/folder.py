@@ -3,14 +3,14 @@
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
 
 from etprof._base.errors import EtprofError
 from etprof._base.files import write_atomically
 from etprof._commands.suite.junit import to_junit
-from etprof._commands.suite.results import SUMMARY_VERSION, DeviceResult
+from etprof._commands.suite.results import DeviceResult, summary_of
 from etprof._commands.suite.suite import SuiteTest, file_name
 
 
@@ -55,6 +55,6 @@ class ResultFolder:
             remove_earlier(path)
 
     def write(self, result: DeviceResult) -> None:
-        summary = {"version": SUMMARY_VERSION, **asdict(result)}
+        summary = summary_of(result)
         write_atomically(self.path / "summary.json", json.dumps(summary, indent=2) + "\n")
         write_atomically(self.path / "junit.xml", to_junit([result]))

@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 from etprof._commands.suite.describe import suite_lines
-from etprof._commands.suite.results import SUMMARY_VERSION, DeviceResult, TestResult
+from etprof._commands.suite.results import DeviceResult, TestResult, summary_of
 from etprof._document import formats
 from etprof._document.blocks import Cell, Column, Document, Panel, Table, TableRow, Verdict
 from etprof._document.cells import time_cell
@@ -18,7 +17,7 @@ _COLUMNS = [Column("Test", text=True), Column("Result", text=True), Column("Medi
 def render(devices: Sequence[DeviceResult], folders: Sequence[Path], form: str) -> bytes:
     """The JSON is a list of each device's `summary.json`."""
     if form == "json":
-        summaries = [{"version": SUMMARY_VERSION, **asdict(device)} for device in devices]
+        summaries = [summary_of(device) for device in devices]
         return f"{json.dumps(summaries, indent=2)}\n".encode()
     lines = suite_lines(devices, folders)
     if form == "table":

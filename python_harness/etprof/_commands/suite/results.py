@@ -1,6 +1,6 @@
 """What running a suite gave. `summary.json` is a DeviceResult, so its fields are promised."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Literal
 
 from etprof._analysis.accuracy.agreement import Agreement
@@ -94,3 +94,8 @@ class DeviceResult:
     #: Why the device could not be reached or set up, or was lost.
     error: str | None = None
     tests: list[TestResult] = field(default_factory=list)
+
+
+def summary_of(device: DeviceResult) -> dict[str, object]:
+    """The content of a device's `summary.json`."""
+    return {"version": SUMMARY_VERSION, **asdict(device)}
