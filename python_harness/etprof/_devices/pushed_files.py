@@ -70,9 +70,13 @@ class Staging:
         return folder
 
     def make_folder(self, folder: str) -> None:
-        """Make a folder two levels under `FOLDER` that an app can enter, whatever the umask."""
+        """Make a folder two levels under `FOLDER` that an app can enter, whatever the umask.
+
+        No app may list these folders, or any app on the phone could copy the user's models and
+        inputs. The test app is given whole paths, which hold a hash or a random name.
+        """
         parent = str(PurePosixPath(folder).parent)
-        self._link.run(["mkdir", "-p", folder], ["chmod", "755", FOLDER, parent, folder])
+        self._link.run(["mkdir", "-p", folder], ["chmod", "711", FOLDER, parent, folder])
 
     def forget(self) -> None:
         """Check each file again before its next use."""

@@ -56,6 +56,9 @@ def test_results_come_back_though_pull_and_run_as_are_refused(fake, link, run_su
         assert trace.read_bytes() == on_device.read(name)
     assert {0x0A, 0x0D} <= set(archive.read_bytes())
     assert not list((fake.phone.tmp / "etprof" / "runs").iterdir())
+    # Other apps may enter the folders, but must not list them and so find the user's model.
+    home = fake.phone.tmp / "etprof"
+    assert {path.stat().st_mode & 0o777 for path in (home, *home.iterdir())} == {0o711}
 
 
 def test_an_earlier_runs_trace_is_never_returned(fake, run_suite, tmp_path):
