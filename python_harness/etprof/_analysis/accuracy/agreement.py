@@ -71,7 +71,7 @@ class Agreement:
 
     @property
     def score_db(self) -> float:
-        """The SQNR. An output without one is either wrong, or has no fault that can be seen."""
+        """The SQNR. An output without one scores lowest if it differs, and else highest."""
         if self.sqnr_db is not None:
             return self.sqnr_db
         return -MAX_SQNR_DB if self.mismatch or self.differing else MAX_SQNR_DB
@@ -99,11 +99,11 @@ class Accuracy:
 
     @property
     def worst(self) -> Agreement:
-        return min(self.each, key=lambda each: (each.score_db, not each.is_compared))
+        return min(self.each, key=_worst_first)
 
     @property
     def sqnr_db(self) -> float:
-        """Of the worst part, output and run. No bound is met by what was not compared."""
+        """The lowest of any part, output and run. What was not compared counts as wrong."""
         return -MAX_SQNR_DB if self.is_empty or self.never_finite else self.worst.score_db
 
     @property
@@ -126,7 +126,7 @@ class Accuracy:
 
     @property
     def verdict(self) -> Verdict | None:
-        """The worst output's. None if nothing was compared, or an output could not be."""
+        """The verdict of the worst output. None if that output could not be compared."""
         if self.is_empty:
             return None
         judged = (each for each in self.by_output() if each.is_compared or each.elements)
@@ -308,8 +308,15 @@ def _at(outputs: Sequence[Array | None], index: int) -> Array | None:
     return outputs[index] if index < len(outputs) else None
 
 
+def _worst_first(each: Agreement) -> tuple[float, bool, bool, bool]:
+    """Many faults share the lowest score. Another shape or a lone NaN must win such a tie, since
+    a bound can excuse a few wrong ids or a small error, but never those."""
+    has_lone_nan = each.sqnr_db is not None and each.max_error is None
+    return each.score_db, not each.mismatch, not has_lone_nan, not each.is_compared
+
+
 def _over_runs(runs: list[Agreement], answers: Answers | None) -> Agreement:
-    worst = min(runs, key=lambda each: (each.score_db, not each.is_compared))
+    worst = min(runs, key=_worst_first)
     errors = [each.max_error for each in runs if each.max_error is not None]
     return replace(
         worst,

@@ -1,7 +1,7 @@
 """The bounds that users set on accuracy, and whether outputs meet them."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
@@ -22,7 +22,8 @@ from etprof._analysis.accuracy.wording import (
     why_no_verdict,
 )
 
-#: The margin of a miss that has no size, such as an id that differs: try half the noise.
+#: The margin given to a miss that has no size, such as an id that differs. It makes `tune` try
+#: again with half the noise.
 _HALF_THE_NOISE_DB = -3.0
 
 
@@ -34,7 +35,7 @@ class _Check(NamedTuple):
 
 @dataclass(frozen=True)
 class Thresholds:
-    """The first three hold for each run. The others are over all runs, the shares in percent."""
+    """The first three must hold in each run, and the others over all runs. Shares are percent."""
 
     min_sqnr: float | None = None
     min_cosine: float | None = None
@@ -53,7 +54,7 @@ class Thresholds:
         return [check.miss for check in self._checks(accuracy) if check.margin_db < 0]
 
     def failures(self, accuracy: Accuracy) -> list[str]:
-        """The misses. With no bound at all, outputs must have been compared, and be close."""
+        """As `misses`. With no bound at all, the outputs must have been compared and be close."""
         if self:
             return self.misses(accuracy)
         if accuracy.verdict is None:
@@ -89,10 +90,6 @@ class Thresholds:
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
-
-    @classmethod
-    def from_json(cls, content: Mapping[str, Any]) -> "Thresholds":
-        return cls(**{**content, "metric": content["metric"] and Metric(**content["metric"])})
 
     @property
     def _on_values(self) -> bool:
@@ -180,7 +177,7 @@ class Thresholds:
 
 
 def _share_check(changed: int, count: int, least_percent: float, name: str) -> _Check:
-    """Changed answers grow about as the noise's amplitude does."""
+    """The margin assumes that the count of changed answers grows as the noise's amplitude does."""
     allowed = round(count * (100 - least_percent) / 100, 9)
     share = f"{1 - changed / count:.1%}, under {least_percent:g}%"
     miss = f"agrees in {name} for {share} ({changed:,} of {count:,} changed)"
@@ -193,9 +190,11 @@ def _metric_check(accuracy: Accuracy, least: float) -> _Check:
         return _Check(-MAX_SQNR_DB, "the metric was not computed, so it cannot be checked")
     miss = f"the metric {score.metric.function} is {score.value:.4g}, under {least:g}"
     if not math.isfinite(score.value):
-        return _Check(-MAX_SQNR_DB, f"the metric {score.metric.function} is {score.value}")
-    if not score.reference > least:
-        # The reference leaves no room, so the figures cannot tell how much noise is too much.
+        # A metric such as PSNR is infinite for equal outputs, and that meets any bound.
+        margin_db = MAX_SQNR_DB if score.value > 0 else -MAX_SQNR_DB
+        return _Check(margin_db, f"the metric {score.metric.function} is {score.value}")
+    if not least < score.reference < math.inf:
+        # The reference's own score gives no scale, so the size of the margin is unknown.
         margin_db = 0.0 if score.value >= least else _HALF_THE_NOISE_DB
         return _Check(margin_db, f"{miss}, and the reference's is {score.reference:.4g}")
     return _Check(2 * _ratio_db(score.reference - least, score.reference - score.value), miss)
@@ -204,7 +203,8 @@ def _metric_check(accuracy: Accuracy, least: float) -> _Check:
 def _ratio_db(allowed: float, found: float) -> float:
     if found <= 0:
         return MAX_SQNR_DB
-    return 10 * math.log10(allowed / found) if allowed > 0 else -MAX_SQNR_DB
+    ratio = allowed / found
+    return 10 * math.log10(ratio) if ratio > 0 else -MAX_SQNR_DB
 
 
 def _on(accuracy: Accuracy, run: Agreement) -> str:

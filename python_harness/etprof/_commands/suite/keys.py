@@ -106,6 +106,14 @@ class TestSection(BudgetSection):
     def _one_or_many(cls, value: Any) -> Any:
         return [value] if isinstance(value, str) else value
 
+    @field_validator("min_top1", "min_top5")
+    @classmethod
+    def _is_no_fraction(cls, value: float) -> float:
+        """Read as a percentage, a share of 0.99 would let nearly any model pass."""
+        if 0 < value <= 1:
+            raise ValueError(f"this is a percentage; write {100 * value:g}")
+        return value
+
     @model_validator(mode="after")
     def _has_no_idle_key(self) -> "TestSection":
         given = self.model_fields_set.union(*(own.limits() for own in self.devices.values()))

@@ -1,6 +1,5 @@
 """Verdicts and bounds on outputs that one SQNR over the whole would misjudge."""
 
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -255,10 +254,39 @@ def test_a_users_metric_is_bounded_and_has_an_interval(random, tmp_path, capsys)
     assert Thresholds(metric=metric, min_metric=0.7).misses(found) == []
     bound = Thresholds(metric=metric, min_metric=0.9)
     assert bound.misses(found) == [f"the metric recall is {recall:.4g}, under 0.9"]
-    assert Thresholds.from_json(json.loads(json.dumps(bound.to_json()))) == bound
     assert capsys.readouterr().out == ""
     undefined = read_metric("score.py:undefined", tmp_path)
     assert "is nan" in bound.misses(by_sample(wanted, wanted, undefined))[0]
+
+
+PSNR = """
+import numpy as np
+def psnr(outputs, references, names):
+    with np.errstate(divide="ignore"):
+        return -10 * np.log10(np.mean((np.array(outputs) - np.array(references)) ** 2))
+"""
+
+
+@pytest.mark.parametrize(("error", "is_kept"), [(0.1, False), (0.001, True), (0, True)])
+def test_a_metric_that_is_infinite_for_the_reference_still_bounds(random, tmp_path, error, is_kept):
+    (tmp_path / "score.py").write_text(PSNR)
+    bound = Thresholds(metric=read_metric("score.py:psnr", tmp_path), min_metric=30)
+    wanted = random.random((3, 50))
+    found = by_sample(wanted, wanted + error, bound.metric)
+    assert (not bound.misses(found), bound.margin_db(found) >= 0) == (is_kept, is_kept)
+
+
+def test_an_id_that_differs_hides_no_later_run_of_another_shape():
+    ids = np.arange(1000)
+    found = by_sample([ids, ids], [np.maximum(ids, 1), ids[:10]])
+    assert found.verdict == "disagree"
+    assert "has shape [10], not [1000]" in Thresholds(min_top1=99).misses(found)[0]
+
+
+def test_an_error_beside_a_reference_of_zeros_hides_no_later_nan():
+    zeros = np.zeros(4)
+    found = by_sample([zeros, zeros], [zeros + 1e-9, zeros * np.nan])
+    assert "NaN or infinity on one side only" in Thresholds(max_error=1e-3).misses(found)[0]
 
 
 @pytest.mark.parametrize(

@@ -116,6 +116,8 @@ def test_a_bad_suite(nothing_runs, text, cause):
         ("fail_unclear: true", "fail_unclear does nothing without baseline"),
         ("min_sqnr: 20", "min_sqnr does nothing without expected"),
         ("min_top1: 101, expected: add.npz", "min_top1"),
+        ("min_top1: 0.99, expected: add.npz", "min_top1: this is a percentage; write 99"),
+        ("min_top5: 1, expected: add.npz", "min_top5: this is a percentage; write 100"),
         ("devices: {host: {budget_ttft_ms: 5}}", "budget_ttft_ms does nothing without llm"),
         ("devices: {host: {threads: 5}}", "devices.host.threads: unknown key"),
         ("llm: {}, budget_ms: 5", "budget_ms is for single runs"),
