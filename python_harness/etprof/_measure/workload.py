@@ -17,6 +17,7 @@ from etprof._measure.arrays import (
     TensorData,
     list_samples,
     read_values,
+    runs_of,
     storage_type,
 )
 from etprof._measure.shapes import fits, read_shapes, shape_text
@@ -46,8 +47,13 @@ class Workload:
     inputs_file: Path | None
     threads: int  #: 0 leaves it to the library
     case: int = 0  #: which of its test cases, if `inputs_file` is a bundled program
-    #: If the inputs were a folder: its files. The first is `inputs_file`, which is the one timed.
+    #: If the inputs were a folder, its files or its sequences. The first is `inputs_file`.
     samples: tuple[Path, ...] = ()
+
+    @property
+    def runs(self) -> list[Path]:
+        """The file of every run of the samples. A sequence has several."""
+        return [run for sample in self.samples for run in runs_of(sample)]
 
     @property
     def elements(self) -> int:
@@ -70,7 +76,7 @@ class Workload:
 
 
 def load_workload(
-    model: Path,
+    model: Path | Program,
     *,
     data: Sequence[Path] = (),
     inputs: Path | None = None,
@@ -80,8 +86,9 @@ def load_workload(
     case: int = 0,
     shape: str | None = None,
 ) -> Workload:
-    """Inputs default to a bundled program's own, and else to ones."""
-    program = read_program(model)
+    """`model` may have been read already. Inputs default to a bundled program's own, or to ones."""
+    program = model if isinstance(model, Program) else read_program(model)
+    model = program.path
     chosen = choose_method(program, method)
     for file in data:
         read_data_index(file)
@@ -96,8 +103,8 @@ def load_workload(
     workload = Workload(model, tuple(data), files, chosen, values, inputs, threads, case, samples)
     if source := inputs or shape:
         _check_shape_limits(workload, source)
-    for sample in samples[1:]:
-        workload.with_inputs(sample)  # A sample that does not fit is refused before any run.
+    for run in workload.runs[1:]:
+        workload.with_inputs(run)  # A sample that does not fit is refused before any run.
     return workload
 
 

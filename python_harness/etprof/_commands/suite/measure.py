@@ -40,7 +40,7 @@ def _runs(
     if len(sizes) > 1:
         alone = [job.run_alone(index, test.plan.timeout_s) for index in range(len(sizes))]
         result.sizes = [
-            SizeTiming(size.name, names[size.sample], Timing.of(timed, own))
+            SizeTiming(size.name, names[size.run], Timing.of(timed, own))
             for size, timed, own in zip(sizes, each, alone, strict=True)
         ]
         result.timing = max((size.timing for size in result.sizes), key=lambda t: t.p50_ns)

@@ -14,6 +14,7 @@ from etprof._analysis.verdicts.significance import CHECKS, Rules
 from etprof._devices.host import HostDevice
 from etprof._devices.interface import DeviceInfo
 from etprof._measure.comparing.turns import take_turns, usual_ns
+from etprof._measure.samples import sample_names
 from etprof._measure.timed_sizes import timed_sizes
 from etprof._measure.workload import load_workload
 from support.in_process import run_etprof, unwrapped
@@ -86,6 +87,16 @@ def test_many_sizes_are_timed_at_the_top_of_each_range():
     workload = load_workload(MODELS / "long10.pte", inputs=Path("samples"))
     timed = [size.of(workload).inputs_file.stem for size in timed_sizes(workload)]
     assert timed == ["2", "8", "14", "32", "62", "128", "197"]
+
+
+def test_the_later_runs_of_a_sequence_are_timed_too():
+    for name, rows in ("a/0", 8), ("a/1", 256), ("b/0", 64):
+        Path("talks", name).parent.mkdir(parents=True, exist_ok=True)
+        np.save(f"talks/{name}.npy", np.ones((rows, 16), np.float32))
+    workload = load_workload(MODELS / "long10.pte", inputs=Path("talks"))
+    names = sample_names(workload)
+    timed = [(size.of(workload).shapes, names[size.run]) for size in timed_sizes(workload)]
+    assert timed == [(((8, 16),), "a"), (((64, 16),), "b"), (((256, 16),), "a")]
 
 
 def test_a_gate_takes_the_processes_that_it_needs_however_slow_the_model(compare, monkeypatch):
