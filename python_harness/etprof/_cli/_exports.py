@@ -1,9 +1,7 @@
 """What the commands that open exports share."""
 
-import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -11,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from etprof._base.errors import EtprofError
+from etprof._base.quantities import BYTES, quantity
 from etprof._devices.setup import Setup
 
 if TYPE_CHECKING:
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
     from etprof._pytorch.link import PyTorch
 
 _MAX_SAMPLES = 500
-_BYTES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 1 << 10, "mi": 1 << 20, "gi": 1 << 30}
 
 Samples = Annotated[
     Path | None,
@@ -32,9 +30,7 @@ Samples = Annotated[
 
 
 def read_size(text: str) -> int:
-    """Such as "100MiB" or "1.5 GB". A bare "M" could mean either kind of megabyte."""
-    match = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]{1,9})?)\s*([kmg]i?|)b", text.strip().lower())
-    if match and (size := int(Decimal(match[1]) * _BYTES[match[2]])):
+    if size := int(quantity(text, BYTES) or 0):
         return size
     raise typer.BadParameter("give a size with its unit, such as 100MiB, 1.5GB or 500KB.")
 

@@ -42,7 +42,8 @@ Inputs = Annotated[
     typer.Option(metavar="NPZ", help="Arrays named input0, input1, ... Default: ones."),
 ]
 MethodName = Annotated[
-    str | None, typer.Option("--method", help="The model's method. Default: forward.")
+    str | None,
+    typer.Option("--method", help="The model's method. Default: forward, or the model's only one."),
 ]
 Threads = Annotated[
     int,

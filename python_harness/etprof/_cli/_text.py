@@ -1,7 +1,7 @@
 """The options with which a command scores a text with a language model."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,45 +10,47 @@ from etprof._measure.plan import MAX_TOKENS
 
 PANEL = "Language models"
 
+
+def llm_option(flag: str, metavar: str, meaning: str, **checks: Any) -> Any:
+    """An option in the panel for language models. A path is checked when it is read."""
+    return typer.Option(
+        flag, metavar=metavar, help=meaning, readable=False, rich_help_panel=PANEL, **checks
+    )
+
+
 Text = Annotated[
     Path | None,
-    typer.Option(
+    llm_option(
         "--text",
-        metavar="FILE",
-        readable=False,
-        help="Measure how well a language model predicts this plain text. Needs a tokenizer.",
-        rich_help_panel=PANEL,
+        "FILE",
+        "Measure how well a language model predicts this plain text. Needs a tokenizer.",
     ),
 ]
 Window = Annotated[
     int | None,
-    typer.Option(
+    llm_option(
         "--window",
-        metavar="N",
+        "N",
+        "Cut --text into windows of this many tokens. Default: the model's context.",
         min=2,
         max=MAX_TOKENS,
-        help="Cut --text into windows of this many tokens. Default: the model's context.",
-        rich_help_panel=PANEL,
     ),
 ]
 MaxPerplexityRise = Annotated[
     float | None,
-    typer.Option(
+    llm_option(
         "--max-perplexity-rise",
-        metavar="PERCENT",
+        "PERCENT",
+        "Exit with 1 if the perplexity on --text rises by more than this.",
         parser=percent,
-        help="Exit with 1 if the perplexity on --text rises by more than this.",
-        rich_help_panel=PANEL,
     ),
 ]
 TokenizerFile = Annotated[
     Path | None,
-    typer.Option(
+    llm_option(
         "--tokenizer",
-        metavar="PATH",
-        readable=False,
-        help="A tokenizer.json, SentencePiece or tiktoken file, or a folder with one. "
+        "PATH",
+        "A tokenizer.json, SentencePiece or tiktoken file, or a folder with one. "
         "Default: MODEL.tokenizer/, which tune writes.",
-        rich_help_panel=PANEL,
     ),
 ]

@@ -9,7 +9,7 @@ import typer
 
 from etprof._base.errors import EtprofError
 from etprof._cli._output import Output, check_destination
-from etprof._cli._text import PANEL
+from etprof._cli._text import llm_option
 from etprof._devices.setup import Setup
 
 if TYPE_CHECKING:
@@ -17,35 +17,30 @@ if TYPE_CHECKING:
 
 Text = Annotated[
     Path | None,
-    typer.Option(
+    llm_option(
         "--text",
-        metavar="FILE",
-        readable=False,
-        help="Tune a language model on this text, which should be like what your users write. "
+        "FILE",
+        "Tune a language model on this text, which should be like what your users write. "
         "A part of it is held out to check the result.",
-        rich_help_panel=PANEL,
     ),
 ]
 TokenizerFile = Annotated[
     Path | None,
-    typer.Option(
+    llm_option(
         "--tokenizer",
-        metavar="FILE",
-        readable=False,
-        help="With --text: the tokenizer of a .pt2. Default: the one in the model's folder.",
-        rich_help_panel=PANEL,
+        "FILE",
+        "With --text: the tokenizer of a .pt2. Default: the one in the model's folder.",
     ),
 ]
 Context = Annotated[
     int | None,
-    typer.Option(
+    llm_option(
         "--context",
-        metavar="TOKENS",
+        "TOKENS",
+        "With --text: the most tokens that the KV cache holds. Default: 2048, or the "
+        "model's limit if that is lower.",
         min=32,
         max=1 << 17,
-        help="With --text: the most tokens that the KV cache holds. Default: 2048, or the "
-        "model's limit if that is lower.",
-        rich_help_panel=PANEL,
     ),
 ]
 

@@ -19,7 +19,7 @@ from etprof._cli._running import (
     finite,
     with_setup,
 )
-from etprof._cli._text import MaxPerplexityRise, Text, TokenizerFile, Window
+from etprof._cli._text import PANEL, MaxPerplexityRise, Text, TokenizerFile, Window
 from etprof._devices.setup import Setup
 from etprof._measure.plan import MAX_THREADS, MAX_TOKENS
 
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from etprof._analysis.accuracy.thresholds import Thresholds
 
 _ONE_SIDE = "For one side"
-_LLM = "Language models"
 
 _Side = Annotated[
     Path, typer.Argument(readable=False, help="A model to run, a trace, or a folder of traces.")
@@ -65,7 +64,7 @@ _OwnThreads = Annotated[
 def _tokens(least: int, meaning: str, *flags: str) -> Any:
     help_text = f"{meaning} Implies --llm."
     return typer.Option(
-        *flags, metavar="N", min=least, max=MAX_TOKENS, help=help_text, rich_help_panel=_LLM
+        *flags, metavar="N", min=least, max=MAX_TOKENS, help=help_text, rich_help_panel=PANEL
     )
 
 
@@ -120,7 +119,7 @@ def command(
             min=0,
             callback=finite,
             help="For running models. Default: for each size of input, 20 on the host and 120 on a "
-            "phone. A gate that is still unclear takes longer.",
+            "phone. Language models get six times that, and an unclear gate takes longer.",
         ),
     ] = None,
     inputs: Inputs = None,
@@ -129,7 +128,7 @@ def command(
     llm: Annotated[
         bool,
         typer.Option(
-            "--llm", help="Compare two language models' tokens a second.", rich_help_panel=_LLM
+            "--llm", help="Compare two language models' tokens a second.", rich_help_panel=PANEL
         ),
     ] = False,
     prompt_tokens: Annotated[
@@ -162,7 +161,7 @@ def command(
     """Show what changed, and whether it is beyond noise.
 
     Two models take turns in new processes until the answer is clear, and their outputs are
-    compared. --inputs may be a folder of samples, and every size among them is timed.
+    compared. --inputs may be a folder of samples, and each range of sizes in it is timed.
     It exits with 1 if a gate fails: --fail-above, or a bound on accuracy.
 
     Example: etprof compare old.pte new.pte --fail-above 10 --min-sqnr 25

@@ -1,6 +1,5 @@
 """`etprof devices`."""
 
-import json
 from dataclasses import asdict
 from typing import Annotated
 
@@ -26,10 +25,11 @@ def command(
     Example: etprof devices 192.168.1.20:5555
     """
     from etprof._devices.listing import list_devices
+    from etprof._document.formats import json_bytes
 
     listed, hint = list_devices(addresses or [])
     if output.form == "json":
-        lines = [json.dumps([asdict(device) for device in listed], indent=2)]
+        output.write(json_bytes([asdict(device) for device in listed]))
     else:
         rows = [["DEVICE", "STATE", "LINK", "MODEL", "SYSTEM", "ABI", "THERMAL"]]
         for d in listed:
@@ -37,7 +37,7 @@ def command(
             rows.append([printable(cell or "-") for cell in cells])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    output.write("".join(f"{line}\n" for line in lines).encode())
+        output.write("".join(f"{line}\n" for line in lines).encode())
     for message in filter(None, [*(device.problem for device in listed), hint]):
         note(message)
     if any(device.problem and device.name in (addresses or []) for device in listed):

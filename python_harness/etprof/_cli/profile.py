@@ -1,6 +1,5 @@
 """`etprof profile`."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -31,7 +30,7 @@ from etprof._cli._running import (
     with_setup,
 )
 from etprof._cli._table import Details, Top
-from etprof._devices.setup import OfficialClass, Setup
+from etprof._devices.setup import Setup
 from etprof._document.terminal import DEFAULT_TOP
 from etprof._measure.plan import DEFAULT_TIMEOUT_S, MAX_COMBINATIONS, MAX_RUNS, thorough_plan
 
@@ -110,25 +109,18 @@ def command(
     from etprof._commands.profile.single import profile
     from etprof._commands.profile.sweep import make_points, sweep
     from etprof._devices.select import select_device, using
-    from etprof._measure.workload import choose_method, load_workload
+    from etprof._measure.workload import load_workload
     from etprof._model.program import read_program
 
-    field_runs = None
-    if like:
-        program = read_program(model)
-        field_runs = FieldRuns(like, program, method)
-        method = field_runs.method
-        if not (inputs or shape):
-            usual = field_runs.usual_shape(choose_method(program, method))
-            shape = [usual] if usual else None
-        if not (threads or setup.threads_like):
-            threads = [str(field_runs.threads)]
-            # A monitor cannot see the count, and watches the official library.
-            setup = (
-                setup if field_runs.threads else replace(setup, threads_like=OfficialClass.module)
-            )
-    sources: list[Path | str] = [*dict.fromkeys(inputs or []), *dict.fromkeys(shape or [])]
+    program = read_program(model)
+    field_runs = FieldRuns(like, program, method) if like else None
     counts = thread_counts(threads)
+    if field_runs and not (inputs or shape):
+        shape = field_runs.usual_shapes()
+    if field_runs and not (threads or setup.threads_like):
+        count, setup = field_runs.usual_threads(setup)
+        counts = [count]
+    sources: list[Path | str] = [*dict.fromkeys(inputs or []), *dict.fromkeys(shape or [])]
     if (total := max(len(sources), 1) * len(counts)) > MAX_COMBINATIONS:
         raise EtprofError(f"{total:,} combinations are over {MAX_COMBINATIONS}. Shorten the lists.")
     if trace and output.product:
@@ -140,12 +132,12 @@ def command(
             f"A sweep has no {output.form} format. Choose from: {', '.join(DOCUMENT_FORMATS)}."
         )
     workload = load_workload(
-        model,
+        program,
         data=data or [],
         inputs=inputs[0] if inputs else None,
         shape=shape[0] if shape and not inputs else None,
         etrecord=etrecord,
-        method=method,
+        method=field_runs.method if field_runs else method,
         threads=counts[0],
     )
     points = make_points(

@@ -49,17 +49,6 @@ def comparison_sentence(score: TextScore) -> str:
     )
 
 
-def describe(score: TextScore) -> str:
-    """In a few words, for a line of a suite."""
-    perplexity = f"perplexity {_number(score.perplexity)}"
-    if not (against := score.against):
-        return perplexity
-    return (
-        f"{perplexity} ({against.perplexity_change:+.1%}), KL {_number(against.kl, 3)}, "
-        f"top-1 {against.top1:.1%}"
-    )
-
-
 def as_json(score: TextScore) -> dict[str, object]:
     return asdict(TextFigures.of(score))
 

@@ -49,7 +49,7 @@ def caveats(timing: Timing, conditions: Conditions) -> list[str]:
     found = []
     if not timing.warm_up_settled:
         found.append(
-            f"The cap ended the warm-up after {plural(timing.warm_up_runs, 'run')}, "
+            f"The warm-up reached its time limit after {plural(timing.warm_up_runs, 'run')}, "
             "before the times had settled."
         )
     return [*found, *conditions.caveats(timing.threads)]

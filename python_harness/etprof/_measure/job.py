@@ -32,7 +32,7 @@ class Measurement:
     loaded_first: bool  #: no other model was in memory, whose packed weights it could reuse
     first_run_ns: int
     warm_up_runs: int
-    settled: bool  #: False if the cap ended the warm-up
+    settled: bool  #: False if the warm-up reached its time limit first
     threads: int  #: really used
     times_ns: Array  #: of each timed call, with profiling off
     outputs: Outputs  #: of the first run

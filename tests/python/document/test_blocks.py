@@ -1,12 +1,14 @@
 """The blocks that every result is composed of, in each format."""
 
+import json
+import math
 import os
 
 import pytest
 from markdown_it import MarkdownIt
 
 from etprof._document import blocks as b
-from etprof._document.formats import render
+from etprof._document.formats import json_bytes, render
 from support.browser import opened
 from support.sample_traces import HOSTILE_NAMES
 
@@ -206,3 +208,9 @@ def test_a_command_and_the_names_of_a_piped_table_stay_whole(monkeypatch):
     long = "word " * 30 + "end"
     table = b.Table(COLUMNS, [b.TableRow([long, "", "1"])])
     assert render(b.Document("", [b.Command(long), table])).decode().count(long) == 2
+
+
+def test_json_holds_no_number_that_a_strict_reader_would_refuse():
+    content = {"interval": (-math.inf, 1.5), "rows": [{"kl": math.nan, "runs": 3}]}
+    wanted = {"interval": [None, 1.5], "rows": [{"kl": None, "runs": 3}]}
+    assert json.loads(json_bytes(content)) == wanted

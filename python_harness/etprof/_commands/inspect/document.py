@@ -1,6 +1,5 @@
 """An inspection as blocks, and as JSON."""
 
-import json
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -15,6 +14,7 @@ from etprof._commands.inspect.results import (
     Peak,
     PlannedTensor,
 )
+from etprof._document import formats
 from etprof._document.blocks import (
     Advice,
     Block,
@@ -55,7 +55,7 @@ def as_json(inspection: Inspection) -> bytes:
         }
 
     document = {"version": JSON_VERSION, **asdict(inspection, dict_factory=finite)}
-    return (json.dumps(document, indent=2) + "\n").encode()
+    return formats.json_bytes(document)
 
 
 def compose(inspection: Inspection, top: int, on_page: bool = False) -> Document:

@@ -1,6 +1,5 @@
 """What `etprof llm` found, for people: the main figures first, then the chart, then the details."""
 
-import json
 from collections.abc import Iterator, Sequence
 
 from etprof._analysis.stats import median
@@ -42,7 +41,7 @@ def render_run(
 ) -> bytes:
     """`replies` has the text of each result, if there is a tokenizer."""
     if form == "json":
-        return (json.dumps(as_json(run, replies), indent=2) + "\n").encode()
+        return formats.json_bytes(as_json(run, replies))
     name, report = run.model.model.name, run.report
     blocks = [*_answer(run), *_replies(run, replies)]
     if len(run.results) > 1:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from etprof._analysis.stats import Stats, summarize
@@ -11,9 +11,10 @@ from etprof._analysis.times.counted import count_runs
 from etprof._analysis.times.profile import Profile
 from etprof._base.errors import EtprofError
 from etprof._base.units import duration, plural
+from etprof._devices.setup import OfficialClass, Setup
 from etprof._measure.shapes import fits, shape_text
 from etprof._measure.timing import Timing
-from etprof._measure.workload import Workload
+from etprof._measure.workload import Workload, choose_method
 from etprof._model.program import CompiledMethod, Program
 from etprof._trace import Context, Shapes, read
 
@@ -22,7 +23,7 @@ _MOST_NAMED = 5
 
 @dataclass(frozen=True)
 class FieldTimes:
-    """A trace's runs at the shapes that the lab ran. Its fields are keys of the JSON."""
+    """A trace's runs at the shapes that were measured here. Its fields are keys of the JSON."""
 
     trace: str
     device: str | None
@@ -31,12 +32,12 @@ class FieldTimes:
     #: Whether the trace is of the very file that ran here, or None if it does not say.
     same_model: bool | None
     runs: int
-    #: None if the trace has no times that can stand beside the lab's.
+    #: None if the trace has no times that can be compared with those measured here.
     p50_ns: int | None
     p90_ns: int | None
 
     def sentences(self, lab: Timing | None = None, lab_device: str = "") -> list[str]:
-        """Without `lab`, they describe the field alone."""
+        """`lab` is what was measured here. Without it, they describe only the trace."""
         source = Path(self.trace).name + (f", on {self.device}" if self.device else "")
         found = [f"In the field ({source}): {self._times(lab)}"]
         if self.same_model is False:
@@ -79,13 +80,24 @@ class FieldRuns:
         self.method = (known.method if known else None) or method
         self.threads = known.threads if known else 0
 
-    def usual_shape(self, method: CompiledMethod) -> str | None:
-        """The shapes that took the most time, as --shape takes them. None for a static model."""
+    def usual_threads(self, setup: Setup) -> tuple[int, Setup]:
+        """The app's thread count, and the setup to run it with.
+
+        A monitor's trace has no count. It comes from an app that uses the official library, so
+        the count is then left to that library's rule.
+        """
+        if self.threads:
+            return self.threads, setup
+        return 0, replace(setup, threads_like=OfficialClass.module)
+
+    def usual_shapes(self) -> list[str]:
+        """The shapes that took the most time, as the values of --shape. A static model has none."""
+        method = choose_method(self._program, self.method)
         dynamic = [
             i for i, value in enumerate(method.inputs) if value.tensor and value.tensor.dynamic
         ]
         if not dynamic:
-            return None
+            return []
         if not (times := self._time_by_shapes()):
             raise EtprofError(
                 f"--like {self._trace}: it does not say which shapes ran. Add --shape or --inputs."
@@ -96,7 +108,7 @@ class FieldRuns:
                 f"--like {self._trace}: it ran on {_text(shapes)}, which {self._program.path} "
                 "does not take. Give the model that the app ran."
             )
-        return shape_text(shapes[index] or () for index in dynamic)
+        return [shape_text(shapes[index] or () for index in dynamic)]
 
     def times_at(self, workload: Workload) -> FieldTimes:
         """Raises if the trace has runs of known shapes, and none of the workload's."""

@@ -1,6 +1,5 @@
 """A sweep as a table, Markdown, a page or JSON."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from itertools import cycle
@@ -52,7 +51,7 @@ def render_sweep(sweep: Sweep, form: str) -> bytes:
         for result in sweep.results
     ]
     content = {"version": JSON_VERSION, "conditions": asdict(sweep.conditions), "points": points}
-    return f"{json.dumps(content, indent=2)}\n".encode()
+    return formats.json_bytes(content)
 
 
 def _document(sweep: Sweep) -> Document:
@@ -67,7 +66,9 @@ def _document(sweep: Sweep) -> Document:
             "`etprof compare` sees smaller ones."
         )
     if count := sum(not each.timing.warm_up_settled for each in results):
-        notes.append(f"The cap ended {plural(count, 'warm-up')} before the times had settled.")
+        notes.append(
+            f"{plural(count, 'warm-up')} reached the time limit before the times had settled."
+        )
     how = f"{model} ran in {processes}, in turns and with profiling off, on {sweep.device}"
     traces = [Paragraph(f"{r.point.trace}: {r.point.inputs}, {_threads(r)}") for r in results]
     blocks: list[Block] = [

@@ -1,6 +1,5 @@
 """Profiling one model on one device."""
 
-import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +10,7 @@ from etprof._base.units import duration, plural
 from etprof._commands.profile.like import FieldTimes
 from etprof._devices.interface import Device
 from etprof._devices.setup import Runtime
+from etprof._document import formats
 from etprof._document.blocks import Paragraph
 from etprof._document.report import as_json
 from etprof._document.report.build import render
@@ -53,7 +53,7 @@ class Profiled:
                 "notes": self.sentences,
             }
             content = {**as_json.document(self.report), "measured": measured}
-            return f"{json.dumps(content, indent=2)}\n".encode()
+            return formats.json_bytes(content)
         footer = f"\nTrace: {printable(str(self.trace))}\n" if form == "table" else ""
         before = [*map(Paragraph, self.sentences)]
         return render(self.report, form, top, details, before) + footer.encode()

@@ -8,7 +8,8 @@ import re
 from collections.abc import Sequence
 
 from etprof._base.errors import EtprofError
-from etprof._commands.remote_config.options import plain, quantity
+from etprof._base.quantities import quantity
+from etprof._commands.remote_config.options import plain
 
 #: Matches every name that `conditions` gives out, with the number that makes it unique.
 OUR_CONDITION = re.compile(r"etprof_(percent|installations)(_\d+)?")

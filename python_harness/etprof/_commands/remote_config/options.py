@@ -6,6 +6,7 @@ from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 
 from etprof._base.errors import EtprofError
+from etprof._base.quantities import BYTES, quantity
 from etprof._build.bindings.remote_keys import load_remote_keys
 
 KEYS = load_remote_keys()
@@ -16,8 +17,6 @@ MAX_MODELS = 64
 
 _MICROSECONDS = {"us": 1, "ms": 10**3, "s": 10**6, "m": 60 * 10**6, "h": 3600 * 10**6}
 _MICROSECONDS |= {"µs": 1, "min": _MICROSECONDS["m"], "d": 24 * _MICROSECONDS["h"]}
-_BYTES = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9}
-_BYTES |= {"kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30}
 
 
 def option_values(
@@ -39,7 +38,7 @@ def option_values(
         ("sample_rate", "--sample-rate", sample_rate, {"": 100, "%": 1}, 100, "0.1"),
         ("slower_than_ms", "--slower-than", slower_than, _MICROSECONDS, 10**3, "50ms"),
         ("max_runs", "--max-runs", max_runs, {"": 1}, 1, "100"),
-        ("max_bytes", "--max-bytes", max_bytes, _BYTES, 1, "4MiB"),
+        ("max_bytes", "--max-bytes", max_bytes, {"": 1, **BYTES}, 1, "4MiB"),
         ("duration_s", "--duration", duration, _MICROSECONDS, 10**6, "2h"),
     ):
         if text is not None:
@@ -52,14 +51,6 @@ def option_values(
     values["models"] = _models(models)
     values["expires_at"] = _expiry(expires).strftime(TIME_FORMAT)
     return {KEYS[name].key: value for name, value in values.items()}
-
-
-def quantity(text: str, units: Mapping[str, int]) -> Decimal | None:
-    """Read a number and one of the units, or return None."""
-    found = re.fullmatch(r"([0-9]{1,12}(?:\.[0-9]{0,9})?|\.[0-9]{1,9})\s*(\D*)", text.strip())
-    if found is None or found[2].lower() not in units:
-        return None
-    return Decimal(found[1]) * units[found[2].lower()]
 
 
 def _refuse_if_ambiguous(flag: str, text: str, units: Mapping[str, int]) -> None:

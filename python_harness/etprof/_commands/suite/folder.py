@@ -1,6 +1,5 @@
 """The folder in which a suite leaves one device's results."""
 
-import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from etprof._base.files import write_atomically
 from etprof._commands.suite.junit import to_junit
 from etprof._commands.suite.results import DeviceResult, summary_of
 from etprof._commands.suite.suite import SuiteTest, file_name
+from etprof._document.formats import json_bytes
 
 
 def remove_earlier(path: Path) -> None:
@@ -55,6 +55,5 @@ class ResultFolder:
             remove_earlier(path)
 
     def write(self, result: DeviceResult) -> None:
-        summary = summary_of(result)
-        write_atomically(self.path / "summary.json", json.dumps(summary, indent=2) + "\n")
+        write_atomically(self.path / "summary.json", json_bytes(summary_of(result)))
         write_atomically(self.path / "junit.xml", to_junit([result]))

@@ -1,6 +1,5 @@
 """A suite's results as text for a terminal, Markdown, a page or JSON."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -18,7 +17,7 @@ def render(devices: Sequence[DeviceResult], folders: Sequence[Path], form: str) 
     """The JSON is a list of each device's `summary.json`."""
     if form == "json":
         summaries = [summary_of(device) for device in devices]
-        return f"{json.dumps(summaries, indent=2)}\n".encode()
+        return formats.json_bytes(summaries)
     lines = suite_lines(devices, folders)
     if form == "table":
         return "".join(f"{line}\n" for line in lines).encode()

@@ -1,6 +1,5 @@
 """A ranking as blocks for people, or as JSON."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import asdict
 
@@ -32,7 +31,7 @@ _MOST = 0.9
 def render(fleet: Fleet, form: str) -> bytes:
     """`form` is table, json, markdown or html."""
     if form == "json":
-        return f"{json.dumps({'version': JSON_VERSION, **asdict(fleet)}, indent=2)}\n".encode()
+        return formats.json_bytes({"version": JSON_VERSION, **asdict(fleet)})
     name = Column(", ".join(fleet.by).replace("_", " ").capitalize(), text=True)
     panels = [
         Panel(section.title, list(_Section(section, name, form == "html").blocks()))
