@@ -12,11 +12,13 @@ from etprof._analysis.verdicts.significance import NEGLIGIBLE_PERCENT, Rules
 from etprof._analysis.verdicts.slices import WHOLE
 from etprof._base.units import duration, plural
 from etprof._document.judgement import (
+    DOUBT_OF_DEATHS,
     UNKNOWN_SIZES,
     amounts,
     describe,
     doubt,
     figure_title,
+    more_deaths,
     remarks,
     slice_name,
     worse,
@@ -46,6 +48,8 @@ def amount(summary: SideSummary) -> str:
 def headline(comparison: Comparison) -> str:
     """The worst slice if any got worse, and else the overall change."""
     overall, parts = comparison.overall, comparison.judgement.slices
+    if deaths := more_deaths(comparison.deaths):
+        return f"Worse. {deaths[0]}"
     if parts and parts[0].verdict == "slower":
         worst = next(iter(comparison.judgement.worse), parts[0])
         if worst.figure == FAILURES:
@@ -68,7 +72,9 @@ def headline(comparison: Comparison) -> str:
 def under_headline(comparison: Comparison) -> list[str]:
     """The other slices that got worse, and then the overall change."""
     first = headline(comparison)
-    named = worse(comparison.judgement) if first.startswith(("Worse.", "Slower.")) else []
+    named = []
+    if first.startswith(("Worse.", "Slower.")):
+        named = [*more_deaths(comparison.deaths), *worse(comparison.judgement)]
     sentences = [each for each in named if not first.endswith(each)]
     if comparison.overall and (overall := _with_interval(comparison.overall)) not in first:
         if has_slices(comparison):
@@ -177,6 +183,8 @@ def _worse(comparison: Comparison, limit: float) -> Iterator[str]:
             names.append(figure_title(part.figure).lower())
         culprits += [" ".join(names) or "the run"] * (part.figure != FAILURES)
     culprits += [f"{layer(row)} {row.label}".strip() for row in comparison.rows if row.fails]
+    if comparison.has_more_deaths:
+        yield "Gate FAILED: more processes die inside a run, beyond noise."
     if any(part.figure == FAILURES for part in comparison.failing):
         yield "Gate FAILED: more runs fail, beyond noise."
     if culprits:
@@ -196,7 +204,9 @@ def _doubt(comparison: Comparison) -> str:
         return f"the second side ran {' and '.join(_UNLIKE[part] for part in comparison.unlike)}"
     if sizes := comparison.unjudged_sizes:
         return f"the traces hold no runs like the model's, on this device at {'; '.join(sizes)}"
-    return doubt(comparison.judgement)
+    if comparison.lacks_rows and not comparison.judgement.is_blind:
+        return "the sides share no row for --per-layer to judge"
+    return doubt(comparison.judgement) if comparison.judgement.cannot_tell else DOUBT_OF_DEATHS
 
 
 def evidence(comparison: Comparison) -> list[str]:

@@ -23,6 +23,7 @@ UNKNOWN_SIZES = (
     "allows them in remote traces with Limits.withShapes(true)."
 )
 
+DOUBT_OF_DEATHS = "more processes may have died inside a run"
 _MOST_LISTED = 5
 _MIXES = {"method": "methods", "tag": "tags", "sizes": "input sizes", "phone": "phones"}
 _SUBJECTS = {
@@ -90,6 +91,18 @@ def worse(judgement: Judgement, most: int = _MOST_LISTED) -> list[str]:
     parts = [p for p in judgement.worse if p.figure != "p90_ns" or p.slice not in slower]
     more = len(parts) - most
     return [*map(describe, parts[:most]), *[f"{more:,} more got worse."] * (more > 0)]
+
+
+def more_deaths(deaths: Judgement | None) -> list[str]:
+    """A sentence for each part in which more processes died, or else one for the whole."""
+    if deaths is None:
+        return []
+    parts = deaths.worse[:3] or [part for part in deaths.overall if part.verdict == "slower"]
+    return [
+        f"{slice_name(part.slice)}: processes that died inside a run went "
+        f"from {percent(part.before.value)} to {percent(part.after.value)}."
+        for part in parts
+    ]
 
 
 def doubt(judgement: Judgement) -> str:
@@ -163,7 +176,7 @@ def changes_table(parts: Sequence[SliceChange], shown: int = 0) -> Table:
         judged = judged_cells(part.change, verdict, part.outcome == "failed")
         title = figure_title(part.figure)
         if part.figure != FAILURES and FIGURES[part.figure].unit == "rate":
-            title += ", time a token"  # beside two rates, the change would else read backwards
+            title += ", time a token"  # Beside two rates, the change would seem reversed.
         if part.figure == FAILURES:
             middle, low, high = (f"{each:+.1f}" for each in asdict(part.change).values())
             said = {"slower": "more", "faster": "fewer"}.get(judged[2].text, judged[2].text)

@@ -29,6 +29,11 @@ def warnings(before: Samples, after: Samples, slicer: Slicer) -> Iterator[str]:
         replies = [reply for sample in side.each for reply in sample.generations]
         if failed := sum(reply.failed for reply in replies):
             yield f"{failed:,} of {len(replies):,} replies failed in {side.name}."
+        if died := sum(launch.died for launch in side.launches):
+            processes = plural(len(side.launches), "process", "processes")
+            yield f"{died:,} of {processes} died inside a run in {side.name}."
+            if not (before.launches and after.launches):
+                yield "The other side does not report deaths, so they are not judged."
 
 
 def notes(before: Samples, after: Samples) -> Iterator[str]:

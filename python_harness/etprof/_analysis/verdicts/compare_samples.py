@@ -8,6 +8,7 @@ import numpy as np
 from etprof._analysis.stats import median
 from etprof._analysis.times.generations import usual_speed
 from etprof._analysis.verdicts import caveats
+from etprof._analysis.verdicts.deaths import SHARED_RISK, judge_launches
 from etprof._analysis.verdicts.figures import FIGURES
 from etprof._analysis.verdicts.judge_slices import judge_slices
 from etprof._analysis.verdicts.judgement import Judgement, SliceChange
@@ -29,10 +30,14 @@ def judge(before: Samples, after: Samples, rules: Rules, ending: Ending | None) 
     """`ending` is given if the sides took turns, so that their samples are pairs."""
     sides, paired = (before, after), ending is not None
     evidence = _Evidence(before.each, after.each, rules, paired)
-    judgement, slicer = evidence.judge(), evidence.slicer
-    if "model" in (before.kind, after.kind):  # how often we run each size is no one's mix
+    slicer = evidence.slicer
+    deaths = judge_launches([side.launches for side in sides], slicer.slice_of_phone, rules)
+    judgement = evidence.judge(SHARED_RISK if deaths else None)
+    if "model" in (before.kind, after.kind):
+        # We choose how often a model runs each size, so that says nothing about its use.
         judgement = replace(judgement, mix=())
-    if not all(slicer.sides):  # a side kept only slow runs, which the warnings say
+    if not all(slicer.sides):
+        # A side kept only slow runs. The warnings say so, which explains more than a list would.
         judgement = replace(judgement, unmatched=())
     overall = judgement.whole(_DECODE if evidence.per_token else "p50_ns")
     old, new = (_summarise(side, evidence.per_token) for side in sides)
@@ -57,6 +62,7 @@ def judge(before: Samples, after: Samples, rules: Rules, ending: Ending | None) 
         rows=rows.changes,
         warnings=tuple(caveats.warnings(before, after, slicer)),
         notes=tuple(caveats.notes(before, after)),
+        deaths=deaths,
     )
 
 
@@ -82,8 +88,8 @@ class _Evidence:
         is_rounded = any(runs.rounded for sample in (*old, *new) for runs in sample.by_inputs)
         self._resolution = histogram.ERROR if is_rounded and not self.per_token else 0
 
-    def judge(self) -> Judgement:
-        """By the figures that a gate applies to."""
+    def judge(self, risk: float | None = None) -> Judgement:
+        """By the figures that a gate applies to. Give `risk` if there is a second verdict."""
         has_prefill = all(_PREFILL in side.figures for side in self.times[1:])
         names = (_DECODE, _PREFILL if has_prefill else "ttft_ns") if self.per_token else ("p50_ns",)
         slices, *sides = self.times
@@ -91,7 +97,7 @@ class _Evidence:
             replace(s, figures={n: s.figures[n] for n in names if n in s.figures}) for s in sides
         )
         return judge_slices(
-            slices, old, new, self.rules, paired=self.paired, resolution=self._resolution
+            slices, old, new, self.rules, paired=self.paired, resolution=self._resolution, risk=risk
         )
 
     def judge_alone(self, name: str, sliced: _Sliced, paired: bool) -> SliceChange | None:
@@ -112,7 +118,7 @@ class _Evidence:
 def _figures(
     sides: Sequence[Samples], evidence: _Evidence, judgement: Judgement
 ) -> Iterator[FigureChange]:
-    """Those besides the usual run. One that was measured once has no interval."""
+    """The figures other than the usual run. One that was measured only once has no interval."""
     for name in FIGURES:
         # Two models that take turns give one time a process, which has no 90th percentile.
         if name == "p50_ns" or (name == "p90_ns" and evidence.paired):

@@ -6,6 +6,7 @@ from typing import Literal
 
 from etprof._analysis import llm_quality
 from etprof._analysis.accuracy.agreement import Accuracy
+from etprof._analysis.verdicts.deaths import may_have_risen
 from etprof._analysis.verdicts.intervals import Change
 from etprof._analysis.verdicts.judgement import FAILURES, Evidence, Judgement, SliceChange
 from etprof._analysis.verdicts.samples import Kind
@@ -22,7 +23,7 @@ class SideSummary:
     name: str
     kind: Kind
     processes: int
-    runs: int  #: that the times are of, kept or not
+    runs: int  #: how many were timed, whether or not they were kept
     median_ns: float  #: over several slices, their geometric mean with the mix held fixed
     samples_ns: tuple[float, ...]  #: each process's usual run
     failed_runs: int
@@ -75,7 +76,7 @@ class Replies:
     prompt_tokens: int
     generated_tokens: int
     depth: int
-    same_tokens: int  #: before their greedy replies part
+    same_tokens: int  #: how many tokens their greedy replies share before they differ
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,8 @@ class Comparison:
     replies: Replies | None = None
     #: For two language models: what the one after predicts, against the one before.
     text: llm_quality.TextScore | None = None
+    #: Its failures are processes that died inside a run. None if that was not judged.
+    deaths: Judgement | None = None
 
     @property
     def rules(self) -> Rules:
@@ -118,7 +121,9 @@ class Comparison:
 
     @property
     def verdict(self) -> Verdict:
-        return self.judgement.verdict
+        return (
+            "slower" if self.deaths and self.deaths.verdict == "slower" else self.judgement.verdict
+        )
 
     @property
     def evidence(self) -> Evidence:
@@ -158,20 +163,29 @@ class Comparison:
 
     @property
     def is_worse(self) -> bool:
-        return bool(self.failing) or any(row.fails for row in self.rows)
+        return bool(self.failing) or self.has_more_deaths or any(row.fails for row in self.rows)
+
+    @property
+    def has_more_deaths(self) -> bool:
+        return self.deaths is not None and self.deaths.is_worse
+
+    @property
+    def lacks_rows(self) -> bool:
+        """The gate applies to each row, but no row was measured on like inputs on both sides."""
+        return self.rules.per_layer and not any(row.change for row in self.rows)
 
     @property
     def cannot_tell(self) -> bool:
         """The gate on time found no slowdown, but cannot rule one out."""
         if self.rules.fail_above is None or self.is_worse:
             return False
-        return self.judgement.cannot_tell or self.is_blind
+        return self.judgement.cannot_tell or self.is_blind or may_have_risen(self.deaths)
 
     @property
     def is_blind(self) -> bool:
-        """More processes would not help: the sides are unlike, or their runs are too short."""
+        """More processes would not help: the sides are unlike, or lack what the gate needs."""
         is_unlike = self.unlike or self.unjudged_sizes or self.judgement.is_blind
-        return bool(self.is_too_short or is_unlike)
+        return bool(self.is_too_short or is_unlike or self.lacks_rows)
 
     @property
     def is_under_the_floor(self) -> bool:

@@ -11,6 +11,7 @@ from etprof._analysis.explain import explain
 from etprof._analysis.stats import median, percentile
 from etprof._analysis.times.profile import Profile
 from etprof._analysis.verdicts.breakdowns import LEAST_NS, Breakdown, Inputs, break_down
+from etprof._analysis.verdicts.deaths import Launch
 from etprof._analysis.verdicts.slices import phone_kind
 from etprof._model.files import ModelFiles
 from etprof._trace import Capture, Context, Generation, histogram
@@ -64,7 +65,7 @@ class Sample:
     #: It has no run but the first after a load.
     cold: bool = False
     preempted: bool = False
-    #: Runs dropped for lack of space, which the histogram does not include.
+    #: Runs and replies dropped for lack of space. The histogram does not include them.
     lost_runs: int = 0
     #: Other things that were measured, by the names in `figures.py`.
     figures: Mapping[str, float] = field(default_factory=dict)
@@ -84,6 +85,8 @@ class Samples:
     traces: int = 0
     #: What was measured once, such as the size of the file.
     figures: Mapping[str, float] = field(default_factory=dict)
+    #: The processes whose deaths would have been reported. Those that died may have no sample.
+    launches: Sequence[Launch] = ()
 
 
 @dataclass(frozen=True)
@@ -125,11 +128,13 @@ def summarise_trace(profile: Profile, files: ModelFiles | None) -> TraceSummary:
         generations=profile.generations,
     )
     steady, first = zip(*_by_inputs(profile), strict=True)
-    return TraceSummary(capture, (*steady, *_deaths(profile)), first, profile.load_ns, sample)
+    return TraceSummary(capture, steady, first, profile.load_ns, sample)
 
 
 def _lost_runs(capture: Capture) -> int:
-    return capture.uncounted_runs or (0 if capture.contexts else capture.dropped_runs)
+    """A trace with contexts still counts and times the runs that it dropped."""
+    runs = capture.uncounted_runs or (0 if capture.contexts else capture.dropped_runs)
+    return runs + capture.dropped_generations
 
 
 def _by_inputs(profile: Profile) -> Iterator[tuple[Runs, Runs]]:
@@ -158,14 +163,6 @@ def _by_inputs(profile: Profile) -> Iterator[tuple[Runs, Runs]]:
             ]
             first = Runs(inputs, *map(np.array, zip(*means, strict=True)))  # type: ignore[arg-type]
         yield steady, first
-
-
-def _deaths(profile: Profile) -> Iterator[Runs]:
-    """A run whose process died in it has failed."""
-    if capture := profile.capture:
-        for death in capture.deaths:
-            if not death.generation and (*capture.methods, None)[death.method] == profile.method:
-                yield Runs.of(Inputs(death.tag, death.shapes), np.empty(0), failed=1)
 
 
 def make_sample(traces: Sequence[TraceSummary]) -> Sample:

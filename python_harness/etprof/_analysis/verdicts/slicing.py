@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
@@ -37,10 +38,11 @@ class Slicer:
         self._per_token = per_token
         shapes = (runs.inputs.shapes for sample in (*before, *after) for runs in sample.by_inputs)
         self._ranges = size_ranges(each for each in shapes if each is not None)
+        self._usual_prompts = _usual_prompts(r for s in (*before, *after) for r in s.generations)
         self._left_out: dict[str, str] = {}
         seen = [{name for sample in side for name in self._names(sample)} for side in self.sides]
-        #: The parts of a slice in which each side has one value, and not the other's: two phones,
-        #: say. Such sides can only be meant to be set against each other.
+        #: The parts of a slice in which each side has a single value and the two differ, as with
+        #: traces from two phones. The user must have meant to compare those, so they are matched.
         self.unlike: dict[str, tuple[str, str]] = {}
         for part in "tag", "sizes", "phone":
             old, new = ({getattr(name, part) for name in names} for names in seen)
@@ -54,8 +56,11 @@ class Slicer:
         sizes = self._ranges.get(inputs.shapes) if inputs.shapes is not None else None
         return self._slice(sample, inputs.tag, sizes.name if sizes else "")
 
+    def slice_of_phone(self, phone: str) -> Slice:
+        return Slice(phone=phone)._replace(**self._left_out)
+
     def shared(self, inputs: Inputs) -> Inputs:
-        """Without what only one side knows."""
+        """These inputs, without a tag or shapes that only one side records."""
         is_known = "sizes" not in self._left_out or "sizes" in self.unlike
         return Inputs(
             "" if "tag" in self._left_out else inputs.tag, inputs.shapes if is_known else None
@@ -97,7 +102,15 @@ class Slicer:
         return Slice("", tag, sizes, sample.phone)._replace(**self._left_out)
 
     def _of_reply(self, sample: Sample, reply: Generation) -> Slice:
-        return self._slice(sample, reply.tag, prompt_range(reply.prompt_tokens))
+        return self._slice(sample, reply.tag, prompt_range(self._prompt_tokens(reply)))
+
+    def _prompt_tokens(self, reply: Generation) -> int:
+        """A reply that did not finish may not know its prompt's length. In a slice of their own,
+        such replies would all fail on both sides, which would hide a rise in failures. So they
+        are taken to have had the usual prompt."""
+        if (reply.failed or reply.cancelled) and reply.prompt_tokens <= 0:
+            return self._usual_prompts.get(reply.tag, 0)
+        return reply.prompt_tokens
 
     def _names(self, sample: Sample) -> list[Slice]:
         if self._per_token:
@@ -125,8 +138,18 @@ class Slicer:
     def _replies(self, sample: Sample) -> Iterator[Row]:
         sliced: dict[Slice, list[Generation]] = defaultdict(list)
         for reply in sample.generations:
-            sliced[self._of_reply(sample, reply)].append(reply)
+            if not reply.cancelled:  # It has neither failed nor finished.
+                sliced[self._of_reply(sample, reply)].append(reply)
         for name, replies in sliced.items():
             figures = {key: value for key, value in vars(usual_speed(replies)).items() if value}
-            size = median([reply.prompt_tokens for reply in replies])
+            size = median([self._prompt_tokens(reply) for reply in replies])
             yield Row(name, len(replies), sum(reply.failed for reply in replies), figures, size)
+
+
+def _usual_prompts(replies: Iterable[Generation]) -> dict[str, int]:
+    """The median length of the prompts that are known, by tag."""
+    lengths: dict[str, list[int]] = defaultdict(list)
+    for reply in replies:
+        if reply.prompt_tokens > 0:
+            lengths[reply.tag].append(reply.prompt_tokens)
+    return {tag: median_low(each) for tag, each in lengths.items()}

@@ -1,6 +1,5 @@
 """A comparison as a table, Markdown, a page or JSON."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
@@ -19,7 +18,7 @@ JSON_VERSION = 1
 def render(comparison: Comparison, place: Place | None, form: str, top: int) -> bytes:
     """`top` limits the rows that are shown; 0 shows all. A page can open the rest."""
     if form == "json":
-        return f"{json.dumps(_json(comparison, place), indent=2)}\n".encode()
+        return formats.json_bytes(_json(comparison, place))
     return formats.render(compose(comparison, place, top), form)
 
 
@@ -57,6 +56,7 @@ def _json(comparison: Comparison, place: Place | None) -> dict[str, Any]:
         "text": comparison.text and llm_quality.as_json(comparison.text),
         "notes": [*wording.evidence(comparison), *wording.warnings(comparison), *comparison.notes],
         **as_json(comparison.judgement),
+        "deaths": comparison.deaths and as_json(comparison.deaths),
         "groups": list(_groups(comparison)) if wording.has_slices(comparison) else [],
         "figures": [asdict(figure) for figure in comparison.figures],
         "matched_by": comparison.matched_by,

@@ -7,6 +7,7 @@ from etprof._analysis.export_files import FileFinder
 from etprof._analysis.times.analyse import analyse
 from etprof._analysis.times.methods import could_be_one_method
 from etprof._analysis.times.profile import Profile
+from etprof._analysis.verdicts.deaths import launches_of
 from etprof._analysis.verdicts.processes import RunRange, by_process
 from etprof._analysis.verdicts.samples import Samples, make_sample, summarise_trace
 from etprof._base.errors import EtprofError
@@ -29,7 +30,7 @@ def is_model(path: Path) -> bool:
         # A pipe can be read only once.
         return path.is_file() and sniff_file(path) in (FileType.MODEL, FileType.BUNDLE)
     except OSError:
-        return False  # reading it as a trace says why
+        return False  # Reading it as a trace gives the reason.
 
 
 def read_traces(
@@ -42,14 +43,17 @@ def read_traces(
     """Each process is one sample. Without `model`, look for the traces' model beside them."""
     finder = FileFinder(model, etrecord)
     summaries = []
+    captures = []
     first: tuple[Path, Profile] | None = None
     lacking: _LacksMethodError | None = None
     for file in list_traces(path):
         trace = read(file)
         try:
             profile = choose_profile(trace, method)
-        except _LacksMethodError as error:  # as some of an app's uploads will
+        except _LacksMethodError as error:  # Some of an app's uploads lack the method.
             profile, lacking = None, lacking or error
+        if trace.capture:
+            captures.append((trace.capture, profile is not None))
         if profile is None:
             continue
         first = first or (file, profile)
@@ -69,7 +73,13 @@ def read_traces(
             f"{path}: holds no run that succeeded{f', and {failed:,} that failed' * bool(failed)}. "
             "Profile while the model runs."
         )
-    return Samples(str(path), "folder" if _is_folder(path) else "trace", samples, len(summaries))
+    return Samples(
+        str(path),
+        "folder" if _is_folder(path) else "trace",
+        samples,
+        len(summaries),
+        launches=launches_of(captures, first[1].method if first else None),
+    )
 
 
 def choose_profile(trace: Trace, method: str | None) -> Profile | None:
@@ -109,7 +119,7 @@ def _is_folder(path: Path) -> bool:
     try:
         return path.is_dir()
     except OSError:
-        return False  # reading it as a file says why
+        return False  # Reading it as a file gives the reason.
 
 
 def list_traces(path: Path) -> Sequence[Path]:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from etprof import read
 from support.in_process import run_etprof, unwrapped
 from support.traces import load, op, run, write_trace
 from support.uploads import MS, similarity_runs
@@ -84,10 +85,95 @@ def test_a_side_whose_runs_fail_is_worse_however_fast_the_rest_are(compare):
     assert compare(*sides, "--pass-unclear")["exit_code"] == 1
 
 
-def test_a_run_in_which_the_process_died_has_failed(compare):
-    good = [run(op("add", MS), sequence=1)] * 5
-    found = compare(trace("a", *good), trace("b", *good, deaths=[{"method": 0}] * 15), *GATE)
-    assert (found["after"]["failed_runs"], found["exit_code"]) == (15, 1)
+def launches(name, runs=(), **facts):
+    """A folder of twelve processes, with a trace of each."""
+    Path(name).mkdir()
+    for n in range(12):
+        ids = {"capture_id": f"{name}{n}", "process_id": f"{name}{n}"}
+        trace(f"{name}/{n}.etdump", *runs, **ids, **facts)
+    return name
+
+
+def watched(name):
+    return launches(name, [run(op("add", MS), sequence=1)] * 150, reports_deaths=True)
+
+
+def die(name, processes, reason, method="forward", **facts):
+    """Add the reports that the next launches write, which hold no run."""
+    [model] = read(f"{name}/0.etdump").capture.methods
+    for n in processes:
+        trace(
+            f"{name}/death{n}.etdump",
+            methods=[{"model": model.model, "fingerprint": model.fingerprint, "method": method}],
+            deaths=[{"method": 0, "exit_reason": reason}],
+            capture_id=f"death{n}",
+            process_id=f"{name}{n}",
+            **facts,
+        )
+
+
+@pytest.mark.parametrize("processes", [range(9), range(100, 130)], ids=["late", "at once"])
+def test_processes_that_died_in_a_run_fail_a_gate_however_many_runs_they_had(compare, processes):
+    sides = watched("a"), watched("b")
+    die("b", processes, "crash_native")
+    found = compare(*sides, *GATE)
+    assert (found["verdict"], found["exit_code"]) == ("slower", 1)
+    assert found["deaths"]["overall"][0]["after"]["failed"] == len(processes)
+    text = said(*sides, *GATE)
+    assert text.startswith("Worse. All runs: processes that died inside a run went from 0.0% to 7")
+    assert "Gate FAILED: more processes die inside a run" in text
+    assert compare(*reversed(sides), *GATE)["exit_code"] == 0
+
+
+def test_a_few_deaths_leave_a_gate_unable_to_tell(compare):
+    sides = watched("a"), watched("b")
+    die("b", [0], "crash")
+    assert "cannot tell: more processes may have died inside a run" in said(*sides, *GATE)
+    assert compare(*sides, *GATE, "--pass-unclear")["exit_code"] == 0
+
+
+@pytest.mark.parametrize(
+    ("processes", "reason", "facts"),
+    [
+        (range(9), "user_requested", {}),
+        (range(9), "crash", {"method": "encode"}),
+        # At this rate, hardly any process that survives leaves a trace.
+        (range(100, 130), "crash", {"sample_rate": 1e-4}),
+    ],
+)
+def test_deaths_that_say_nothing_of_the_model_fail_no_gate(compare, processes, reason, facts):
+    sides = watched("a"), watched("b")
+    die("b", processes, reason, **facts)
+    assert compare(*sides, *GATE)["exit_code"] == 0
+
+
+def test_deaths_are_told_but_not_judged_if_only_one_side_reports_them(compare):
+    sides = launches("a", [run(op("add", MS), sequence=1)] * 5), watched("b")
+    die("b", range(9), "crash")
+    found = compare(*sides, *GATE)
+    assert (found["exit_code"], found["deaths"]) == (0, None)
+    assert "9 of 12 processes died inside a run in b" in " ".join(found["notes"])
+
+
+FINISHED = {"method": 0, "first_token_ns": S, "duration_ns": 2 * S}
+FINISHED |= {"prompt_tokens": 20, "generated_tokens": 30}
+FAILED = {"method": 0, "duration_ns": MS, "failed": True}
+
+
+def test_replies_that_fail_before_their_prompt_is_counted_fail_a_gate(compare):
+    before = launches("a", [load()], generations=[FINISHED] * 19 + [FAILED])
+    cancelled = [{**FINISHED, "cancelled": True}] * 100
+    after = launches("b", [load()], generations=[FINISHED] * 12 + [FAILED] * 8 + cancelled)
+    assert compare(before, after, *GATE)["exit_code"] == 1
+    assert "failures went from 5.0% to 40.0%" in said(before, after)
+    assert compare(before, before, *GATE)["exit_code"] == 0
+
+
+def test_a_gate_on_each_layer_cannot_pass_traces_that_have_no_layers(compare):
+    side = launches("a", [run(overhead=MS, sequence=1)] * 4, level="runs")
+    assert compare(side, side, *GATE)["exit_code"] == 0
+    assert compare(side, side, *GATE, "--per-layer")["exit_code"] == 1
+    assert "no row for --per-layer to judge" in said(side, side, *GATE, "--per-layer")
 
 
 def test_a_process_in_which_every_run_failed_spoils_no_folder(compare, folder):
@@ -100,7 +186,8 @@ def test_a_process_in_which_every_run_failed_spoils_no_folder(compare, folder):
 
 
 @pytest.mark.parametrize(
-    "lost", [{"uncounted_runs": 7}, {"dropped_runs": 7, "first_release": True}]
+    "lost",
+    [{"uncounted_runs": 7}, {"dropped_runs": 7, "first_release": True}, {"dropped_generations": 7}],
 )
 def test_runs_that_no_count_holds_are_told(compare, lost):
     side = trace("a", run(op("add", MS)), **lost)

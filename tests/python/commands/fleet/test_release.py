@@ -227,6 +227,24 @@ def test_deaths_inside_runs_fail_a_release_unless_they_are_harmless(
     assert (said in found["summary"]) == bool(died)
 
 
+def test_deaths_that_have_no_counterpart_cannot_pass(release, upload, verdict):
+    for version in "12":
+        release(version, timed(10), processes=30, reports_deaths=True)
+    for process in range(10):
+        upload(
+            "New phone",
+            labels={"app_version": "2"},
+            process_id=f"p{process}",
+            methods=[
+                {"model": "model.pte", "fingerprint": "0123456789abcdef", "method": "forward"}
+            ],
+            deaths=[{"method": 0, "exit_reason": "crash_native"}],
+        )
+    found = verdict()
+    assert (found["gate"]["fails"], found["gate"]["cannot_tell"]) == (True, True)
+    assert "more processes may have died" in found["summary"][0]
+
+
 def test_the_first_release_that_reports_deaths_is_not_blamed_for_them(release, die, verdict):
     release("1", timed(10))
     release("2", timed(10), reports_deaths=True)

@@ -11,6 +11,7 @@ import numpy as np
 from etprof._analysis.times.contexts import shapes_text
 from etprof._analysis.times.generations import speed_of
 from etprof._analysis.times.profile import Profile
+from etprof._analysis.verdicts.deaths import is_harmless
 from etprof._commands.fleet.exporting.columns import Coded, Column, Lists
 from etprof._commands.fleet.schema import LABELS, LATER_LABELS
 from etprof._trace import Capture, Context, Generation, Method, Runs, Shapes, histogram
@@ -22,11 +23,6 @@ Columns = dict[str, Column]
 Head = dict[str, str | int | float | None]
 
 _OTHER_SHAPES = "(other)"
-#: The user or the system ended the process for a reason that the run cannot have caused.
-_HARMLESS_EXITS = (
-    "user_requested", "user_stopped", "package_updated", "package_state_change",
-    "permission_change", "dependency_died", "reboot",
-)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -256,7 +252,7 @@ class _MethodRows:
             "ended": [
                 1000 * d.exit_time_ms if 0 < d.exit_time_ms < 1 << 50 else -1 for d in deaths
             ],
-            "harmless": list(map(_is_harmless, deaths)),
+            "harmless": list(map(is_harmless, deaths)),
         }
 
     def _losses(self, takes_losses: bool) -> Columns:
@@ -323,11 +319,6 @@ def _structure_id(profile: Profile | None) -> str | None:
 @lru_cache(1024)
 def _shapes_text(shapes: Shapes | None) -> str | None:
     return shapes_text(shapes) if shapes else None
-
-
-def _is_harmless(death: Death) -> bool:
-    is_clean_exit = death.exit_reason == "exit_self" and death.exit_status == 0
-    return is_clean_exit or death.exit_reason in _HARMLESS_EXITS
 
 
 def _first_runs(context: Context, kept_ns: list[int]) -> dict[int, int]:

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from etprof._analysis.verdicts.deaths import SHARED_RISK
 from etprof._analysis.verdicts.judge_slices import judge_slices
 from etprof._analysis.verdicts.significance import RISK, Rules
 from etprof._analysis.verdicts.slices import Slice, Summaries
@@ -68,10 +69,9 @@ def judge_release(
         own = [[each for each in strata if each.group == (version,)] for version in versions]
         sides = list(map(partial(_side, database), versions, (old, new), own))
 
-        # Deaths are a second verdict, so the two share the risk.
         has_deaths = any(side.died_runs for side in sides)
-        risk = RISK / (1 + has_deaths)
-        deaths = judge_deaths(database, versions, method_name, rules, risk) if has_deaths else None
+        deaths = judge_deaths(database, versions, method_name, rules) if has_deaths else None
+        risk = SHARED_RISK if deaths else RISK
         judgement = judge_slices(
             list(slices), old, new, rules, resolution=histogram.ERROR, risk=risk
         )

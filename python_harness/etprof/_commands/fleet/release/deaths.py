@@ -1,13 +1,10 @@
-"""Whether more processes died inside a run.
-
-A process dies only once, so as a share of its many runs even a frequent crash would look rare.
-The rule is therefore given each process as one run, which failed if the process died.
-"""
+"""Whether more processes died inside a run, by the method in `_analysis/verdicts/deaths.py`."""
 
 from collections.abc import Callable
 
 import numpy as np
 
+from etprof._analysis.verdicts.deaths import SHARED_RISK
 from etprof._analysis.verdicts.judge_slices import judge_slices
 from etprof._analysis.verdicts.judgement import Judgement
 from etprof._analysis.verdicts.significance import Rules
@@ -41,7 +38,6 @@ def judge_deaths(
     versions: tuple[str, str],
     method_name: Callable[[str | None, str | None], str],
     rules: Rules,
-    risk: float,
 ) -> Judgement | None:
     """None if either version's library does not report deaths."""
     database.execute(_PROCESSES)
@@ -68,4 +64,4 @@ def judge_deaths(
         sides.append(Summaries(process, index, np.ones(len(died), np.int64), died, {}))
     if not all(len(side.process) for side in sides):
         return None
-    return judge_slices(list(slices), sides[0], sides[1], rules, risk=risk)
+    return judge_slices(list(slices), sides[0], sides[1], rules, risk=SHARED_RISK)

@@ -1,10 +1,9 @@
 """The verdict on a release as blocks for people, or as JSON."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from etprof._analysis.verdicts.judgement import FAILURES, SliceChange
+from etprof._analysis.verdicts.judgement import FAILURES
 from etprof._base.units import duration, percent, plural
 from etprof._commands.fleet.gap_table import gap_table
 from etprof._commands.fleet.querying.losses import describe_losses
@@ -37,7 +36,7 @@ _DEATHS = "Processes that died"
 def render(release: Release, form: str, top: int) -> bytes:
     """`form` is table, json, markdown or html. Except on a page, `top` slices are listed."""
     if form == "json":
-        return f"{json.dumps(_as_json(release), indent=2)}\n".encode()
+        return formats.json_bytes(_as_json(release))
     judgement, on_a_page = release.judgement, form == "html"
     subject = release.methods[0] if len(release.methods) == 1 else "All models"
     overall = Panel(f"{subject}, with the mix of slices held fixed", [_overall(release)])
@@ -58,13 +57,8 @@ def render(release: Release, form: str, top: int) -> bytes:
 
 
 def _verdict(release: Release) -> Verdict:
-    judgement, deaths = release.judgement, release.deaths
-    details = [
-        *map(_describe_deaths, deaths.worse[:3] if deaths else ()),
-        *wording.worse(judgement),
-    ]
-    if deaths and not deaths.worse:
-        details += [_describe_deaths(p) for p in deaths.overall if p.verdict == "slower"]
+    judgement = release.judgement
+    details = [*wording.more_deaths(release.deaths), *wording.worse(judgement)]
     # The whole may be worse although no slice alone shows it.
     is_told = judgement.worse and len({part.slice for part in judgement.slices}) == 1
     details += [
@@ -88,8 +82,8 @@ def _headline(release: Release) -> tuple[str, Tone]:
         return f"Gate FAILED: {new} is worse than {old}, at a limit of {limit:g}%.", "bad"
     if release.cannot_tell:
         gate = "Gate FAILED" if release.fails else "Gate passed by --pass-unclear"
-        doubt = "more processes may have died inside a run"
-        doubt = wording.doubt(release.judgement) if release.judgement.cannot_tell else doubt
+        judgement = release.judgement
+        doubt = wording.doubt(judgement) if judgement.cannot_tell else wording.DOUBT_OF_DEATHS
         return (
             f"{gate}: cannot tell whether {new} is worse than {old}: {doubt}.",
             "bad" if release.fails else "muted",
@@ -107,11 +101,6 @@ def _headline(release: Release) -> tuple[str, Tone]:
             f"Cannot tell whether {new} is worse than {old}: {wording.doubt(release.judgement)}."
         )
     return headlines.get(release.verdict, (unclear, "muted"))
-
-
-def _describe_deaths(part: SliceChange) -> str:
-    shares = f"from {percent(part.before.value)} to {percent(part.after.value)}"
-    return f"{wording.slice_name(part.slice)}: processes that died inside a run went {shares}."
 
 
 def _state_changes(before: PhoneState, after: PhoneState) -> Iterator[str]:

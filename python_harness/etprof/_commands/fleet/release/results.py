@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from etprof._analysis.verdicts.deaths import may_have_risen
 from etprof._analysis.verdicts.judgement import Judgement, SliceChange
 from etprof._analysis.verdicts.significance import Verdict
 from etprof._commands.fleet.querying.gaps import Gap
@@ -58,7 +59,7 @@ class Release:
 
     @property
     def cannot_tell(self) -> bool:
-        in_doubt = self.judgement.cannot_tell or bool(self.deaths and self.deaths.having("unclear"))
+        in_doubt = self.judgement.cannot_tell or may_have_risen(self.deaths)
         return in_doubt and not self.is_worse
 
     @property
