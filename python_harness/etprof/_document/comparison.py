@@ -140,7 +140,7 @@ def gate(comparison: Comparison) -> list[str]:
         return failures or _outputs_kept(comparison)
     if comparison.is_worse:
         return [*_worse(comparison, limit), *failures]
-    if comparison.cannot_tell and rules.fail_unclear:
+    if comparison.fails_for_doubt:
         advice = "To let such a result pass, add --pass-unclear."
         return [f"Gate FAILED, since it cannot tell: {_doubt(comparison)}.", *failures, advice]
     if failures:
@@ -198,12 +198,12 @@ def _worse(comparison: Comparison, limit: float) -> Iterator[str]:
 def _doubt(comparison: Comparison) -> str:
     if any(side.slow_only for side in comparison.sides):
         return "a side's usual time is unknown"
-    if comparison.is_too_short:
-        return "runs of under a microsecond are too short to judge"
     if comparison.unlike:
         return f"the second side ran {' and '.join(_UNLIKE[part] for part in comparison.unlike)}"
     if sizes := comparison.unjudged_sizes:
         return f"the traces hold no runs like the model's, on this device at {'; '.join(sizes)}"
+    if comparison.is_too_short:
+        return "runs of under a microsecond are too short to judge"
     if comparison.lacks_rows and not comparison.judgement.is_blind:
         return "the sides share no row for --per-layer to judge"
     return doubt(comparison.judgement) if comparison.judgement.cannot_tell else DOUBT_OF_DEATHS
@@ -247,7 +247,7 @@ def evidence(comparison: Comparison) -> list[str]:
 
 
 def _floor(percent: float) -> str:
-    """One factor is a larger percentage upwards than downwards."""
+    """The floor is a factor, which is a larger percentage upwards than downwards."""
     return f"+{percent:g}% or -{100 - 100 / (1 + percent / 100):.0f}%"
 
 

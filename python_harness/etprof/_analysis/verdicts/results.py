@@ -184,8 +184,12 @@ class Comparison:
     @property
     def is_blind(self) -> bool:
         """More processes would not help: the sides are unlike, or lack what the gate needs."""
-        is_unlike = self.unlike or self.unjudged_sizes or self.judgement.is_blind
-        return bool(self.is_too_short or is_unlike or self.lacks_rows)
+        return self.is_too_short or self.are_unlike or self.lacks_rows
+
+    @property
+    def are_unlike(self) -> bool:
+        """The runs of the first side cannot stand for those of the second."""
+        return bool(self.unlike or self.unjudged_sizes or self.judgement.is_blind)
 
     @property
     def is_under_the_floor(self) -> bool:
@@ -204,6 +208,11 @@ class Comparison:
         return rules.thresholds.failures(self.accuracy) if self.accuracy and is_gated else []
 
     @property
+    def fails_for_doubt(self) -> bool:
+        """A gate at the floor excuses noise, but not a baseline that ran something else."""
+        is_excused = self.rules.limit_is_floor and not self.are_unlike
+        return self.cannot_tell and self.rules.fail_unclear and not is_excused
+
+    @property
     def fails(self) -> bool:
-        undecided = self.rules.fail_unclear and self.cannot_tell
-        return self.is_worse or undecided or bool(self.misses)
+        return self.is_worse or self.fails_for_doubt or bool(self.misses)

@@ -43,7 +43,7 @@ class Rules:
 
     @property
     def row_floor(self) -> float:
-        """Small operators vary far more: by 112% between two traces whose runs differ by 29%."""
+        """Small operators vary far more than runs: by 112% in two traces that differ by 29%."""
         return 4 * self.floor
 
     def verdict(self, change: Change) -> Verdict:
@@ -54,7 +54,7 @@ class Rules:
             return "slower"
         if change.high < 0 and change.percent < -negligible:
             return "faster"
-        # A gate says how much of a change matters, so its limit may bound the interval.
+        # A gate's limit says how much of a change matters, so an interval within it is "same".
         reach = self.fail_above if self.fail_above and not self.limit_is_floor else 0
         reach = max(reach, negligible)
         is_small = abs(change.percent) <= negligible
@@ -71,13 +71,13 @@ class Rules:
 
     @property
     def needs_several_processes(self) -> bool:
-        """An unchanged model could never pass this gate by the floor."""
+        """With so few processes that the floor is used, even an unchanged model would fail."""
         return self.fail_unclear and self.fail_above is not None and self.fail_above <= self.floor
 
     def at_the_floor(self) -> "Rules":
-        """The gate for too few processes where the user set no limit: only a slowdown beyond the
-        noise floor fails."""
-        return replace(self, fail_above=self.floor, fail_unclear=False, limit_is_floor=True)
+        """The gate for too few processes where the user set no limit: a slowdown fails only beyond
+        the noise floor, and doubt that comes from noise fails nothing."""
+        return replace(self, fail_above=self.floor, limit_is_floor=True)
 
 
 def row_risk(rows: int) -> float:

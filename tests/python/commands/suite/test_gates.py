@@ -15,6 +15,7 @@ from support.in_process import unwrapped
 from support.paths import MODELS, TRACES
 from support.sized_samples import three_sizes
 from support.tools import assert_refused
+from support.traces import op, run, write_trace
 
 NATIVE = ["--runtime", "native"]
 CONVNET = {"model": MODELS / "convnet_xnnpack.pte", "runs": 3}
@@ -196,3 +197,21 @@ def test_a_limit_that_one_trace_could_never_show_is_refused(run_suite, nothing_r
     test = {**ADD, "baseline": TRACES / "runtime" / "add.etdump"}
     for keys in {"fail_above": 10}, {"fail_unclear": True}:
         assert_refused(run_suite({**test, **keys}), "tests[0].baseline", "four or more processes")
+
+
+def test_a_baseline_trace_of_unlike_runs_cannot_pass_unless_the_suite_says_so(run_suite):
+    slow = run(op("add", 10**9), sequence=1)
+    other_phone = write_trace(Path("phone.etdump"), slow, labels={"device": "Old phone"})
+    short = run(op("mm", 10**9), sequence=1, shapes=((8, 16),))
+    one_size = write_trace(Path("short.etdump"), short, labels={"device": "host"})
+    long = {"model": MODELS / "long10.pte", "inputs": three_sizes(), "runs": 3}
+    result = run_suite(
+        {**ADD, "baseline": other_phone},
+        {**long, "baseline": one_size},
+        {**ADD, "baseline": other_phone, "fail_unclear": False, "name": "allowed"},
+        options=NATIVE,
+    )
+    [phone], [sizes], allowed = problems(result)
+    assert "Gate FAILED, since it cannot tell: the second side ran on another device" in phone
+    assert "Gate FAILED, since it cannot tell: the traces hold no runs like the model's" in sizes
+    assert allowed == []
