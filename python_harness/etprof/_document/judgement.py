@@ -85,8 +85,8 @@ def describe(part: SliceChange) -> str:
 
 
 def worse(judgement: Judgement, most: int = _MOST_LISTED) -> list[str]:
-    """A sentence for each part that got worse. A slice's slower tail goes without saying where
-    its usual run is slower too."""
+    """A sentence for each part that got worse. A slice's 90th percentile is left out if its
+    usual run is slower too."""
     slower = {part.slice for part in judgement.worse if part.figure == "p50_ns"}
     parts = [p for p in judgement.worse if p.figure != "p90_ns" or p.slice not in slower]
     more = len(parts) - most

@@ -207,8 +207,8 @@ class Job:
         return process, asked
 
     def _turns(self, group: Sequence[_Staged]) -> Iterable[list[_Staged]]:
-        """Those that take turns stop together. So each model's first inputs take turns, then each
-        one's second, and so on: a slow input would else get few runs beside a quick one."""
+        """Each model's first inputs take turns, then each one's second, and so on. Workloads that
+        take turns stop together, so a slow input beside a quick one would get too few runs."""
         turns: dict[int, list[_Staged]] = {}
         for staged in group:
             siblings = [each for each in self._staged if each.load == staged.load]

@@ -146,7 +146,7 @@ def _run_in_a_row(job: Job) -> tuple[list[RunOutputs], str]:
 
 
 def _unless_the_first_fails(job: Job, made_up: Sequence[SampleRuns]) -> list[RunOutputs] | None:
-    """None if the sequence overruns the reference's cache. The other's failure is its own fault."""
+    """None if the sequence overruns the reference's cache. Raises if only the other model fails."""
     try:
         return list(_run(job, [[each] for each in made_up], DEFAULT_TIMEOUT_S))
     except JobError:

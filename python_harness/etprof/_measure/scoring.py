@@ -27,7 +27,7 @@ from etprof._model.tensors import DTYPES
 
 #: The most logits to ask of a model at once. They must fit in an Android app's heap.
 _LOGITS_BYTES = 32 << 20
-#: One process takes about this long, so that progress shows and the time-out is for a hang.
+#: A process gets about this much work, so that progress shows and only a hang times out.
 _PROCESS_S = 30.0
 _MOST_TOKENS_A_PROCESS = 1 << 17
 _MOST_WINDOWS_A_PROCESS = 500

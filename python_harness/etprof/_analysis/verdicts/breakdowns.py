@@ -17,16 +17,17 @@ from etprof._trace import Context, histogram
 from etprof._trace.arrays import Array
 from etprof._trace.facts import Shapes
 
-#: What stands for XNNPACK's 0 µs, and for a time too short for the clock, in a ratio.
+#: A ratio cannot have a time of zero. This takes the place of XNNPACK's 0 µs.
 _UNDER_A_MICROSECOND_NS = 500.0
+#: This takes the place of any other time that is too short for the clock.
 LEAST_NS = 1.0
 
-#: Of one trace, the inputs that took most time.
+#: Only this many of a trace's inputs are broken down: those that took the most time.
 _MOST_INPUTS = 32
 
 
 class Key(NamedTuple):
-    """What survives a new export and a change of backend, as instruction ids do not."""
+    """Rows are matched by this, since instruction ids change with every export and backend."""
 
     layer: str | None
     kind: str
@@ -51,7 +52,7 @@ class RowTime:
 @dataclass(frozen=True)
 class Breakdown:
     inputs: Inputs
-    runs: int  #: that it stands for
+    runs: int  #: how many were timed, kept or not
     total_ns: float  #: of those runs together
     #: By layer and kind; empty if no layer is known.
     by_layer: dict[Key, RowTime]
@@ -59,7 +60,7 @@ class Breakdown:
 
 
 def break_down(profile: Profile, origins: Sequence[Origin]) -> list[Breakdown]:
-    """None for inputs of which a threshold let only the slow runs be kept."""
+    """One for each set of inputs, except where a threshold kept only its slow runs."""
     if not profile.has_operators:
         return []
     by_layer: dict[Key, list[Row]] = defaultdict(list)
@@ -87,7 +88,7 @@ def break_down(profile: Profile, origins: Sequence[Origin]) -> list[Breakdown]:
 
 
 def pool(breakdowns: Sequence[Breakdown], by_layer: bool) -> dict[Key, RowTime]:
-    """One process's parts: for each key, that of its median run."""
+    """Join one process's breakdowns. Each key gets the time of its median run."""
     found: dict[Key, list[tuple[RowTime, int]]] = defaultdict(list)
     for breakdown in breakdowns:
         for key, part in (breakdown.by_layer if by_layer else breakdown.by_kind).items():

@@ -68,6 +68,9 @@ def _notes_on(side: Samples) -> Iterator[str]:
         yield f"{side.name} lost {plural(lost, 'run')} to the size limit, with their times."
     if side.traces > len(side.each):
         processes = "one process" if len(side.each) == 1 else f"{len(side.each):,} processes"
-        yield f"The {side.traces:,} traces in {side.name} come from {processes}, and count so."
+        yield (
+            f"The {side.traces:,} traces in {side.name} come from {processes}, and each process "
+            "counts once."
+        )
     if any(s.generations and s.generations[0].generated_tokens < 0 for s in side.each):
         yield f"{side.name} counted pieces of text, which may be several tokens each."

@@ -40,10 +40,10 @@ from etprof._trace.arrays import Array
 #: Failures count once their share has risen by more than this many points.
 MORE_FAILURES_POINTS = 1.0
 
-#: Among many parts, one with fewer processes on a side is never called changed.
+#: In a large fleet, a part with fewer processes than this on either side is not judged.
 _LEAST_PROCESSES = 3
 
-#: A mix has changed when this share of the use has moved.
+#: The mix counts as changed when this share of the use went to other phones, sizes or tags.
 _MIX_MOVED = 0.1
 
 
@@ -178,7 +178,7 @@ class _Judge:
         return self._gather(figure, whole, singles, wider)
 
     def _risks(self, figure: _Figure) -> tuple[float, float]:
-        """Of the whole, and of each part. Parts that are never called changed take no risk."""
+        """The risk for the whole, and for each part. Parts too thin to be judged get no share."""
         matched = figure.weight > 0
         if matched.sum() <= 1:
             return self._risk, self._risk
@@ -198,7 +198,8 @@ class _Judge:
         if whole is None:
             return None, []
         whole_risk, risk = self._risks(figure)
-        # Where all the evidence is a few processes, the floor is all there is, also for a slice.
+        # If even the whole has only a few processes, a slice is judged by the floor too, and is
+        # not set aside as thin.
         least = 1 if whole.evidence == "floor" or self._paired else _LEAST_PROCESSES
         sides = self._sides(figure, self._singles)
         parts = {

@@ -15,7 +15,7 @@ from etprof._analysis.verdicts.slices import Slice
 from etprof._analysis.verdicts.slicing import Slicer
 
 _MICROSECOND_NS = 1000
-#: Rows are shown for so many slices, unless a gate applies to them.
+#: Rows are shown for at most this many slices, unless a gate applies to them.
 _MOST_SLICES = 4
 
 #: With fewer pairs of processes and fewer runs than these, one preemption decides a row.

@@ -74,8 +74,8 @@ class TimeChanges:
         self.shift = after.centre - before.centre
 
     def seen_floor(self, risk: float) -> float:
-        """In percent, a difference between like processes so rare that two of three processes
-        reach it with no more than this risk."""
+        """A noise floor in percent, from how far apart the processes of one slice lie. It is so
+        high that two of three processes reach it by chance with no more than this risk."""
         apart = np.sort(np.concatenate([side.differences() for side in self.sides]))
         beyond = int(len(apart) * math.sqrt(risk / 3))
         return 100 * math.expm1(apart[-1 - beyond]) if beyond else 0.0
@@ -99,7 +99,8 @@ class TimeChanges:
         return Estimate(change, evidence)
 
     def reaching(self, whole: Estimate, slices: Mapping[int, Estimate]) -> Estimate:
-        """Under the floor the same few processes are in every slice, so their errors add up."""
+        """Widen the whole's interval to the mean of the slices' intervals. The same few processes
+        are in every slice, so their errors do not cancel out."""
         ends = np.array([(each.change.low, each.change.high) for each in slices.values()])
         logs = np.log(np.maximum(1 + ends / 100, 1e-15))
         ratios = np.exp(np.average(logs, axis=0, weights=self.weight[list(slices)]))

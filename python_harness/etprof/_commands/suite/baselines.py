@@ -19,7 +19,7 @@ from etprof._measure.workload import Workload, load_workload
 
 DEFAULT_LIMIT_PERCENT = 10.0
 
-#: The sentences are those of `compare`, and name its flags.
+#: The sentences come from `compare` and name its flags, so each flag is replaced by its key.
 _KEYS = {
     "--pass-unclear": "fail_unclear: false",
     "--outputs-differ": "outputs_differ: true",

@@ -11,7 +11,7 @@ from etprof._commands.suite.results import TestResult
 
 class _Budget(NamedTuple):
     what: str
-    #: Where a result has it: the first of these fields that is set, and that one's field.
+    #: The value is the field `name` of the first of these fields of a result that is set.
     holders: tuple[str, ...]
     name: str
 

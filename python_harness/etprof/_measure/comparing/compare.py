@@ -141,7 +141,7 @@ def _model_and_traces(
     def samples(side: Side, other: Side) -> Samples:
         if isinstance(side, Samples):
             return side
-        # One trace leaves the judging to the floor, which more processes would not narrow.
+        # Against one trace the noise floor decides, so more processes would not help.
         processes = 3 if isinstance(other, Samples) and len(other.each) == 1 else 12
         each = run_alone(job, processes, time_limit_s, rules.least_pairs)
         return Samples(str(side.model), "model", each)
@@ -150,7 +150,7 @@ def _model_and_traces(
 
 
 def _have_same_inputs(first: Workload, second: Workload) -> bool:
-    """Each model rounds a file's floats to its own precision."""
+    """One file counts as the same inputs, although each model rounds it to its own precision."""
     if first.inputs_file and first.inputs_file == second.inputs_file:
         return True
     old, new = (

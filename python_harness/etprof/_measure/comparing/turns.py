@@ -23,7 +23,7 @@ from etprof._measure.workload import Workload
 from etprof._trace import read
 from etprof._trace.arrays import Array
 
-#: Against traces only the profiled runs count, so those get the time.
+#: Only profiled runs can be set against traces, so this plan spends its time on those.
 _ALONE_PLAN = Plan(0.1, 1.0, timed=Phase(1, 1, 0), profiled=Phase(2, 50, 0.5), trace_a_load=True)
 
 

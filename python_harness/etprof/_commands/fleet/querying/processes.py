@@ -16,7 +16,7 @@ from etprof._trace.arrays import Array, group_order
 #: With fewer runs than this, a process says nothing of its 90th percentile.
 RUNS_FOR_P90 = 5
 
-#: Processes are summarised in this many lots, so that sorting needs little memory.
+#: Processes are summarised in this many lots, one at a time, so that sorting needs little memory.
 _LOTS = 32
 _FIGURES = ("p50_ns", "p90_ns", "mean_ns", "ttft_ns", "decode_tokens_per_s")
 

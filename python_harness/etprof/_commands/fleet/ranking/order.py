@@ -16,7 +16,7 @@ from etprof._trace.arrays import Array
 #: With fewer runs than this a group is no baseline, unless all are as small.
 ENOUGH_RUNS = 10
 
-#: To someone who asked for runs over a threshold, this share of it is no difference.
+#: If runs were kept by a threshold, times that differ by under this share of it count as alike.
 _OF_THE_THRESHOLD = 0.02
 #: Every group is set against one reference, and about this many of its rows place it well enough.
 _REFERENCE_ROWS = 3000

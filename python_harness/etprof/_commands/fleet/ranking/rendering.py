@@ -24,7 +24,7 @@ from etprof._document.cells import count_cell, number_cell, time_cell
 from etprof._document.judgement import JUDGED, amounts, judged_cells
 
 JSON_VERSION = 1
-#: A gap of fewer of a group's runs than this is not that of its usual run.
+#: A gap describes a group's usual run only if it covers at least this share of the group's runs.
 _MOST = 0.9
 
 

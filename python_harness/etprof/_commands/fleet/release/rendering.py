@@ -34,7 +34,7 @@ _DEATHS = "Processes that died"
 
 
 def render(release: Release, form: str, top: int) -> bytes:
-    """`form` is table, json, markdown or html. Except on a page, `top` slices are listed."""
+    """`form` is table, json, markdown or html. `top` limits the slices, except on a page."""
     if form == "json":
         return formats.json_bytes(_as_json(release))
     judgement, on_a_page = release.judgement, form == "html"
