@@ -68,7 +68,7 @@ def parse_program(data: bytes | mmap.mmap, path: Path) -> Program:
     if sniff(data[:HEAD_BYTES]) is FileType.BUNDLE:
         data = program_inside(data, path)
     if (found := sniff(data[:HEAD_BYTES])) is not FileType.MODEL:
-        raise EtprofError(f"{path}: {_describe_other_file(found)}")
+        raise EtprofError(f"{path}: {_describe_other_file(found, path)}")
     check_format(data, _IDENTIFIER, path, "model")
     try:
         file = ModelFile(data)
@@ -81,7 +81,9 @@ def parse_program(data: bytes | mmap.mmap, path: Path) -> Program:
     return Program(path, _fingerprint(data), methods, len(data), file.named, file.too_old)
 
 
-def _describe_other_file(found: FileType) -> str:
+def _describe_other_file(found: FileType, path: Path) -> str:
+    if found is FileType.ZIP and path.suffix.lower() == ".pt2":
+        return "this is an export, which must first be lowered to a .pte. `etprof tune` does that."
     if found is FileType.EMPTY:
         return "the file is empty. Give the model's .pte file."
     if found is FileType.UNKNOWN:

@@ -12,7 +12,7 @@ from etprof._analysis.times.profile import Profile
 from etprof._base.errors import EtprofError
 from etprof._base.units import duration, plural
 from etprof._devices.setup import OfficialClass, Setup
-from etprof._measure.shapes import fits, shape_text
+from etprof._measure.shapes import fits, read_shapes, shape_text
 from etprof._measure.timing import Timing
 from etprof._measure.workload import Workload, choose_method
 from etprof._model.program import CompiledMethod, Program
@@ -103,6 +103,8 @@ class FieldRuns:
                 f"--like {self._trace}: it does not say which shapes ran. Add --shape or --inputs."
             )
         [(shapes, _)] = times.most_common(1)
+        if len(shapes) < len(method.inputs):
+            return [self._for_all_inputs(shapes, method)]
         if not _fit(shapes, method):
             raise EtprofError(
                 f"--like {self._trace}: it ran on {_text(shapes)}, which {self._program.path} "
@@ -110,10 +112,22 @@ class FieldRuns:
             )
         return [shape_text(shapes[index] or () for index in dynamic)]
 
+    def _for_all_inputs(self, shapes: Shapes, method: CompiledMethod) -> str:
+        """An app may give a monitor's probe only some shapes. They mean what --shape means."""
+        try:
+            read_shapes(_text(shapes), method)
+        except EtprofError:
+            raise EtprofError(
+                f"--like {self._trace}: the app recorded {plural(len(shapes), 'shape')}, "
+                f"{_text(shapes)}, and {self._program.path} has {len(method.inputs)} inputs that "
+                "do not all take it. Add --shape with a shape for each, or --inputs."
+            ) from None
+        return _text(shapes)
+
     def times_at(self, workload: Workload) -> FieldTimes:
         """Raises if the trace has runs of known shapes, and none of the workload's."""
         profile, times = self._profile, self._time_by_shapes()
-        if times and workload.shapes not in times:
+        if times and not any(_describes(shapes, workload) for shapes in times):
             ran = "; ".join(_text(shapes) for shapes, _ in times.most_common(_MOST_NAMED))
             raise EtprofError(
                 f"--like {self._trace}: none of its runs has the shapes {_text(workload.shapes)}. "
@@ -136,7 +150,7 @@ class FieldRuns:
         is_static = not any(v.tensor and v.tensor.dynamic for v in workload.method.inputs)
         if profile.contexts:
             # The counts include the runs that the trace did not keep, such as all the fast ones.
-            alike = [c for c in profile.contexts if is_static or _shapes(c) == workload.shapes]
+            alike = [c for c in profile.contexts if is_static or _describes(_shapes(c), workload)]
             counted = count_runs(alike)
             return counted.steady if counted else None
         if is_static and profile.time_unit == "ns" and not profile.only_slow_runs:
@@ -194,6 +208,14 @@ def _of_this_model(trace: Path, program: Program, profiles: Sequence[Profile]) -
 def _shapes(context: Context) -> Shapes | None:
     """An overflow context pools runs of any shapes."""
     return None if context.overflow else context.shapes
+
+
+def _describes(shapes: Shapes | None, workload: Workload) -> bool:
+    """Whether these are the workload's shapes, or some of them in order."""
+    if not shapes:
+        return shapes == workload.shapes
+    remaining = iter(workload.shapes)
+    return all(shape in remaining for shape in shapes)
 
 
 def _fit(shapes: Shapes, method: CompiledMethod) -> bool:

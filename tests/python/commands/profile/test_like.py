@@ -123,3 +123,10 @@ def test_only_a_high_cost_is_told():
     assert RecorderCost(20, 0.01).caveats() == []
     [caveat] = RecorderCost(900, 0.4).caveats()
     assert "900 ns an event" in caveat and "40.0%" in caveat
+
+
+def test_one_shape_from_a_probe_stands_for_all_the_dynamic_inputs():
+    trace = field(*runs(8, 1, 30, shapes=[[1, 8]]), *runs(48, 20, 4, shapes=[[1, 48]]))
+    assert measured(trace)["field"]["runs"] == 4 and lab_shapes() == {(1, 48)}
+    assert measured(trace, "--shape", "1x8")["field"]["runs"] == 30
+    assert_refused(like(field(*runs(8, 1, 3, shapes=[[8]]))), "recorded 1 shape", "has 3 inputs")

@@ -157,3 +157,8 @@ def test_bad_input_is_refused_before_anything_runs(nothing_runs, arguments, word
     before = set(Path().iterdir())
     assert_refused(run_etprof("profile", *arguments.split()), *words)
     assert set(Path().iterdir()) == before
+
+
+def test_an_export_in_place_of_a_model_is_told_how_to_become_one():
+    Path("model.pt2").write_bytes((MODELS / "layers_xnnpack.etrecord").read_bytes())
+    assert_refused(run_etprof("profile", "model.pt2"), "model.pt2", "lowered", "etprof tune")
