@@ -9,7 +9,10 @@ from etprof._document.blocks import Block, Document
 
 _NUMBER = r"[-+<×÷]?\d[\d,]*(\.\d+)?[%×]?"
 _WORD = r"[^\W_]+(['/-][A-Za-z]+)*"
-_PLAIN = re.compile(rf"\(?({_NUMBER}|{_WORD})?\)?[.,:;]?")
+_DATE_OR_TIME = r"\d{4}-\d\d-\d\d|\d\d:\d\d"
+_PLAIN = re.compile(rf"\(?({_NUMBER}|{_WORD}|{_DATE_OR_TIME})?\)?[.,:;]?")
+#: The sentence's own punctuation after a word, which is no part of a name.
+_ENDING = re.compile(r"(?<=[^.,:;])[.,:;]$")
 #: Code in backticks, with the punctuation after it; or else a word.
 _PIECE = re.compile(r"(?:^| )(?:`([^`]+)`([.,:;]?)(?= |$)|([^ ]*))")
 
@@ -87,9 +90,10 @@ def _plain(sentence: str) -> str:
     """Each word that Markdown could take for more than text becomes code."""
     words = []
     for code, ending, word in _PIECE.findall(printable(sentence).strip()):
-        words.append(
-            _code(code) + ending if code else word if _PLAIN.fullmatch(word) else _code(word)
-        )
+        if not (code or _PLAIN.fullmatch(word)):
+            code = _ENDING.sub("", word)
+            ending = word[len(code) :]
+        words.append(_code(code) + ending if code else word)
     return " ".join(words)
 
 

@@ -214,3 +214,9 @@ def test_json_holds_no_number_that_a_strict_reader_would_refuse():
     content = {"interval": (-math.inf, 1.5), "rows": [{"kl": math.nan, "runs": 3}]}
     wanted = {"interval": [None, 1.5], "rows": [{"kl": None, "runs": 3}]}
     assert json.loads(json_bytes(content)) == wanted
+
+
+def test_markdown_keeps_a_sentences_punctuation_out_of_names():
+    note = b.Paragraph("In a.pte, [1,32]: slow since 2030-01-31 18:00 UTC.")
+    markdown = render(b.Document("", [note]), "markdown").decode()
+    assert markdown == "In `a.pte`, `[1,32]`: slow since 2030-01-31 18:00 UTC.\n"
