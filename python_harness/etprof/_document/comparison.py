@@ -20,6 +20,7 @@ from etprof._document.judgement import (
     figure_title,
     more_deaths,
     remarks,
+    scope,
     slice_name,
     worse,
 )
@@ -152,9 +153,10 @@ def gate(comparison: Comparison) -> list[str]:
         ]
     if comparison.cannot_tell:
         return [f"Gate passed, although it cannot tell: {_doubt(comparison)}."]
-    passed = [f"Gate passed: any slowdown is within {limit:g}%."]
+    within = f"within {limit:g}%{scope(comparison.judgement)}"
+    passed = [f"Gate passed: any slowdown is {within}."]
     if comparison.judgement.thin:
-        passed = [f"Gate passed: the overall change is within {limit:g}%, and no slice is worse."]
+        passed = [f"Gate passed: the overall change is {within}, and no slice is worse."]
     judged = [row.change for row in comparison.rows if row.change and row.verdict != "too short"]
     if rules.per_layer and (noisy := sum(map(rules.cannot_tell, judged))):
         passed.append(f"{plural(noisy, 'row is', 'rows are')} too noisy to be judged alone.")
@@ -166,6 +168,9 @@ def _outputs_kept(comparison: Comparison) -> list[str]:
     if comparison.text and comparison.rules.bounds_outputs:
         return ["Gate passed: the predictions are within their bounds."]
     if not (thresholds and accuracy):
+        is_gate = comparison.rules.fail_above is not None and not comparison.rules.outputs_differ
+        if is_gate and accuracy and not comparison.real_inputs and accuracy.verdict != "identical":
+            return ["The outputs are not gated. For that, give both models the same --inputs."]
         return []
     caution = (
         "That bound allows outputs that disagree. For class scores, --min-top1 or --max-kl follows "

@@ -25,6 +25,7 @@ UNKNOWN_SIZES = (
 
 DOUBT_OF_DEATHS = "more processes may have died inside a run"
 _MOST_LISTED = 5
+_MUCH_UNMATCHED = 0.05
 _MIXES = {"method": "methods", "tag": "tags", "sizes": "input sizes", "phone": "phones"}
 _SUBJECTS = {
     "p50_ns": "the usual run",
@@ -114,6 +115,9 @@ def doubt(judgement: Judgement) -> str:
     if judgement.unmatched_fail:
         failing = sorted(judgement.unmatched, key=lambda each: (each.side != "after", -each.failed))
         return f"runs that have no counterpart fail, most of all {slice_name(failing[0].slice)}"
+    if judgement.renamed:
+        old, new = map(slice_name, judgement.renamed)
+        return f"the runs of ({new}) have no counterpart, and may be those of ({old}) renamed"
     part, limit = judgement.having("unclear")[0], judgement.rules.fail_above
     is_named = part.slice != WHOLE and len({each.slice for each in judgement.slices}) > 1
     where = f" of {slice_name(part.slice)}" if is_named else ""
@@ -122,6 +126,14 @@ def doubt(judgement: Judgement) -> str:
         return f"failures{where} went from {rates}, which may be noise"
     subject, interval = _SUBJECTS[part.figure], amounts(part.change)[1]
     return f"the change in {subject}{where} ({interval}) may be above the limit of {limit:g}%"
+
+
+def scope(judgement: Judgement) -> str:
+    """Words that limit a passed gate's claim to what was judged, if much was not."""
+    left_out = judgement.unmatched_shares[1]
+    if left_out < _MUCH_UNMATCHED:
+        return ""
+    return f", in the {1 - left_out:.0%} of the runs that have a counterpart"
 
 
 def remarks(judgement: Judgement) -> Iterator[str]:

@@ -24,6 +24,7 @@ from etprof._analysis.verdicts.judgement import (
     SliceSide,
     Unmatched,
 )
+from etprof._analysis.verdicts.renaming import find_renaming
 from etprof._analysis.verdicts.significance import (
     NEGLIGIBLE_PERCENT,
     RISK,
@@ -88,6 +89,7 @@ def judge_slices(
         unmatched_shares=(old, new),
         mostly_unmatched=bool(votes[~matched].sum() > votes[matched].sum()),
         unmatched_fail=_unmatched_failures(tables, matched) > MORE_FAILURES_POINTS,
+        renamed=find_renaming(slices, tables),
         mix=tuple(sorted(_mix(slices, tables), key=lambda each: -abs(each.after - each.before))),
         sizes_known=any(each.sizes for each in slices),
     )

@@ -82,6 +82,9 @@ class Judgement:
     mostly_unmatched: bool
     #: The second side's runs with no counterpart fail so often that they would matter.
     unmatched_fail: bool
+    #: If the runs of a model or a tag seem to go by a new name, which keeps them from being judged:
+    #: the largest such slice, before and after.
+    renamed: tuple[Slice, Slice] | None
     mix: tuple[MixChange, ...]  #: the largest first; empty if the mix stayed about the same
     sizes_known: bool
 
@@ -113,7 +116,7 @@ class Judgement:
     def is_blind(self) -> bool:
         """The runs that have a counterpart cannot speak for the second side."""
         is_timed = any(each.figure != FAILURES for each in self.overall)
-        return not is_timed or self.mostly_unmatched or self.unmatched_fail
+        return not is_timed or self.mostly_unmatched or self.unmatched_fail or bool(self.renamed)
 
     @property
     def fails(self) -> bool:

@@ -40,6 +40,7 @@ from etprof._measure.comparing.compare import Place
 from etprof._measure.describe import device_line
 
 _SLICES_SHOWN = 8
+_DIFFERENT = ("slower", "faster", "new", "gone")
 _SIDES = [Column("Before", minor=True), Column("After", minor=True)]
 
 
@@ -121,8 +122,9 @@ def _rows(comparison: Comparison, top: int) -> Iterator[Block]:
             [*names, difference, *times, *judged_cells(row.change, row.verdict, row.fails)]
         )
 
-    # A row that fails the gate is never left out.
-    rows = sorted(comparison.rows, key=lambda row: not row.fails)
+    # A row that fails the gate is never left out. Rows that are shown to differ come next, since
+    # on a busy device the largest differences may be noise.
+    rows = sorted(comparison.rows, key=lambda row: (not row.fails, row.verdict not in _DIFFERENT))
     shown = top and max(top, sum(row.fails for row in rows))
     names = [Column(title, text=True) for title in ("Inputs", "Layer", "Kind")]
     yield Paragraph(wording.matching(comparison))

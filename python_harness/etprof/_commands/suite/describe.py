@@ -36,9 +36,11 @@ def _test_lines(test: TestResult, explained: str | None) -> list[str]:
         facts.append(f"perplexity {test.text.perplexity:.4g}")
     if test.memory:
         facts.append(f"peak memory {size(test.memory.peak_bytes)}")
-    if test.timing:
+    if test.outputs_checked:
         samples = f" on {test.samples:,} samples" if test.samples > 1 else ""
         facts.append(f"{plural(test.outputs_checked, 'output')} checked{samples}")
+    elif test.timing and test.status != "error":
+        facts.append("no expected outputs given")
     if explained in test.problems:
         facts.append("not run, for the error below")
     title = test.name + (f": {'; '.join(facts)}" if facts else "")

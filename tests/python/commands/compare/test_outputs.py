@@ -49,3 +49,10 @@ def test_two_backends_agree_on_a_folder_of_samples_and_sizes_are_compared(compar
     ]
     assert 0 < figures["loaded_bytes"]["after"] <= figures["peak_bytes"]["after"] < 50 << 20
     assert figures["load_ns"]["before"] > 0 < figures["load_ns"]["after"]
+
+
+def test_a_gate_on_ones_says_that_it_leaves_the_outputs_out():
+    sides = MODELS / "chain400.pte", MODELS / "add.pte"
+    result = run_etprof("compare", *sides, "--fail-above", 1000, "--time-limit", 0)
+    assert result.returncode == 0
+    assert "The outputs are not gated." in unwrapped(result.stdout)

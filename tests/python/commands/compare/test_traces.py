@@ -279,3 +279,10 @@ def test_bad_input(arguments, words):
     result = run_etprof("compare", *arguments.split())
     assert_refused(result, *words)
     assert result.stdout == ""
+
+
+def test_a_row_that_is_shown_to_differ_comes_before_a_larger_one_that_may_be_noise(folder):
+    before = folder("a", [[op("mm", 4_000_000)]])
+    after = folder("b", [[op("mm", 6_000_000), op("where", 300_000)]])
+    text = run_etprof("compare", before, after, "--top", 1).stdout
+    assert "where" in text and "matmul" not in text

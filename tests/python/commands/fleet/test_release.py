@@ -266,6 +266,29 @@ def test_a_lower_sample_rate_does_not_make_deaths_look_commoner(release, die, ve
     assert not verdict()["gate"]["fails"]
 
 
+def two_tasks(second_ms, **second):
+    return lambda speed: timed(10, tag="photo")(speed) + timed(second_ms, 4, **second)(speed)
+
+
+def test_runs_under_a_new_tag_cannot_pass_unseen(release, verdict):
+    release("1", two_tasks(10, tag="search"))
+    release("2", two_tasks(20, tag="long-search"))
+    found = verdict()
+    assert (found["gate"]["fails"], found["gate"]["cannot_tell"]) == (True, True)
+    assert (
+        "(A, long-search) have no counterpart, and may be those of (A, search)"
+        in found["summary"][0]
+    )
+
+
+def test_a_new_feature_passes_and_the_verdict_says_what_it_covers(release, verdict):
+    release("1", timed(10, tag="photo"))
+    release("2", two_tasks(20, tag="search"))
+    assert verdict()["summary"][0] == (
+        "Gate passed: 2 is within 10% of 1, in the 67% of the runs that have a counterpart."
+    )
+
+
 def test_heat_and_battery_saver_are_told_beside_the_verdict(release, verdict):
     release("1", timed(10, thermal_status="none", battery_saver="off"))
     release("2", timed(15, thermal_status="severe", battery_saver="on"))

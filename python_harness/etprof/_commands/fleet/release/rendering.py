@@ -89,7 +89,8 @@ def _headline(release: Release) -> tuple[str, Tone]:
             "bad" if release.fails else "muted",
         )
     if limit is not None:
-        return f"Gate passed: {new} is within {limit:g}% of {old}.", "good"
+        scope = wording.scope(release.judgement)
+        return f"Gate passed: {new} is within {limit:g}% of {old}{scope}.", "good"
     headlines: dict[str, tuple[str, Tone]] = {
         "slower": (f"{new} is worse than {old}.", "bad"),
         "faster": (f"{new} is faster than {old}.", "good"),
@@ -156,6 +157,8 @@ def _sides(release: Release) -> Table:
 
 def _notes(release: Release) -> Iterator[str]:
     yield from wording.remarks(release.judgement)
+    if (renamed := release.judgement.renamed) and renamed[0].method != renamed[1].method:
+        yield "If a model's file was renamed, say so with --same-model OLD=NEW."
     if release.judgement.overall and not release.judgement.sizes_known:
         yield wording.UNKNOWN_SIZES
     for side in release.before, release.after:
