@@ -123,8 +123,8 @@ void Capture::count(RunSource& source, const Outcome& outcome) noexcept {
   to_free.free();
 }
 
-void Capture::add(RunSource& source, RunKind kind, const Outcome& outcome, Run::Ptr run,
-                  const char* loss) noexcept {
+Run::Ptr Capture::add(RunSource& source, RunKind kind, const Outcome& outcome, Run::Ptr run,
+                      const char* loss) noexcept {
   if (run && run->layout->shared_bytes + run->layout->run_bytes > room_) {
     run.reset();
     loss = kRunTooLarge;
@@ -133,7 +133,9 @@ void Capture::add(RunSource& source, RunKind kind, const Outcome& outcome, Run::
   {
     const std::lock_guard lock(mutex_);
     const bool costs = run && options_.max_total_bytes > 0;
-    if (!admit(kind, costs ? contents_->queues().cost(*run->layout) : 0, source.quota)) return;
+    if (!admit(kind, costs ? contents_->queues().cost(*run->layout) : 0, source.quota)) {
+      return nullptr;
+    }
     if (run) run->facts.clock_shift_ms = clock_shift_.ms_at(run->facts.end.ns);
     if (kind == RunKind::kInference) {
       ContextEntry* context = contents_->count(source, outcome);
@@ -145,7 +147,9 @@ void Capture::add(RunSource& source, RunKind kind, const Outcome& outcome, Run::
     if (loss) loss_ = loss;
     to_free = contents_->trim();
   }
+  Run::Ptr dropped = to_free.take();
   to_free.free();
+  return dropped;
 }
 
 void Capture::close() {

@@ -37,8 +37,9 @@ class Capture {
   // Counts an inference that is too fast to keep.
   void count(RunSource& source, const Outcome& outcome) noexcept;
   // Counts a run and keeps it. With no `run`, `loss` is a literal that says why it was lost.
-  void add(RunSource& source, RunKind kind, const Outcome& outcome, Run::Ptr run,
-           const char* loss) noexcept;
+  // Gives a run that was dropped to make room, or null.
+  Run::Ptr add(RunSource& source, RunKind kind, const Outcome& outcome, Run::Ptr run,
+               const char* loss) noexcept;
 
   // Frees the runs of a capture that was replaced, and refuses those that are still to arrive.
   void close();

@@ -76,24 +76,16 @@ struct LayoutPlan {
 
   LayoutPlan(const Layout& layout, StringPool& pool)
       : name(pool.add(layout.kind == RunKind::kLoad ? "Default" : "Execute")) {
-    // ETDump lists events as they end: each waits until one starts that is not inside it.
-    std::vector<Event> open;
-    const auto close_from = [&](uint32_t depth) {
-      for (; !open.empty() && layout.events[open.back().index].key.depth >= depth;
-           open.pop_back()) {
-        events.push_back(open.back());
-      }
-    };
-    for (uint32_t i = 0, times = 0; i < layout.events.size(); ++i) {
-      const EventShape& event = layout.events[i];
-      close_from(event.key.depth);
+    // ETDump lists events as they end.
+    for (const Step& step : layout.steps) {
+      if (step.call != Step::kEnd && step.call != Step::kLog) continue;
+      const EventShape& event = layout.events[step.id - 1];
       const std::string_view event_name = layout.name(event);
-      open.push_back({i, times, pool.add(valid_utf8(event_name.substr(0, trailer::kMaxNameBytes))),
-                      event.metadata_size ? pool.add(std::string(layout.metadata(event))) : 0});
-      times += !layout.predictions[i].wraps_kernel;
+      events.push_back({step.id - 1, step.times,
+                        pool.add(valid_utf8(event_name.substr(0, trailer::kMaxNameBytes))),
+                        event.metadata_size ? pool.add(std::string(layout.metadata(event))) : 0});
       bytes += file_bytes(event);
     }
-    close_from(0);
     bytes = align_to_8(bytes);
   }
 

@@ -164,27 +164,30 @@ et::Error MethodProfile::record(RunKind kind, int64_t sequence, bool with_events
   facts.thread = thread_id();
   facts.error = static_cast<uint32_t>(error);
 
-  const Times whole{facts.start.ticks, facts.end.ticks};
-  const bool has_events = traced && !recorder_.given_up() && recorder_.size() > 0;
-  const Times* times = has_events ? recorder_.times() : &whole;
+  const bool has_events = traced && recorder_.has_events();
   if (with_events && kind == RunKind::kInference) last_duration_ns_ = facts.end.ns - facts.start.ns;
   Outcome outcome{static_cast<int64_t>(facts.end.ns - facts.start.ns), sequence == 0,
                   error != et::Error::Ok};
   if (has_events) {
     // By the event that a reader will see, which is a little shorter than the call.
     const TickScale scale(facts.start, facts.end);
-    outcome.ns = static_cast<int64_t>(scale.to_ns(times->end) - scale.to_ns(times->start));
+    const Times times = recorder_.outermost();
+    outcome.ns = static_cast<int64_t>(scale.to_ns(times.end) - scale.to_ns(times.start));
   }
   outcome.ns = std::max<int64_t>(outcome.ns, 0);
   if (options.slower_than_ns > 0 && outcome.ns <= options.slower_than_ns) {
+    if (has_events) recorder_.learn();
     if (kind == RunKind::kInference) capture_->count(source_, outcome);
     return error;
   }
   const bool too_large = traced && recorder_.given_up();
   Run::Ptr run;
-  if (traced == wants_events && !too_large) run = copy_run(kind, facts, times, has_events);
+  if (traced == wants_events && !too_large) {
+    run = has_events ? recorder_.take_run() : run_without_events(kind, facts);
+  }
+  if (run) run->facts = facts;
   const char* loss = run ? nullptr : too_large ? kRunTooLarge : kNoMemoryForRun;
-  capture_->add(source_, kind, outcome, std::move(run), loss);
+  recorder_.reuse(capture_->add(source_, kind, outcome, std::move(run), loss));
   return error;
 }
 
@@ -223,10 +226,11 @@ bool MethodProfile::note_shapes() {
 }
 
 // Null if memory runs out.
-Run::Ptr MethodProfile::copy_run(RunKind kind, const RunFacts& facts, const Times* times,
-                                 bool from_recorder) {
+Run::Ptr MethodProfile::run_without_events(RunKind kind, const RunFacts& facts) {
   try {
-    return Run::create(from_recorder ? recorder_.layout() : whole_run_layout(kind), facts, times);
+    Run::Ptr run = Run::create(whole_run_layout(kind));
+    run->times()[0] = {facts.start.ticks, facts.end.ticks};
+    return run;
   } catch (const std::bad_alloc&) {
     return nullptr;
   }

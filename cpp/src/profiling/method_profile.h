@@ -54,7 +54,7 @@ class MethodProfile {
   void note_circumstances(bool with_shapes, std::string_view tag);
   bool note_shapes();
   char* note_start(RunKind kind, bool with_events);
-  Run::Ptr copy_run(RunKind kind, const RunFacts& facts, const Times* times, bool from_recorder);
+  Run::Ptr run_without_events(RunKind kind, const RunFacts& facts);
   const std::shared_ptr<const Layout>& whole_run_layout(RunKind kind);
 
   int64_t runs_ = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <new>
+#include <utility>
 
 #include "base/constant_memory.h"
 #include "profiling/etdump_writer.h"
@@ -12,29 +13,30 @@ namespace {
 
 constexpr size_t kUsualNameBytes = 32;
 
-// Compares field by field. One wide load of a key that was just stored in parts would stall.
+// Leaves out the depth. Compares field by field, since one wide load of a key that was just stored
+// in parts would stall.
 inline bool same_key(const EventKey& a, const EventKey& b) {
   return a.chain == b.chain && a.instruction == b.instruction && a.delegate_id == b.delegate_id &&
-         a.depth == b.depth && a.naming == b.naming && a.given_times == b.given_times;
+         a.naming == b.naming && a.given_times == b.given_times;
 }
 
-// ExecuTorch hands an entry back to the tracer that made it, so we choose its contents: the event's
-// index plus one, so that a blank entry names no event, and the depth to return to. It is written
-// with wide stores, because the caller copies it with wide loads that would otherwise stall.
-inline et::EventTracerEntry make_entry(size_t index, uint32_t depth) {
-  using TwoWords [[gnu::vector_size(16)]] = uint64_t;
-  const TwoWords words[2] = {{index + 1, depth}, {0, 0}};
+// ExecuTorch hands an entry back to the tracer that made it, so we choose its contents. It is
+// written with wide stores, because the caller copies it with wide loads that would otherwise
+// stall.
+inline et::EventTracerEntry make_entry(uint32_t id) {
+  using FourWords [[gnu::vector_size(16)]] = uint32_t;
+  const FourWords words = {id, 0, 0, 0};
   et::EventTracerEntry entry;
-  static_assert(offsetof(et::EventTracerEntry, event_id) == 0 &&
-                offsetof(et::EventTracerEntry, chain_id) == 8 && sizeof entry <= sizeof words);
-  std::memcpy(&entry, words, sizeof entry);
+  static_assert(offsetof(et::EventTracerEntry, event_id) == 0 && sizeof entry == 2 * sizeof words);
+  std::memcpy(&entry, &words, sizeof words);
+  std::memcpy(reinterpret_cast<char*>(&entry) + sizeof words, &words, sizeof words);
   return entry;
 }
 
 bool same_events(const Layout& a, const Layout& b) {
   const auto same = [&](const EventShape& x, const EventShape& y) {
-    return same_key(x.key, y.key) && std::strcmp(a.name(x), b.name(y)) == 0 &&
-           a.metadata(x) == b.metadata(y);
+    return same_key(x.key, y.key) && x.key.depth == y.key.depth &&
+           std::strcmp(a.name(x), b.name(y)) == 0 && a.metadata(x) == b.metadata(y);
   };
   return a.kind == b.kind &&
          std::equal(a.events.begin(), a.events.end(), b.events.begin(), b.events.end(), same);
@@ -42,209 +44,261 @@ bool same_events(const Layout& a, const Layout& b) {
 
 }  // namespace
 
+// A run that nobody took is used again.
+bool Recorder::prepare_run() noexcept {
+  try {
+    if (!run_) run_ = Run::create(layouts_[0]);
+    return true;
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+}
+
 void Recorder::reserve(size_t events) {
-  if (times_.size() >= events) return;
+  if (layouts_[0]) prepare_run();
+  if (draft_times_.size() >= events) return;
   // Written once, so that the first run does not pay for page faults inside its events.
   draft_.events.resize(events);
   draft_.text.resize(events * kUsualNameBytes);
-  times_.resize(events);
+  draft_times_.resize(events);
 }
 
 void Recorder::begin(RunKind kind, int64_t max_bytes) noexcept {
-  const Layout* last = layouts_[0].get();
-  if (last && last->kind == kind) {
-    expected_ = last->events.data();
-    predictions_ = last->predictions.data();
-    expected_text_ = last->text.data();
-    expected_size_ = last->events.size();
-    predicted_size_ = counter_.is_inline() ? expected_size_ : 0;
-  }
   draft_.kind = kind;
   max_bytes_ = max_bytes;
-  size_ = 0;
-  finished_ = 0;
-  depth_ = 0;
   drafting_ = given_up_ = false;
   recording_ = true;
+  if (run_ && layouts_[0]->kind == kind) {
+    times_ = run_->times();
+    step_ = layouts_[0]->steps.data();
+  } else {
+    start_draft();
+  }
   started_ = read_instant(counter_);
 }
 
 void Recorder::end() noexcept {
   ended_ = read_instant(counter_);
+  if ((drafting_ || step_->call != Step::kStop) && start_draft()) close_open_events();
   recording_ = false;
-  stop_predicting();
-  if (finished_ < size_ && !given_up_) close_open_events();
+  step_ = &kNoStep;
 }
 
-// Each ends with the event that it started in, or else with the run.
-void Recorder::close_open_events() {
-  const EventShape* events = drafting_ ? draft_.events.data() : expected_;
-  for (size_t i = 0; i < size_; ++i) {
-    if (times_[i].end != 0 || events[i].key.given_times) continue;
-    size_t after_parent = i;
-    while (after_parent > 0 && events[after_parent - 1].key.depth >= events[i].key.depth) {
-      --after_parent;
-    }
-    times_[i].end = after_parent > 0 ? times_[after_parent - 1].end : ended_.ticks;
-    if (times_[i].start == kTimedByKernel) start_without_kernel(i);
-  }
-}
-
-const std::shared_ptr<const Layout>& Recorder::layout() {
-  if (!drafting_ && size_ == layouts_[0]->events.size()) return layouts_[0];
-  start_draft();
+bool Recorder::learn() noexcept {
+  if (!drafting_) return true;
   auto known = std::find_if(layouts_.begin(), layouts_.end(), [&](const auto& other) {
     return other && same_events(*other, draft_);
   });
-  if (known == layouts_.end()) *--known = freeze(draft_);
-  std::rotate(layouts_.begin(), known, known + 1);
-  return layouts_[0];
-}
-
-// Names are compared by content: XNNPACK passes a temporary, whose address says nothing.
-inline size_t Recorder::add(const EventKey& key, const char* name) {
-  const size_t index = size_;
-  if (__builtin_expect(index < expected_size_ && same_key(key, expected_[index].key) &&
-                           std::strcmp(name, expected_text_ + expected_[index].name_at) == 0,
-                       true)) {
-    return size_++;
+  try {
+    if (known == layouts_.end()) *--known = freeze(draft_);
+  } catch (const std::bad_alloc&) {
+    return false;
   }
-  return add_unexpected(key, name);
+  if (known != layouts_.begin()) run_.reset();
+  std::rotate(layouts_.begin(), known, known + 1);
+  return true;
 }
 
-inline et::EventTracerEntry Recorder::open(size_t index, uint64_t start) {
-  times_[index] = {start, 0};
-  return make_entry(index, depth_++);
-}
-
-inline et::EventTracerEntry Recorder::open_now(size_t index) {
-  return index == kIgnored ? et::EventTracerEntry{} : open(index, counter_.read());
-}
-
-// Nearly every event comes this way, so it is kept free of calls and of saved registers.
-et::EventTracerEntry Recorder::start_profiling(const char* name, et::ChainID chain,
-                                               et::DebugHandle instruction) {
-  if (__builtin_expect(size_ < predicted_size_ && chain == et::kUnsetChainId, true)) {
-    const Prediction& event = predictions_[size_];
-    if (__builtin_expect(name == event.name && chain_id_ == event.chain &&
-                             static_cast<int32_t>(debug_handle_) == event.instruction &&
-                             depth_ == event.depth,
-                         true)) {
-      return open(size_++, event.wraps_kernel ? kTimedByKernel : Counter::read_inline());
+Run::Ptr Recorder::take_run() noexcept {
+  if (drafting_) {
+    if (!learn() || !prepare_run()) return nullptr;
+    for (const Step& step : layouts_[0]->steps) {
+      if (step.is_timed()) run_->times()[step.times] = draft_times_[step.id - 1];
     }
   }
-  return start_by_content(name, chain, instruction);
+  return std::move(run_);
 }
 
-et::EventTracerEntry Recorder::start_by_content(const char* name, et::ChainID chain,
-                                                et::DebugHandle instruction) {
+void Recorder::reuse(Run::Ptr dropped) noexcept {
+  if (!dropped || dropped->layout != layouts_[0]) return;
+  *dropped = Run{std::move(dropped->layout)};
+  run_ = std::move(dropped);
+}
+
+// Nearly every event comes through these two, so they are kept free of calls.
+et::EventTracerEntry Recorder::start_profiling(const char* name, et::ChainID chain,
+                                               et::DebugHandle instruction) {
+  const Step& step = *step_;
+  if (__builtin_expect(name == step.name && chain == et::kUnsetChainId, true)) {
+    // A kernel belongs to the instruction that its OPERATOR_CALL has just been checked for.
+    if (step.is_timed()) {
+      times_[step_++->times].start = Counter::read_inline();
+      return make_entry(step.id);
+    }
+    if (__builtin_expect(chain_id_ == 0 && static_cast<int32_t>(debug_handle_) == step.instruction,
+                         true)) {
+      return make_entry(step_++->id);
+    }
+  }
+  return start_by_name(name, chain, instruction);
+}
+
+void Recorder::end_profiling(et::EventTracerEntry entry) {
+  const Step& step = *step_;
+  if (__builtin_expect(entry.event_id == step.id, true)) {
+    if (step.call == Step::kEnd && step.read == Step::kInline) {
+      times_[step_++->times].end = Counter::read_inline();
+      return;
+    }
+    if (__builtin_expect(step.call == Step::kEnd && step.read == Step::kNone, true)) {
+      ++step_;
+      return;
+    }
+  }
+  end_event(entry.event_id);
+}
+
+et::EventTracerEntry Recorder::start_by_name(const char* name, et::ChainID chain,
+                                             et::DebugHandle instruction) {
   if (chain == et::kUnsetChainId) {
     chain = chain_id_;
     instruction = debug_handle_;
   }
-  return open_now(add({chain, static_cast<int32_t>(instruction), -1, depth_, Naming::kName, false},
-                      name ? name : ""));
+  return start_by_content({chain, static_cast<int32_t>(instruction), -1, 0, Naming::kName, false},
+                          name ? name : "");
 }
 
-// A backend may end its events out of order, twice or never, or pass an entry that no start gave.
-inline size_t Recorder::close(const et::EventTracerEntry& entry) {
-  const size_t index = static_cast<size_t>(entry.event_id) - 1;
-  if (!recording_ || index >= size_ || times_[index].end != 0) return kIgnored;
-  ++finished_;
-  depth_ = std::min(depth_, static_cast<uint32_t>(entry.chain_id));
-  Times* const times = &times_[index];
-  if (times->start != kTimedByKernel) {
-    if (__builtin_expect(!counter_.is_inline(), false)) return close_with_calls(index);
-    times->end = counter_.read();
-  } else if (__builtin_expect(!drafting_ && size_ == index + 2 && times[1].end != 0, true)) {
-    times->end = times[1].end;  // This marks it as closed. A run keeps only the kernel's times.
-  } else {
-    return close_with_calls(index);
+// Takes the next step if it is this event's. Names are compared by content: XNNPACK passes a
+// temporary, whose address says nothing.
+inline const Step* Recorder::follow(const EventKey& key, const char* name) {
+  if (step_->call != (key.given_times ? Step::kLog : Step::kStart)) return nullptr;
+  const Layout& layout = *layouts_[0];
+  const EventShape& expected = layout.events[step_->id - 1];
+  const bool is_it = same_key(key, expected.key) && (name == expected.constant_name ||
+                                                     std::strcmp(name, layout.name(expected)) == 0);
+  return is_it ? step_++ : nullptr;
+}
+
+et::EventTracerEntry Recorder::start_by_content(const EventKey& key, const char* name) {
+  if (const Step* step = follow(key, name)) {
+    if (step->is_timed()) times_[step->times].start = counter_.read();
+    return make_entry(step->id);
   }
-  return index;
+  const uint32_t id = add_unexpected(key, name);
+  if (id != kIgnored) draft_times_[id - 1] = {counter_.read(), 0};
+  return make_entry(id);
 }
 
-// The rare cases of close(), apart so that the usual ones save no registers.
-size_t Recorder::close_with_calls(size_t index) {
-  times_[index].end = counter_.read();
-  if (times_[index].start == kTimedByKernel) start_without_kernel(index);
-  return index;
+uint32_t Recorder::end_event(int64_t id) noexcept {
+  const Step& step = *step_;
+  if (step.call != Step::kEnd || id != step.id) return end_unexpected(id, counter_.read());
+  ++step_;
+  if (step.is_timed()) times_[step.times].end = counter_.read();
+  return step.id;
 }
-
-// For an OPERATOR_CALL that has ended, and did not hold just the kernel that was expected.
-void Recorder::start_without_kernel(size_t index) {
-  const EventShape* events = drafting_ ? draft_.events.data() : expected_;
-  times_[index].start = times_[index].end;
-  for (size_t i = index + 1; i < size_ && events[i].key.depth > events[index].key.depth; ++i) {
-    if (events[i].key.given_times || times_[i].start == kTimedByKernel) continue;
-    times_[index].start = times_[i].start;
-    return;
-  }
-}
-
-void Recorder::end_profiling(et::EventTracerEntry entry) { close(entry); }
 
 EventKey Recorder::delegate_key(const char* name, Id id, bool given_times) const {
   return {chain_id_,
           static_cast<int32_t>(debug_handle_),
           name ? -1 : id,
-          depth_,
+          0,
           name ? Naming::kDelegateString : Naming::kDelegateInt,
           given_times};
 }
 
 et::EventTracerEntry Recorder::start_profiling_delegate(const char* name, Id id) {
-  return open_now(add(delegate_key(name, id, false), name ? name : ""));
+  return start_by_content(delegate_key(name, id, false), name ? name : "");
 }
 
 void Recorder::end_profiling_delegate(et::EventTracerEntry entry, const void* metadata,
                                       size_t size) {
-  set_metadata(close(entry), metadata, size);
+  set_metadata(end_event(entry.event_id), metadata, size);
 }
 
 void Recorder::log_profiling_delegate(const char* name, Id id, et_timestamp_t start,
                                       et_timestamp_t end, const void* metadata, size_t size) {
-  const size_t index = add(delegate_key(name, id, true), name ? name : "");
-  if (index == kIgnored) return;
-  ++finished_;
-  times_[index] = {start, end};
-  set_metadata(index, metadata, size);
-}
-
-size_t Recorder::add_unexpected(EventKey key, const char* name) noexcept {
-  if (!recording_) return kIgnored;
-  try {
-    start_draft();
-    append_to_draft(key, name, key.naming == Naming::kName && is_constant(name) ? name : nullptr);
-    if (times_.size() == size_) times_.resize(2 * size_ + 1);
-  } catch (const std::bad_alloc&) {
-    give_up();
+  const EventKey key = delegate_key(name, id, true);
+  if (!name) name = "";
+  if (const Step* step = follow(key, name)) {
+    times_[step->times] = {start, end};
+    set_metadata(step->id, metadata, size);
+  } else if (const uint32_t added = add_unexpected(key, name); added != kIgnored) {
+    draft_times_[added - 1] = {start, end};
+    set_metadata(added, metadata, size);
   }
-  return recording_ ? size_++ : kIgnored;
 }
 
-void Recorder::set_metadata(size_t index, const void* metadata, size_t size) noexcept {
-  if (!recording_ || index >= size_) return;
+void Recorder::set_metadata(uint32_t id, const void* metadata, size_t size) noexcept {
+  if (id == kIgnored) return;
   const std::string_view bytes(static_cast<const char*>(metadata), metadata ? size : 0);
-  if (!drafting_ && bytes == layouts_[0]->metadata(expected_[index])) return;
+  if (!drafting_ && bytes == layouts_[0]->metadata(layouts_[0]->events[id - 1])) return;
   try {
-    start_draft();
-    set_draft_metadata(index, bytes);
+    if (start_draft()) set_draft_metadata(id - 1, bytes);
   } catch (const std::bad_alloc&) {
     give_up();
   }
 }
 
-// Begins with the events that did come as expected.
-void Recorder::start_draft() {
-  if (drafting_) return;
+// Says whether there is a draft to add to. It begins with the steps that did come as expected.
+bool Recorder::start_draft() noexcept {
+  if (!recording_ || drafting_) return recording_;
   drafting_ = true;
-  stop_predicting();
   draft_.events.clear();
   draft_.text.clear();
-  for (size_t i = 0; i < size_; ++i) {
-    append_to_draft(expected_[i].key, layouts_[0]->name(expected_[i]), expected_[i].constant_name);
-    set_draft_metadata(i, layouts_[0]->metadata(expected_[i]));
+  depth_ = 0;
+  const Step* const reached = std::exchange(step_, &kNoStep);
+  try {
+    if (reached != &kNoStep) draft_steps(layouts_[0]->steps.data(), reached);
+  } catch (const std::bad_alloc&) {
+    give_up();
+  }
+  return recording_;
+}
+
+void Recorder::draft_steps(const Step* first, const Step* end) {
+  const Layout& layout = *layouts_[0];
+  for (const Step* step = first; step != end; ++step) {
+    const size_t index = step->id - 1;
+    const EventShape& event = layout.events[index];
+    if (step->call != Step::kEnd) {
+      append_to_draft(event.key, layout.name(event), event.constant_name);
+      // An OPERATOR_CALL whose kernel has not come has no start yet.
+      const bool has_start = step->is_timed() || step + 1 != end;
+      draft_times_[index] = {has_start ? times_[step->times].start : counter_.read(), 0};
+    }
+    if (step->call != Step::kStart) {
+      draft_times_[index].end = times_[step->times].end;
+      set_draft_metadata(index, layout.metadata(event));
+    }
+    depth_ = event.key.depth + (step->call == Step::kStart);
+  }
+}
+
+uint32_t Recorder::add_unexpected(EventKey key, const char* name) noexcept {
+  if (!start_draft()) return kIgnored;
+  key.depth = depth_;
+  depth_ += !key.given_times;
+  try {
+    append_to_draft(key, name, key.naming == Naming::kName && is_constant(name) ? name : nullptr);
+    if (draft_times_.size() < draft_.events.size()) draft_times_.resize(2 * draft_.events.size());
+  } catch (const std::bad_alloc&) {
+    give_up();
+  }
+  return recording_ ? static_cast<uint32_t>(draft_.events.size()) : kIgnored;
+}
+
+// A backend may end its events out of order, twice or never, or pass an entry that no start gave.
+uint32_t Recorder::end_unexpected(int64_t id, uint64_t now) noexcept {
+  const uint64_t index = static_cast<uint64_t>(id) - 1;
+  if (!start_draft() || index >= draft_.events.size()) return kIgnored;
+  const EventKey& key = draft_.events[index].key;
+  Times& times = draft_times_[index];
+  if (key.given_times || times.end != 0) return kIgnored;
+  depth_ = std::min(depth_, key.depth);
+  times = {std::min(times.start, now), now};
+  return static_cast<uint32_t>(id);
+}
+
+// Each ends with the event that it started in, or else with the run.
+void Recorder::close_open_events() {
+  const std::vector<EventShape>& events = draft_.events;
+  for (size_t i = 0; i < events.size(); ++i) {
+    if (draft_times_[i].end != 0 || events[i].key.given_times) continue;
+    size_t after_parent = i;
+    while (after_parent > 0 && events[after_parent - 1].key.depth >= events[i].key.depth) {
+      --after_parent;
+    }
+    draft_times_[i].end = after_parent > 0 ? draft_times_[after_parent - 1].end : ended_.ticks;
   }
 }
 
@@ -266,7 +320,7 @@ void Recorder::set_draft_metadata(size_t index, std::string_view metadata) {
 void Recorder::give_up() noexcept {
   given_up_ = true;
   recording_ = false;
-  stop_predicting();
+  step_ = &kNoStep;
 }
 
 }  // namespace etprof::internal

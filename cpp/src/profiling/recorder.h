@@ -1,6 +1,7 @@
-// ExecuTorch's event tracer, for one method. It expects the events of the run before: while they
-// come, an event costs a comparison, two reads of the counter and two stores. At the first one that
-// differs it starts a new layout. It takes no lock, since XNNPACK reports under one of its own.
+// ExecuTorch's event tracer, for one method. It follows the steps of the run before: while they
+// come, a call costs a comparison and a read of the counter, and only the place in the steps is
+// kept up. At the first call that differs it drafts a new layout, and tracks which events are open.
+// It takes no lock, since XNNPACK reports under one of its own.
 //
 // Reading the counter is most of that cost, so an OPERATOR_CALL that only wraps a kernel reads it
 // not at all, and takes the kernel's times. The few nanoseconds around the kernel then count
@@ -50,7 +51,7 @@ class TimingTracer : public et::EventTracer {
 // Events outside begin() and end() are ignored.
 class Recorder final : public TimingTracer {
  public:
-  // Makes room ahead of a run, so that it allocates nothing. Throws std::bad_alloc.
+  // Makes room ahead of each run, so that it allocates nothing. Throws std::bad_alloc.
   void reserve(size_t events);
 
   // A run whose events take more than about `max_bytes` is given up.
@@ -62,10 +63,17 @@ class Recorder final : public TimingTracer {
   Instant started() const { return started_; }
   Instant ended() const { return ended_; }
   bool given_up() const { return given_up_; }
-  size_t size() const { return size_; }
-  const Times* times() const { return times_.data(); }
-  // Needs a run with events that was not given up. Throws std::bad_alloc.
-  const std::shared_ptr<const Layout>& layout();
+  bool has_events() const { return !given_up_ && (!drafting_ || !draft_.events.empty()); }
+  // The rest need has_events(). These are the times of the event that spans the run.
+  Times outermost() const { return drafting_ ? draft_times_[0] : times_[0]; }
+  // Makes the next run expect this one's events. Says whether there was memory for that.
+  bool learn() noexcept;
+  // The same, and gives the run without its facts, or null.
+  Run::Ptr take_run() noexcept;
+
+  // Records the next run into this one if it has the same layout, and else frees it. To free a run
+  // that was written long ago, and to allocate another, would miss the cache several times.
+  void reuse(Run::Ptr dropped) noexcept;
 
   et::EventTracerEntry start_profiling(const char* name, et::ChainID chain,
                                        et::DebugHandle instruction) override;
@@ -77,48 +85,46 @@ class Recorder final : public TimingTracer {
                               const void* metadata, size_t size) override;
 
  private:
-  static constexpr size_t kIgnored = SIZE_MAX;
-  // Stands for the start of an open event that wraps a kernel. The counter never reads 0.
-  static constexpr uint64_t kTimedByKernel = 0;
+  // An event's id is its index plus one, so that a blank entry names none.
+  static constexpr uint32_t kIgnored = 0;
+  static constexpr Step kNoStep{};
 
+  bool prepare_run() noexcept;
   EventKey delegate_key(const char* name, Id id, bool given_times) const;
-  [[gnu::noinline]] et::EventTracerEntry start_by_content(const char* name, et::ChainID chain,
-                                                          et::DebugHandle instruction);
-  et::EventTracerEntry open(size_t index, uint64_t start);
-  et::EventTracerEntry open_now(size_t index);
-  size_t close(const et::EventTracerEntry& entry);
-  [[gnu::noinline]] size_t close_with_calls(size_t index);
-  [[gnu::cold]] void start_without_kernel(size_t index);
-  void close_open_events();
-  size_t add(const EventKey& key, const char* name);
-  [[gnu::cold]] size_t add_unexpected(EventKey key, const char* name) noexcept;
-  void set_metadata(size_t index, const void* metadata, size_t size) noexcept;
-  void stop_predicting() { expected_size_ = predicted_size_ = 0; }
-  void start_draft();
+  [[gnu::noinline]] et::EventTracerEntry start_by_name(const char* name, et::ChainID chain,
+                                                       et::DebugHandle instruction);
+  et::EventTracerEntry start_by_content(const EventKey& key, const char* name);
+  [[gnu::noinline]] uint32_t end_event(int64_t id) noexcept;
+  const Step* follow(const EventKey& key, const char* name);
+  void set_metadata(uint32_t id, const void* metadata, size_t size) noexcept;
+
+  [[gnu::cold]] bool start_draft() noexcept;
+  [[gnu::cold]] uint32_t add_unexpected(EventKey key, const char* name) noexcept;
+  [[gnu::cold]] uint32_t end_unexpected(int64_t id, uint64_t now) noexcept;
+  void draft_steps(const Step* first, const Step* end);
   void append_to_draft(const EventKey& key, const char* name, const char* constant_name);
   void set_draft_metadata(size_t index, std::string_view metadata);
+  void close_open_events();
   void give_up() noexcept;
 
-  // The prediction, from layouts_[0]. `expected_size_` is 0 once it has failed, and between runs.
-  const EventShape* expected_ = nullptr;
-  const Prediction* predictions_ = nullptr;
-  const char* expected_text_ = nullptr;
-  size_t expected_size_ = 0;
-  // The same, but 0 too if reading the counter takes a call.
-  size_t predicted_size_ = 0;
-  size_t size_ = 0;
-  size_t finished_ = 0;
-  uint32_t depth_ = 0;
+  // The next step of layouts_[0]. It is kNoStep in a draft, and between runs.
+  const Step* step_ = &kNoStep;
+  // Those of `run_`.
+  Times* times_ = nullptr;
+  Counter counter_;
   bool recording_ = false;
   bool drafting_ = false;
   bool given_up_ = false;
-  Counter counter_;
-  std::vector<Times> times_;
 
   int64_t max_bytes_ = 0;
   Instant started_{};
   Instant ended_{};
+  // Null, or of layouts_[0]. Times go straight into it, so that keeping a run copies nothing.
+  Run::Ptr run_;
   Layout draft_;
+  // One for each event of the draft. An event that is open has an end of 0.
+  std::vector<Times> draft_times_;
+  uint32_t depth_ = 0;
   // Latest first. More than one, so that a method with branches shares its layouts too.
   std::array<std::shared_ptr<const Layout>, 8> layouts_;
 };

@@ -39,16 +39,28 @@ struct EventShape {
   const char* constant_name;
 };
 
-// What the recorder compares an event with. It is small, so that a run's fit the fastest cache.
-struct Prediction {
-  // The event's constant_name. If it has none, or its numbers do not fit here, an address that no
-  // event's name has.
-  const char* name;
-  int32_t instruction;
-  int16_t chain;
-  uint8_t depth;
-  // An OPERATOR_CALL with nothing in it but its kernel's event, whose times it takes.
-  bool wraps_kernel;
+// One call that the recorder expects. It is small, since each run reads all those of its layout.
+struct Step {
+  // An event whose times are given has one step, kLog. kStop follows a layout's last call.
+  enum Call : uint8_t { kStart, kEnd, kLog, kStop };
+  // How the counter is read. kNone is for an OPERATOR_CALL with nothing in it but its kernel's
+  // event, whose times it takes.
+  enum Read : uint8_t { kNone, kInline, kByCall };
+  // No event's name has this address.
+  static constexpr char kNoName = 0;
+
+  bool is_timed() const { return read != kNone; }
+
+  // Only the starts of such an OPERATOR_CALL in the first chain, and of its kernel if the read is
+  // inline, are known by the address of their name. Other events are compared by content.
+  const char* name = &kNoName;
+  int32_t instruction = 0;
+  // The event's index plus one, which is also the id of its EventTracerEntry.
+  uint32_t id = 0;
+  // The place of the event's times among those of a run.
+  uint32_t times = 0;
+  Call call = kStop;
+  Read read = kNone;
 };
 
 // Constant once a Run points to it.
@@ -62,9 +74,9 @@ struct Layout {
   // In the order they started. The first spans the run.
   std::vector<EventShape> events;
   std::string text;
-  // freeze() adds these two: one for each event, and the events that have times of their own.
-  std::vector<Prediction> predictions = {};
-  std::vector<uint32_t> timed_events = {};
+  // freeze() adds these two: the calls that give the events, and how many Times a run has.
+  std::vector<Step> steps = {};
+  size_t timed_events = 0;
   // What a capture counts for this layout, once, and for each run of it: the larger of the bytes
   // in memory and the bytes in a file.
   int64_t shared_bytes = 0;
@@ -100,14 +112,14 @@ struct Run {
   };
   using Ptr = std::unique_ptr<Run, Delete>;
 
-  // `times` has one entry for each event of `layout`. The run keeps those of its timed_events.
-  static Ptr create(const std::shared_ptr<const Layout>& layout, const RunFacts& facts,
-                    const Times* times);
+  // Has room for the layout's timed_events. The caller fills in those and the facts.
+  static Ptr create(const std::shared_ptr<const Layout>& layout);
 
+  Times* times() { return reinterpret_cast<Times*>(this + 1); }
   const Times* times() const { return reinterpret_cast<const Times*>(this + 1); }
 
   std::shared_ptr<const Layout> layout;
-  RunFacts facts;
+  RunFacts facts = {};
   // The capture sets the rest. This counts the runs that came before.
   int64_t arrival = 0;
   // What it adds to its queue: its own bytes, and its layout's if it brought that.

@@ -37,8 +37,13 @@ void DroppedRuns::take_from(DroppedRuns& other, size_t most) {
   }
 }
 
+Run::Ptr DroppedRuns::take() {
+  return Run::Ptr(first_ ? std::exchange(first_, first_->next_dropped) : nullptr);
+}
+
 void DroppedRuns::free() {
-  while (first_) Run::Delete()(std::exchange(first_, first_->next_dropped));
+  while (take()) {
+  }
 }
 
 RunQueues::~RunQueues() {

@@ -16,6 +16,8 @@ class DroppedRuns {
   void add(Run* run);
   // Moves up to `most` runs here.
   void take_from(DroppedRuns& other, size_t most);
+  // Takes out one of them, or gives null.
+  Run::Ptr take();
   void free();
 
  private:

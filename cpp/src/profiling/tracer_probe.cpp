@@ -36,7 +36,7 @@ bool executorch_emits_events() {
   recorder.begin(RunKind::kLoad, profiler::kDefaultMaxBytes);
   static_cast<void>(program->load_method("", &memory, &recorder));
   recorder.end();
-  return recorder.size() > 0;
+  return recorder.has_events();
 }
 
 }  // namespace
