@@ -53,7 +53,9 @@ capture:
       share no run. Of two files with the same id, the later one counts the earlier one's runs too
   wall_clock_ns:
     type: integer
-    doc: Unix time of the timeline's zero when recording began. See `clock_shift_ms`
+    doc: >-
+      Unix time of the timeline's zero, by the device's clock when recording began. See
+      `clock_shift_ms`
   level:
     type: text
     default: operators
@@ -85,7 +87,7 @@ capture:
     doc: 32 random hex digits, the same in all the files of one process
   contexts:
     type: Context
-    doc: Counts of all inferences that were timed, kept or not. The first release wrote none
+    doc: Counts of all inferences that were timed, kept or not. etprof's first release wrote none
   generations:
     type: Generation
     java_only: true
@@ -124,8 +126,8 @@ capture:
   reports_deaths:
     type: boolean
     doc: >-
-      This process's runs were watched, so one that killed it is in the `deaths` of another file.
-      Without this key, a lack of deaths says nothing
+      True if a run that kills this process is reported, in the `deaths` of another file. Without
+      this key, deaths are unknown
 
 # Arrays in the key `runs`, each with one integer for every run in the FlatBuffer.
 runs:
@@ -133,12 +135,14 @@ runs:
     default: -1
     doc: An index into `methods`, or -1
   thread:
-    doc: The system's id of the calling thread, or 0
+    doc: >-
+      The system's id of the calling thread, or 0. The monitor writes Java's id of the thread that
+      ended the run
   cpu_ns:
     default: -1
     doc: CPU time of that thread during the run, or -1 if it was not measured
   error:
-    doc: ExecuTorch's error code; 0 is success
+    doc: ExecuTorch's error code; 0 is success. The monitor writes 1 for any exception
   sequence:
     default: -1
     doc: >-
@@ -149,7 +153,7 @@ runs:
     doc: An index into `contexts`; -1 for a load or if unknown
   position:
     default: -1
-    doc: How many tokens a language model had been given before this step, as `setPosition` said; or -1
+    doc: How many tokens a language model had been given before this run, as the app said; or -1
   clock_shift_ms: &clock_shift_ms
     doc: >-
       How far the device's clock had moved against the timeline, which stands still during sleep.
@@ -173,7 +177,7 @@ lists:
         doc: The size of the thread pool, or 0 if unknown
 
   Context:
-    doc: The circumstances that some inferences share, and what became of those inferences
+    doc: The counts of inferences that share a method, a tag, input shapes and a phone state
     keys:
       method: &method
         type: integer
@@ -294,7 +298,8 @@ lists:
            user_stopped, dependency_died, other, freezer, package_state_change, package_updated,
            reboot]
         doc: >-
-          Why the process ended, from Android's `ApplicationExitInfo`, or empty before Android 11.
+          Why the process ended, from Android's `ApplicationExitInfo`. It is empty before Android
+          11, and if etprof was given no `Context`.
           `reboot` means that Android has no record of it and has restarted since
       exit_status:
         type: integer

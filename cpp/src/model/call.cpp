@@ -46,7 +46,7 @@ void Call::set_input(size_t index, const Value& value) {
 }
 
 void Call::run() {
-  // A run overwrites its inputs, so what an earlier one left must never pass for them.
+  // A run may overwrite its inputs, so every run needs all of them set again.
   if (inputs_set_ != method_.info().inputs.size()) misused("Set every input before each run.");
   inputs_set_ = 0;
   has_outputs_ = false;

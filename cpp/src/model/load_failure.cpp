@@ -61,7 +61,7 @@ std::optional<std::string> cause_in_log(const std::string& reason) {
 }
 
 std::string missing_operator(const std::string& reason) {
-  // An export without these runs several times slower, so that is no advice to give.
+  // Do not advise an export without these kernels, which would run several times slower.
   if (reason.find("llama::") != std::string::npos) {
     return "it needs the llama:: kernels, which this build lacks. Build ExecuTorch with "
            "-DEXECUTORCH_BUILD_KERNELS_LLM=ON, or run it through etprof, which loads them";

@@ -39,7 +39,7 @@ std::string not_whole(const std::string& cause) {
                           not_whole(format("%s (%s)", kCutOrDamaged, malformed.cause))));
 }
 
-// Of a bundled program, only the .pte inside it.
+// For a bundled program (.bpte), the loader covers only the .pte inside it.
 std::unique_ptr<SourceLoader> open_program(const Source& source, LoadMode mode) {
   auto loader = SourceLoader::open(source, mode);
   try {

@@ -25,7 +25,7 @@ Model::Model(const Source& program, const LoadOptions& options) {
   const internal::ExitGuard guard;
   guard.check();
   internal::start_executorch();
-  // Local until the end, so that a failure frees it under the guard.
+  // The state stays local until the end, so that a failed load frees it while the guard is held.
   auto state = std::make_unique<internal::ModelState>();
   state->loaded = std::make_unique<internal::ModelState::Loaded>(program, options);
   const internal::LoadedProgram& loaded = state->loaded->program;

@@ -12,7 +12,7 @@ namespace {
 
 using Pools = std::vector<const SecondPool*>;
 
-// Two buffers in one place, or one buffer in two.
+// Says whether the methods name two buffers at one offset, or one buffer at two offsets.
 bool names_disagree(const Pools& pools) {
   std::map<uint64_t, std::string_view> name_at;
   std::map<std::string_view, uint64_t> place_of;

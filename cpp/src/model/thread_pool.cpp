@@ -110,7 +110,7 @@ int32_t count_fast_cores(const std::vector<long>& speeds, int32_t cores) {
   const long slowest = speeds.empty() ? 0 : *std::min_element(speeds.begin(), speeds.end());
   const auto faster = static_cast<int32_t>(
       std::count_if(speeds.begin(), speeds.end(), [&](long speed) { return speed > slowest; }));
-  // Beside two prime cores, the slowest may be six performance cores and no little ones.
+  // Some chips have no little cores, so their slowest kind is still fast enough to use.
   const bool little = faster > 0 && slowest < 0.6 * *std::max_element(speeds.begin(), speeds.end());
   return std::clamp(std::min(little ? faster : std::max(faster, cores / 2), cores), 1, kMaxThreads);
 }

@@ -52,7 +52,7 @@ class Method:
 
 @dataclass(frozen=True)
 class Context:
-    """The circumstances that some inferences share, and what became of those inferences."""
+    """The counts of inferences that share a method, a tag, input shapes and a phone state."""
 
     #: An index into `methods`; -1 for all that were past the limit of methods.
     method: int = -1
@@ -140,8 +140,9 @@ class Death:
     battery_saver: str = ""
     #: It was a reply of a language model.
     generation: bool = False
-    #: Why the process ended, from Android's `ApplicationExitInfo`, or empty before Android 11.
-    #: `reboot` means that Android has no record of it and has restarted since.
+    #: Why the process ended, from Android's `ApplicationExitInfo`. It is empty before Android 11,
+    #: and if etprof was given no `Context`. `reboot` means that Android has no record of it and has
+    #: restarted since.
     exit_reason: str = ""
     #: The signal that ended the process, or its exit code; 0 if unknown.
     exit_status: int = 0
@@ -156,7 +157,8 @@ class Capture:
     #: 32 random hex digits, new whenever the capture starts or is emptied. Files with different ids
     #: share no run. Of two files with the same id, the later one counts the earlier one's runs too.
     capture_id: str = ""
-    #: Unix time of the timeline's zero when recording began. See `clock_shift_ms`.
+    #: Unix time of the timeline's zero, by the device's clock when recording began. See
+    #: `clock_shift_ms`.
     wall_clock_ns: int = 0
     #: `operators` or `runs`.
     level: str = "operators"
@@ -176,7 +178,7 @@ class Capture:
     recording_id: str = ""
     #: 32 random hex digits, the same in all the files of one process.
     process_id: str = ""
-    #: Counts of all inferences that were timed, kept or not. The first release wrote none.
+    #: Counts of all inferences that were timed, kept or not. etprof's first release wrote none.
     contexts: tuple[Context, ...] = ()
     #: Replies of a language model.
     generations: tuple[Generation, ...] = ()
@@ -196,8 +198,8 @@ class Capture:
     #: Recorded runs that will never be uploaded, by reason: `app_ended`, `capture_full`, `cleared`,
     #: `over_quota`, `spool_full` or `not_written`. Each is in one file only, so files add up.
     lost_runs: Mapping[str, int] = field(default_factory=dict)
-    #: This process's runs were watched, so one that killed it is in the `deaths` of another file.
-    #: Without this key, a lack of deaths says nothing.
+    #: True if a run that kills this process is reported, in the `deaths` of another file. Without
+    #: this key, deaths are unknown.
     reports_deaths: bool = False
 
 
@@ -213,19 +215,19 @@ class Runs:
     name: NDArray[np.int32]
     #: An index into `methods`, or -1.
     method: NDArray[np.int64] = field(default_factory=_absent)
-    #: The system's id of the calling thread, or 0.
+    #: The system's id of the calling thread, or 0. The monitor writes Java's id of the thread that
+    #: ended the run.
     thread: NDArray[np.int64] = field(default_factory=_absent)
     #: CPU time of that thread during the run, or -1 if it was not measured.
     cpu_ns: NDArray[np.int64] = field(default_factory=_absent)
-    #: ExecuTorch's error code; 0 is success.
+    #: ExecuTorch's error code; 0 is success. The monitor writes 1 for any exception.
     error: NDArray[np.int64] = field(default_factory=_absent)
     #: How many times this method had run since it was loaded, profiled or not: 0 for the first
     #: inference, -1 for a load or if unknown.
     sequence: NDArray[np.int64] = field(default_factory=_absent)
     #: An index into `contexts`; -1 for a load or if unknown.
     context: NDArray[np.int64] = field(default_factory=_absent)
-    #: How many tokens a language model had been given before this step, as `setPosition` said; or
-    #: -1.
+    #: How many tokens a language model had been given before this run, as the app said; or -1.
     position: NDArray[np.int64] = field(default_factory=_absent)
     #: How far the device's clock had moved against the timeline, which stands still during sleep.
     #: Unix time is `wall_clock_ns`, plus this, plus the time on the timeline.

@@ -25,7 +25,7 @@ public final class Capture {
     this.howTheAppYields = howTheAppYields;
   }
 
-  /** Starts the app's own capture, whoever has the current one. */
+  /** Starts the app's own capture, which replaces one that adb or a server started. */
   public boolean enable(Settings settings) {
     if (settings == null) {
       fail("Cannot start profiling: the options are null.");
@@ -111,7 +111,7 @@ public final class Capture {
     return all;
   }
 
-  /** Returns null, or why it did not start. */
+  /** Returns null if the capture started, or else the reason why it did not. */
   synchronized String start(Owner newOwner, Settings settings) {
     String refusal = whoComesBefore(newOwner);
     if (refusal != null) {

@@ -51,7 +51,7 @@ public final class Journal {
     return contents.getLong(JOURNAL_ID_AT) == id ? contents : null;
   }
 
-  /** Says that the process outlived the journal, so runs that are still in it have not died. */
+  /** Marks a clean end, so that the next launch reports no run in the journal as a death. */
   public void close() {
     memory.putInt(JOURNAL_CLOSED_AT, 1);
   }

@@ -19,12 +19,12 @@ import java.util.regex.Pattern;
 public class Machine {
   private String bootId;
 
-  /** The user may set it to anything at any time. */
+  /** Returns the time of day, which the user may set to anything at any time. */
   public long wallMillis() {
     return System.currentTimeMillis();
   }
 
-  /** Nobody can set it. Two readings can be compared if they have the same {@link #bootId}. */
+  /** Returns the time since boot. Compare only readings that have the same {@link #bootId}. */
   public long uptimeMillis() {
     return Platform.uptimeMillis();
   }

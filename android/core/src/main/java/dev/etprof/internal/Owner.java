@@ -121,14 +121,14 @@ public final class Owner {
     }
   }
 
-  /** Counts the runs of all its captures: held, dropped, set aside or cleared. It never falls. */
+  /** Counts every run that this owner has recorded: held, dropped, set aside or cleared. */
   public long runsRecorded() {
     synchronized (capture) {
       return runsSetAside + runsCleared + runsInCapture();
     }
   }
 
-  /** Counts those of them that were cleared away. */
+  /** Counts this owner's runs that were lost when the capture was cleared. */
   public long runsCleared() {
     synchronized (capture) {
       return runsCleared;

@@ -89,10 +89,9 @@ public final class ETDump {
   }
 
   /**
-   * Sets a label that captures started from now on carry in their traces. The labels "device",
-   * "manufacturer", "os_version", "abi", "app" and "library_version" are set already, where the
-   * platform knows them. Set "app_version" to compare releases. Labels leave the device with the
-   * trace, so put nothing personal in them.
+   * Sets a label that captures started from now on carry in their traces. Those of the device, the
+   * app's package and the libraries' versions are set already. Set "app_version" to compare
+   * releases. Labels leave the device with the trace, so put nothing personal in them.
    *
    * @param value null removes the label
    */

@@ -40,7 +40,7 @@ final class ModelReaper implements Runnable {
     }
   }
 
-  /** The right to free one native model. */
+  /** Frees one native model, either when it is destroyed or after its module is collected. */
   static final class Ticket extends PhantomReference<Object> {
     private long address;
 
@@ -49,7 +49,7 @@ final class ModelReaper implements Runnable {
       this.address = address;
     }
 
-    /** May be repeated. */
+    /** Later calls do nothing. */
     synchronized void free() {
       if (address != 0) {
         NativeBindings.freeModel(address);

@@ -16,7 +16,8 @@ import java.util.Objects;
  *
  * <p><b>Threads.</b> Any thread may call any method. Runs of one module take turns; different
  * modules run side by side, but XNNPACK's parts of them wait for each other unless its option
- * "workspace_sharing_mode" is 0 and "weight_cache_enabled" is false.
+ * "workspace_sharing_mode" is 0 and "weight_cache_enabled" is false. With more than one thread,
+ * modules also take turns in the process's thread pool, one operator at a time.
  *
  * <p><b>Errors.</b> Loading throws {@link IllegalArgumentException} for a bad option, or a path
  * that is null, absent or unreadable; {@link ExecutorchRuntimeException} for a file that is not a

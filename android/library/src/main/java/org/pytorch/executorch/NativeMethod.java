@@ -36,7 +36,7 @@ final class NativeMethod {
     sliceName = SliceNames.of(modelName, name);
   }
 
-  /** In all three, {@code tagged} is null for a run that takes its thread's tag. */
+  /** Here and below, {@code tagged} is null for a run that takes its thread's tag. */
   EValue[] run(EValue[] values, TaggedModule tagged) {
     prepareFrame();
     try {
@@ -168,7 +168,7 @@ final class NativeMethod {
     return order == TensorOrder.AS_EXPORTED;
   }
 
-  /** Refuses before the run what it can, so that the model's state does not advance. */
+  /** Checks an output tensor before the run, so that a bad one leaves the model's state alone. */
   private void requireFit(int i, Tensor target) {
     ValueMetadata output = outputs[i];
     boolean shapeFits =

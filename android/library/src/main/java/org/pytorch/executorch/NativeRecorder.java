@@ -67,7 +67,7 @@ public final class NativeRecorder implements Recorder {
     NativeBindings.allowRuns(models, counts, runsOfOthers);
   }
 
-  /** Crosses JNI only between a start and a stop, when a limit may have ended the recording. */
+  /** Asks native code only between a start and a stop, since a limit may end recording early. */
   static boolean isRecording() {
     return isStarted && NativeBindings.isEnabled();
   }
@@ -125,7 +125,7 @@ public final class NativeRecorder implements Recorder {
     if (!NativeLibrary.isLoaded()) {
       return null;
     }
-    NativeBatch batch = new NativeBatch(); // First, so that no failure can follow the move.
+    NativeBatch batch = new NativeBatch(); // Allocated first, so that detached runs cannot leak.
     batch.handle = NativeBindings.detach(batch.numbers);
     return batch.handle == 0 ? null : batch;
   }

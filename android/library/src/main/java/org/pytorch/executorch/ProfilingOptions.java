@@ -9,13 +9,13 @@ import java.util.concurrent.TimeUnit;
 /**
  * What a capture records, and when it ends. Immutable.
  *
- * <p>By default it records every operator of every run of every model, without end, and holds the
- * latest 16 MiB.
+ * <p>By default it records every operator of every run of every model, without end, in a capture of
+ * 16 MiB.
  */
 public final class ProfilingOptions {
   /** How much of a run is recorded. */
   public enum Level {
-    /** Only the time of each whole run. It costs almost nothing. */
+    /** Only the time of each whole run, which costs much less. */
     RUNS,
     /** Also each operator and each delegate's events. */
     OPERATORS
@@ -145,15 +145,15 @@ public final class ProfilingOptions {
     }
 
     /**
-     * Sets the most bytes that the capture holds, from 1 to 1 GiB. When it is full, it drops its
-     * oldest runs and counts them, and recording goes on.
+     * Sets the most bytes that the capture holds, from 1 to 1 GiB. When it is full, it drops the
+     * oldest runs of the most common kind and counts them, and recording goes on.
      */
     public Builder captureBytes(long bytes) {
       values.setCaptureBytes(bytes);
       return this;
     }
 
-    /** Sets the chance that a run is recorded. The others cost what they do with profiling off. */
+    /** Sets the chance that a run is recorded. The other runs are neither timed nor counted. */
     public Builder sampleRate(double rate) {
       values.setSampleRate(rate);
       return this;

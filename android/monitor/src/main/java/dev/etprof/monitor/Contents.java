@@ -17,12 +17,12 @@ import java.util.Queue;
  * generations. {@link Recording} guards it.
  */
 final class Contents {
-  // About what each takes in a trace.
+  // The approximate size of each in a trace.
   private static final int RUN_BYTES = 128;
   private static final int CONTEXT_BYTES = 1024;
   private static final int REPLY_BYTES = 256;
 
-  /** 24 MiB of the Java heap, however large a capture was asked for. */
+  /** This keeps the runs within about 25 MiB of the Java heap, however large the capture is. */
   private static final int MOST_SLOTS = 500_000;
 
   private static final int SLOTS_FOR_LOADS = 64;
@@ -44,7 +44,7 @@ final class Contents {
   private final long mostContexts;
   private final long mostReplies;
 
-  /** Counts the runs whose method found no room. It holds none. */
+  /** Counts the runs of methods that are past the limit of methods. It keeps none of them. */
   Context pastLimits;
 
   String id;
@@ -101,7 +101,7 @@ final class Contents {
     status.runsDropped = runsDropped + repliesDropped;
     status.loadsKept = loads;
     status.hasCounts = hasRuns();
-    // Whichever part is the fuller decides, since neither lends room to the other.
+    // Runs and replies each have a fixed share of the capture, so report the fuller of the two.
     status.bytes = Math.max(store.used() * 2L * RUN_BYTES, replies.size() * 4L * REPLY_BYTES);
   }
 
@@ -119,7 +119,7 @@ final class Contents {
       key.origin = listed;
       return contextOf(key);
     }
-    // The pools of tags have room of their own, which shapes cannot use up.
+    // Overflow contexts get extra room, so that many shapes cannot crowd out the tags.
     long room = key.overflow ? mostContexts + mostContexts / 4 : mostContexts;
     boolean isWidest = key.overflow && key.tag.isEmpty() && key.phoneState == 0;
     if (contexts.size() > room && !isWidest && !key.loads) {
@@ -139,7 +139,7 @@ final class Contents {
     return contextOf(key);
   }
 
-  /** A load has the sequence -1. */
+  /** Stores a run, in place of an older one if the store is full. A load has the sequence -1. */
   void keep(
       Context context, long start, long end, long sequence, long thread, long shift, boolean fail) {
     if (context == pastLimits || store.capacity() == 0) {

@@ -52,7 +52,7 @@ final class ContextKey implements Cloneable {
     length = NO_SHAPES;
   }
 
-  /** Takes whichever is not null. Too many numbers leave it without shapes. */
+  /** Uses whichever argument is not null. Shapes with too many numbers are left out. */
   void setShapes(long[] onlyShape, long[][] shapes) {
     if (onlyShape != null) {
       length = 0;
@@ -65,7 +65,7 @@ final class ContextKey implements Cloneable {
     }
   }
 
-  /** Makes it the pool for any shapes, or if it is that, for any tag and state too. */
+  /** Drops the shapes from the key. A second call drops the tag and the phone's state too. */
   void widen() {
     if (overflow) {
       tag = "";

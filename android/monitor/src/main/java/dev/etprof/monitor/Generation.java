@@ -35,7 +35,7 @@ public final class Generation implements AutoCloseable {
   /** Null if it is not timed, or is closed. */
   private Reply reply;
 
-  // From the start, by our own clock.
+  // When the first two pieces came, from the reply's start and by our own clock.
   private long firstPieceNanos;
   private long secondPieceNanos;
 
@@ -135,7 +135,7 @@ public final class Generation implements AutoCloseable {
     reply = null;
   }
 
-  /** The first outcome stands, and ends the reply's time. */
+  /** Sets the reply's outcome and duration, unless an earlier call has set them. */
   private void settle(Outcome outcome) {
     if (reply != null && reply.outcome == null) {
       reply.outcome = outcome;

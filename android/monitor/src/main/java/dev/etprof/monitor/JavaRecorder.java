@@ -18,7 +18,7 @@ final class JavaRecorder implements Recorder {
   static final Map<String, String> OWN_LABELS =
       Collections.singletonMap("library_version", Version.NAME);
 
-  /** Also matches what the release before this one left. */
+  /** The temporary file of a write, under its current name or an earlier release's. */
   private static final Pattern PARTIAL =
       Pattern.compile("\\.etprof-[0-9a-f]{32}\\.tmp|\\.[0-9a-f]{32}\\.partial");
 
@@ -63,7 +63,7 @@ final class JavaRecorder implements Recorder {
     active = null;
   }
 
-  /** Switches off, and says so, unless something else has first. */
+  /** Switches off if this recording is still the active one, and returns whether it was. */
   synchronized boolean end(Recording recording) {
     boolean wasActive = active == recording;
     active = wasActive ? null : active;
@@ -139,7 +139,7 @@ final class JavaRecorder implements Recorder {
     phoneState = ContextKey.phoneState(thermalStatus, batterySaver);
   }
 
-  /** Ends a run that began with this token. Returns whether it has counted it in the probe. */
+  /** Ends a run that began with this token. Returns whether it raised the probe's run count. */
   boolean addRun(
       Probe probe, String tag, long token, long[] shape, long[][] shapes, Outcome outcome) {
     long end = (token & Token.IS_TIMED) == 0 ? 0 : Timeline.now();

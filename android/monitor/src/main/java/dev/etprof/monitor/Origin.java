@@ -23,7 +23,7 @@ final class Origin {
   final String method;
   final String sliceName;
 
-  /** What the model's quota goes by. A fingerprint is the same under any name of the file. */
+  /** Names the model's quota. It is the fingerprint if known, which survives a rename. */
   final String quotaKey;
 
   /** The fingerprint and method, which stay the same under any name; or null. */

@@ -52,7 +52,7 @@ public final class Probe {
   /** Runs since the load. Threads that race while the monitor is off may miss one. */
   long runs;
 
-  /** Null takes the thread's. */
+  /** The tag of this probe's runs, or null to use the calling thread's tag. */
   private final String tag;
 
   Probe(JavaRecorder recorder, Origin origin) {
@@ -112,8 +112,8 @@ public final class Probe {
   }
 
   /**
-   * Times one run. One that throws is kept as failed. One that throws a CancellationException or an
-   * InterruptedException is only counted, as cancelled.
+   * Times one run. One that throws counts as failed. One that throws a CancellationException or an
+   * InterruptedException counts as cancelled, and has no time.
    */
   public <T> T measure(Work<T> work) {
     return measure(null, null, work);
@@ -232,7 +232,7 @@ public final class Probe {
     }
   }
 
-  /** {@code runTag} is null for that of the thread. */
+  /** Ends a run. {@code runTag} is null to use the calling thread's tag. */
   void end(String runTag, long token, long[] shape, long[][] shapes, Outcome outcome) {
     if (token == 0 || !recorder.addRun(this, runTag, token, shape, shapes, outcome)) {
       untagged.runs++;

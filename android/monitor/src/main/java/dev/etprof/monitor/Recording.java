@@ -14,7 +14,7 @@ import java.util.concurrent.ThreadLocalRandom;
  * the recording that was on when it began, even if that has stopped since.
  */
 final class Recording {
-  /** The timeline stands still in sleep, so the other clocks are read too, but only this often. */
+  /** How often the wall clock and uptime are read. Unlike the timeline, they count sleep. */
   private static final long CLOCK_CHECK_NANOS = 10_000_000;
 
   private final JavaRecorder recorder;
@@ -86,7 +86,7 @@ final class Recording {
     return token;
   }
 
-  /** Returns whether it has counted the run in the probe. {@code tag} is null for the thread's. */
+  /** Returns whether it raised the probe's run count. A null {@code tag} uses the thread's. */
   synchronized boolean addRun(
       Probe probe,
       String tag,

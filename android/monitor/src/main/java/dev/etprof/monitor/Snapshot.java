@@ -45,7 +45,7 @@ final class Snapshot implements Recorder.Batch {
       return get(RunStore.CONTEXT_AND_FAILURE) % 2 != 0;
     }
 
-    /** Each context has two queues: first that of its unusual runs, then that of the others. */
+    /** Numbers the run's queue. A context has one for first and failed runs, then one more. */
     int queue() {
       return 2 * context().index + (failed() || get(RunStore.SEQUENCE) == 0 ? 0 : 1);
     }

@@ -45,7 +45,7 @@ final class Charge implements TraceFolder.Cost {
     add(-1, runs, bytes);
   }
 
-  /** Charges all the bytes that were left, once they have proved too few for another run. */
+  /** Uses up the quota of bytes, when what is left of it is too small for another run. */
   void useUpBytes() {
     add(-1, 0, bytesCharged);
     add(1, 0, bytesLeft);

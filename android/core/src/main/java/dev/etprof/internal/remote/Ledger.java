@@ -94,7 +94,7 @@ final class Ledger implements Outbox.Accounting {
     }
   }
 
-  /** Any thread may ask, and waits for no write. */
+  /** Returns a copy of the counts. It takes no lock, so it never waits for a write. */
   Account account() {
     return published;
   }
@@ -168,7 +168,7 @@ final class Ledger implements Outbox.Accounting {
     return Math.max(0, limit - used.day.total(what));
   }
 
-  /** Negative numbers take a use back. */
+  /** Charges a model's quotas. Negative numbers refund an earlier charge. */
   synchronized void use(String model, long runs, long bytes) {
     used.current.add(model, runs, bytes);
     used.day.add(model, runs, bytes);
@@ -293,7 +293,7 @@ final class Ledger implements Outbox.Accounting {
     hasReport = !reports.isEmpty();
   }
 
-  /** A missing file has used nothing. One that cannot be read has used up the day. */
+  /** Without a file, no quota is used. A damaged file counts as using the whole daily limit. */
   private Quotas read() {
     if (!file.exists()) {
       return new Quotas(machine);

@@ -81,12 +81,12 @@ final class Policy {
     return step(false);
   }
 
-  /** Any thread may call it. */
+  /** Starts no more uploads. Unlike most methods here, any thread may call it. */
   void stopUploads() {
     outbox.close();
   }
 
-  /** Spools the last runs, and leaves the folder to whoever is next. */
+  /** Spools the last runs, and unlocks the folder. */
   void close() {
     closing = true;
     apply(new Request("closed by the app"));
@@ -97,7 +97,7 @@ final class Policy {
     }
   }
 
-  /** Any thread may ask. */
+  /** Unlike most methods here, any thread may call it. */
   RemoteStatus status() {
     Status status = owner.status();
     boolean enabled = capturing && status != null && status.enabled;
@@ -134,7 +134,7 @@ final class Policy {
       ledger.save();
       return owner.batches.isEmpty() || delay != NEVER ? delay : STEP_MILLIS;
     } catch (IOException | RuntimeException | LinkageError | OutOfMemoryError e) {
-      // Such as quotas that cannot be saved, and so would not survive a restart.
+      // Profiling must stop if, say, the quotas cannot be saved: a restart would renew them.
       return off("stopped by " + e, STEP_MILLIS);
     }
   }
@@ -144,7 +144,7 @@ final class Policy {
     if (status == null || status.limitReached != null || millisLeft(recording) <= 0) {
       return true;
     }
-    // At half, so that there is room for the runs until the next check.
+    // The capture is emptied when it is half full, to leave room for runs until the next check.
     long full = Math.min(Settings.DEFAULT_CAPTURE_BYTES / 2, caps.spoolBytes);
     return now - steppedAt >= STEP_MILLIS || (status.bytes >= full && owner.batches.isEmpty());
   }
@@ -199,7 +199,7 @@ final class Policy {
     return WATCH_MILLIS;
   }
 
-  /** Tells the recorder what each model has left. Returns words on those that have nothing. */
+  /** Tells the recorder each model's remaining runs. Returns status text for models with none. */
   private String shareQuotas(Allowance ofNewModel) {
     Map<String, Long> runs = new TreeMap<>();
     StringBuilder usedUp = new StringBuilder();

@@ -23,7 +23,7 @@ final class Reports {
   /** Past this many waiting reports, deaths are only counted, as lost. */
   static final int MOST_WAITING = 100;
 
-  /** Past this many, losses add up in the account until a report leaves. */
+  /** While this many reports wait, further losses are added up for one later report. */
   private static final int MOST_WAITING_FOR_LOSSES = 16;
 
   private final Machine machine;
@@ -105,7 +105,7 @@ final class Reports {
     return !Arrays.equals(used.account.lost, used.lostAndReported);
   }
 
-  /** The report takes along all losses that no other has. */
+  /** Queues the report, with all the losses that no earlier report has told. */
   private void queue(Report report) throws IOException {
     long[] lost = used.account.lost.clone();
     for (int i = 0; i < lost.length; i++) {

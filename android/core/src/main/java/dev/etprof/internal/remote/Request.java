@@ -36,7 +36,7 @@ final class Request {
     try {
       read(values);
     } catch (ParseException e) {
-      // Not the key's default: with a mistyped "0,01" that would record every inference.
+      // A bad value means off. Using the default for a mistyped "0,01" would record every run.
       refusal = e.getMessage();
     } catch (RuntimeException e) {
       refusal = "the values could not be read: " + e;

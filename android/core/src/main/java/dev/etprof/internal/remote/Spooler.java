@@ -30,7 +30,7 @@ final class Spooler {
     this.caps = caps;
   }
 
-  /** Enters the runs so far in the ledger's account. */
+  /** Adds the runs that were recorded or cleared since the last call to the ledger's counts. */
   void note() {
     long cleared = owner.runsCleared();
     long recorded = owner.runsRecorded();
@@ -68,7 +68,7 @@ final class Spooler {
     return null;
   }
 
-  /** Quotas count gzipped bytes, which only gzip can tell: so it cuts the trace until it fits. */
+  /** Quotas count gzipped bytes, so this gzips the trace, and drops runs until it fits. */
   private void store(Batch batch, Request request) throws IOException {
     Charge charge = new Charge(ledger, request, caps, batch.runsByModel());
     long room = Math.min(charge.bytesLeft, outbox.largestTrace());

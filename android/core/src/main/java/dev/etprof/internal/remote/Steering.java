@@ -19,7 +19,7 @@ import java.util.concurrent.TimeoutException;
 
 /** Runs the policy in the background, for each library's {@code RemoteProfiling}. */
 public final class Steering {
-  // One thread for all, so that a closed one has left its folder before the next one asks for it.
+  // All instances share a thread, so a closed one unlocks its folder before the next one opens it.
   static final ScheduledExecutorService WORKER = Background.executor("etprof-remote");
 
   private enum Order {

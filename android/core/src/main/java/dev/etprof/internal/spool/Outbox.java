@@ -57,7 +57,7 @@ public final class Outbox {
   private boolean started;
   boolean uploadScheduled;
 
-  // Held only for a moment, and guards the wait after a failed upload.
+  // Guards the back-off after a failed upload. It is held only briefly.
   final Object backOff = new Object();
   Attempt delayed;
   boolean retryAtOnce;
@@ -296,7 +296,7 @@ public final class Outbox {
     synchronized (network) {
       try {
         File trace = choose();
-        // One that the server has, but that could not be removed, is not sent again.
+        // A trace that was sent, but could not be deleted, is not sent again.
         if (trace != null && !delivered) {
           uploader.upload(trace);
           delivered = true;
@@ -358,7 +358,7 @@ public final class Outbox {
     }
   }
 
-  /** Doubles, and is partly random so that a fleet does not come back all at once. */
+  /** The delay doubles with each failure. It has jitter, so that phones do not retry together. */
   private long retryMillis(Throwable failure) {
     double full =
         Math.min(FIRST_RETRY_MILLIS * Math.pow(2, failuresRunning - 1), LONGEST_RETRY_MILLIS);

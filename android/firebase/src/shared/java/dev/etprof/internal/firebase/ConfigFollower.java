@@ -128,7 +128,7 @@ final class ConfigFollower implements RemoteValues, OnCompleteListener<Boolean> 
     return config.getString(key); // the typed getters would hide a malformed value
   }
 
-  /** Whatever the result: false means that they were active already, perhaps through the app. */
+  /** Applies the values even if none was activated, since the app may have activated them. */
   @Override
   public void onComplete(Task<Boolean> activation) {
     isFetching = false;
