@@ -19,9 +19,11 @@ public final class Launch {
   public final File folder;
 
   private final Context app;
+
+  /** The main process's. A further process that has set up Firebase itself has one of its own. */
   private final ValuesFile valuesFile;
 
-  /** Whether this is a further process of the app, which gets its values from the main one. */
+  /** Whether this is a further process of the app, and has no Firebase to get its values from. */
   private final boolean followsMainProcess;
 
   public Launch(Context context) {
@@ -35,13 +37,20 @@ public final class Launch {
     // Before the folder is opened, since that looks up why the last process ended.
     PhoneState.follow(app);
     File shared = new File(context.getNoBackupFilesDir(), "etprof");
-    valuesFile = new ValuesFile(shared);
-    followsMainProcess =
+    boolean isFurther =
         process != null
             && process.matches("[\\w.]+[.:][\\w.]+")
-            && !process.equals(context.getApplicationInfo().processName)
-            && !ConfigFollower.isFirebaseSetUp();
-    folder = followsMainProcess ? new File(shared, "process-" + process.replace(':', '-')) : shared;
+            && !process.equals(context.getApplicationInfo().processName);
+    File own = isFurther ? new File(shared, "process-" + process.replace(':', '-')) : shared;
+    followsMainProcess = isFurther && !ConfigFollower.isFirebaseSetUp();
+    valuesFile = new ValuesFile(followsMainProcess ? shared : own);
+    // In earlier releases every process used the shared folder. If the main process does not
+    // profile, nobody else would upload the traces that wait there.
+    boolean inherits =
+        !followsMainProcess
+            && new File(shared, "quotas").exists()
+            && !new ValuesFile(shared).exists();
+    folder = inherits ? shared : own;
   }
 
   public void follow(Steering steering, Fetching fetching) {

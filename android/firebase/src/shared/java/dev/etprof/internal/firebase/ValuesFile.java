@@ -30,6 +30,10 @@ final class ValuesFile {
     file = new File(folder, "values");
   }
 
+  boolean exists() {
+    return file.exists();
+  }
+
   void write(Properties values) {
     try {
       if (!values.equals(read())) {

@@ -234,6 +234,24 @@ class FirebaseProfilingTest {
     assertTrue(new File(shared, "process-com.example.app-models/quotas").exists());
   }
 
+  @Test
+  void furtherProcessWithItsOwnFirebaseLeavesTheFolderToTheMainOne() throws Exception {
+    File shared = new File(folder, "etprof");
+    File own = new File(shared, "process-com.example.app-models");
+    assertEquals(own, new Launch(app(), "com.example.app:models").folder);
+
+    active = ON;
+    profiling = new RemoteProfiling(shared, this::upload);
+    new ConfigFollower(profiling.steering(), worker, false, new ValuesFile(shared)).start();
+    assertTrue(isRecording());
+    assertEquals(own, new Launch(app(), "com.example.app:models").folder);
+
+    // The folder is now as an earlier release left it, with no main process that passes on values.
+    profiling.close();
+    assertFalse(isRecording());
+    assertEquals(shared, new Launch(app(), "com.example.app:models").folder);
+  }
+
   private void launchFurtherProcess() throws PackageManager.NameNotFoundException {
     Launch launch = new Launch(app(), "com.example.app:models");
     profiling = new RemoteProfiling(launch.folder, this::upload);
