@@ -7,10 +7,10 @@ import io
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Annotated, NamedTuple
+from typing import IO, Annotated, NamedTuple, TypeVar
 
 import typer
 
@@ -39,6 +39,8 @@ _OTHER_SUFFIXES = {
     *(".docx", ".png", ".jpg", ".svg", ".gz", ".zip", ".npz", ".pt2", ".pte", ".etdump"),
 }
 
+_Name = TypeVar("_Name", str, Path)
+
 
 class Product(NamedTuple):
     """What a command makes besides its result, which -o can name too."""
@@ -64,7 +66,7 @@ class Output(NamedTuple):
     form: str
     #: The file for the result, or None for standard output.
     path: Path | None = None
-    #: Set if -o named the command's product. The result then goes to standard output.
+    #: Set if a -o named the command's product.
     product: Path | None = None
 
     def check(self, inputs: Iterable[Path | None]) -> None:
@@ -90,12 +92,12 @@ def with_output(
     file_help = f"Write the result to this file. Its suffix picks the format: {suffixes}."
     if product:
         ending = f"A name that ends in {product.suffix}" if product.suffix else "Any other name"
-        file_help += f" {ending} is for the {product.name}."
+        file_help += f" {ending} is for the {product.name}. Give -o twice for both."
     format_help = f"The result's format. Default: by the suffix of -o, else {formats[0]}."
 
     def read(
-        file: Annotated[
-            str | None, typer.Option("-o", "--output", metavar="FILE", help=file_help)
+        files: Annotated[
+            list[str] | None, typer.Option("-o", "--output", metavar="FILE", help=file_help)
         ] = None,
         form: Annotated[
             str | None, typer.Option("--format", metavar="|".join(formats), help=format_help)
@@ -104,7 +106,13 @@ def with_output(
         chosen = None if form is None else form.strip().lower()
         if chosen is not None and chosen not in formats:
             raise EtprofError(f"--format {form}: unknown here. Choose from: {', '.join(formats)}.")
-        output = _choose(file, chosen, formats, product)
+        each = {file: _choose(file, chosen, formats, product) for file in files or ["-"]}
+        result = only_one([file for file in each if not each[file].product], "the result")
+        output = each[result] if result else Output(chosen or formats[0])
+        if product and (
+            made := only_one([f for f in each if each[f].product], f"the {product.name}")
+        ):
+            output = output._replace(product=each[made].product)
         if output.form == "perfetto" and output.path is None and sys.stdout.isatty():
             raise EtprofError("--format perfetto is binary. Add -o FILE, such as -o run.pftrace.")
         return output
@@ -112,10 +120,18 @@ def with_output(
     return option_group("output", read)
 
 
+def only_one(names: Sequence[_Name], what: str) -> _Name | None:
+    """The value of -o that is for `what`. A later one must not replace an earlier one unseen."""
+    first, *others = dict.fromkeys(names) or [None]
+    if others:
+        raise EtprofError(f"-o {first} and -o {others[0]} both name {what}. Keep one.")
+    return first
+
+
 def _choose(
-    file: str | None, chosen: str | None, formats: tuple[str, ...], product: Product | None
+    file: str, chosen: str | None, formats: tuple[str, ...], product: Product | None
 ) -> Output:
-    if file is None or file == "-":
+    if file == "-":
         return Output(chosen or formats[0])
     if product is FOLDER and _names_a_folder(file):
         return Output(chosen or formats[0], product=Path(file))

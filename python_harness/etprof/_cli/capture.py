@@ -11,9 +11,7 @@ import typer
 from etprof._base.console import note
 from etprof._base.errors import EtprofError
 from etprof._base.files import atomic_path
-from etprof._cli._output import (
-    trace_to_write,
-)
+from etprof._cli._output import only_one, trace_to_write
 
 DEFAULT_SECONDS = 10.0
 MAX_SECONDS = 3600
@@ -35,8 +33,8 @@ def command(
         str,
         typer.Option("--device", help="A serial, HOST:PORT, or `android` for the one phone."),
     ] = "android",
-    output: Annotated[
-        Path | None,
+    outputs: Annotated[
+        list[Path] | None,
         typer.Option(
             "-o",
             "--output",
@@ -56,6 +54,7 @@ def command(
     from etprof._devices import capture
 
     _check(package, seconds, existing)
+    output = only_one(outputs or [], "the trace")
     path = output or Path(f"{package}-{time.strftime('%Y%m%d-%H%M%S')}.etdump")
     if path.is_dir():
         raise EtprofError(f"{path}: is a folder. Give --output the name of a file.")

@@ -9,7 +9,7 @@ import typer
 from etprof._base.console import printable
 from etprof._base.errors import EtprofError
 from etprof._base.extras import require_extra
-from etprof._cli._output import FOLDER
+from etprof._cli._output import FOLDER, only_one
 
 
 def command(
@@ -20,8 +20,8 @@ def command(
             help="Traces, or folders to search for them. They may be at s3:// or gs://.",
         ),
     ],
-    output: Annotated[
-        str,
+    outputs: Annotated[
+        list[str],
         typer.Option(
             "-o",
             "--output",
@@ -46,6 +46,7 @@ def command(
 
     Example: etprof export s3://my-bucket/uploads -o s3://my-bucket/parquet
     """
+    output = only_one(outputs, "the export") or ""
     folder = Path(output)
     if not FOLDER.fits(folder) and folder.suffix.lower() != ".parquet" and not folder.is_dir():
         raise EtprofError(

@@ -125,3 +125,24 @@ def test_a_short_flag_means_one_thing():
 def test_every_option_is_explained_in_a_sentence_or_more():
     terse = [(name, o.opts) for name, o in options() if len((o.help or "").split()) < 3]
     assert terse == []
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_two_files_for_the_result_are_refused(command):
+    result = run_etprof(command, *COMMANDS[command], "-o", "a.json", "-o", "b.json")
+    assert_refused(result, "-o a.json and -o b.json both name the result")
+
+
+@pytest.mark.parametrize(
+    ("words", "suffix"),
+    [(PROFILE, ".etdump"), (["capture", "com.example"], ".etdump"), (["export", TRACE], "")],
+)
+def test_two_names_for_a_product_are_refused(words, suffix):
+    assert_refused(run_etprof(*words, "-o", f"a{suffix}", "-o", f"b{suffix}"), "both name the")
+
+
+def test_a_product_and_the_result_can_each_be_named():
+    result = run_etprof(*PROFILE, "-o", "out.json", "-o", "own.etdump")
+    assert (result.returncode, result.stdout) == (0, "")
+    assert json.loads(Path("out.json").read_bytes())["measured"]["trace"] == "own.etdump"
+    assert Path("own.etdump").is_file()
