@@ -192,5 +192,22 @@ TEST("an option out of range is named, and leaves the capture as it was") {
   CHECK(captured().runs.size() == 1);
 }
 
+TEST("whole runs that take the place of dropped ones have their own facts and times") {
+  Model add = load("add");
+  profiler::Options options;
+  options.level = profiler::Level::kRuns;
+  options.max_bytes = 20'000;
+  profiler::enable(options);
+  run_ones(add, 1000);
+  const Trace trace = captured();
+  REQUIRE(profiler::status().runs_dropped > 800);
+  CHECK(trace.contexts.at(0).timed() == 1000);
+  CHECK(trace.runs.back().sequence == 999);
+  for (size_t i = 2; i < trace.runs.size(); ++i) {  // The first run of all stays too.
+    REQUIRE(trace.runs[i].sequence == trace.runs[i - 1].sequence + 1);
+    REQUIRE(trace.runs[i].events.at(0).start >= trace.runs[i - 1].events.at(0).end);
+  }
+}
+
 }  // namespace
 }  // namespace etprof::test

@@ -68,6 +68,8 @@ bool RunCounts::count(const Outcome& outcome, int64_t& room) noexcept {
   const auto holds_it = [&] {
     return last_ < cells_.size() && cells_[last_] >> kCountBits == bucket;
   };
+  // Usual times fill their buckets with no gaps, so this mostly saves the search.
+  if (last_ < cells_.size()) last_ += bucket - (cells_[last_] >> kCountBits);
   if (!holds_it()) {
     const auto place = std::lower_bound(cells_.begin(), cells_.end(), bucket << kCountBits);
     last_ = place - cells_.begin();

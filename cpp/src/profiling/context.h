@@ -68,7 +68,7 @@ class RunCounts {
  private:
   // Sorted. Each is a bucket in the high bits and its count in the low ones.
   std::vector<uint64_t> cells_;
-  // The cell of the last run, which is most often that of the next.
+  // The cell of the last run, from which that of the next is guessed.
   size_t last_ = 0;
   int64_t total_ns_ = 0;
   int64_t min_ns_ = INT64_MAX;

@@ -187,7 +187,12 @@ et::Error MethodProfile::record(RunKind kind, int64_t sequence, bool with_events
   }
   if (run) run->facts = facts;
   const char* loss = run ? nullptr : too_large ? kRunTooLarge : kNoMemoryForRun;
-  recorder_.reuse(capture_->add(source_, kind, outcome, std::move(run), loss));
+  Run::Ptr dropped = capture_->add(source_, kind, outcome, std::move(run), loss);
+  if (has_events) {
+    recorder_.reuse(std::move(dropped));
+  } else if (dropped && dropped->layout == whole_run_layout_) {
+    spare_whole_run_ = std::move(dropped);
+  }
   return error;
 }
 
@@ -228,7 +233,8 @@ bool MethodProfile::note_shapes() {
 // Null if memory runs out.
 Run::Ptr MethodProfile::run_without_events(RunKind kind, const RunFacts& facts) {
   try {
-    Run::Ptr run = Run::create(whole_run_layout(kind));
+    Run::Ptr run = std::move(spare_whole_run_);
+    if (!run || run->layout->kind != kind) run = Run::create(whole_run_layout(kind));
     run->times()[0] = {facts.start.ticks, facts.end.ticks};
     return run;
   } catch (const std::bad_alloc&) {

@@ -77,6 +77,8 @@ class MethodProfile {
 
   RunSource source_;
   std::shared_ptr<const Layout> whole_run_layout_;
+  // One that the capture dropped, or null. Filling it again saves an allocation.
+  Run::Ptr spare_whole_run_;
   Recorder recorder_;
 };
 

@@ -110,9 +110,7 @@ Run::Ptr Recorder::take_run() noexcept {
 }
 
 void Recorder::reuse(Run::Ptr dropped) noexcept {
-  if (!dropped || dropped->layout != layouts_[0]) return;
-  *dropped = Run{std::move(dropped->layout)};
-  run_ = std::move(dropped);
+  if (dropped && dropped->layout == layouts_[0]) run_ = std::move(dropped);
 }
 
 // Nearly every event comes through these two, so they are kept free of calls.

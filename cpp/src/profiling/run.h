@@ -120,7 +120,8 @@ struct Run {
 
   std::shared_ptr<const Layout> layout;
   RunFacts facts = {};
-  // The capture sets the rest. This counts the runs that came before.
+  // The capture sets the rest, also in a run that is used again. This counts the runs that came
+  // before.
   int64_t arrival = 0;
   // What it adds to its queue: its own bytes, and its layout's if it brought that.
   int64_t weight = 0;
