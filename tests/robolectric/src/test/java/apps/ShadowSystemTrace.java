@@ -15,6 +15,16 @@ public class ShadowSystemTrace extends ShadowTrace {
   /** Each of etprof's slices that has ended, as "name on thread". */
   static final List<String> SLICES = new CopyOnWriteArrayList<>();
 
+  /** Each start and end of an asynchronous slice of etprof's. */
+  static final List<Mark> MARKS = new CopyOnWriteArrayList<>();
+
+  /** The system pairs a start with the end that has its name and its cookie. */
+  record Mark(boolean begins, String name, int cookie) {
+    Mark end() {
+      return new Mark(false, name, cookie);
+    }
+  }
+
   private static final ThreadLocal<Deque<String>> OPEN = ThreadLocal.withInitial(ArrayDeque::new);
 
   @Implementation
@@ -27,6 +37,22 @@ public class ShadowSystemTrace extends ShadowTrace {
     String name = OPEN.get().pop();
     if (name.startsWith("etprof ")) {
       SLICES.add(name + " on " + Thread.currentThread().getName());
+    }
+  }
+
+  @Implementation
+  protected static void beginAsyncSection(String name, int cookie) {
+    mark(new Mark(true, name, cookie));
+  }
+
+  @Implementation
+  protected static void endAsyncSection(String name, int cookie) {
+    mark(new Mark(false, name, cookie));
+  }
+
+  private static void mark(Mark mark) {
+    if (mark.name().startsWith("etprof ")) {
+      MARKS.add(mark);
     }
   }
 }
