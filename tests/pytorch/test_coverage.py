@@ -136,3 +136,10 @@ def test_layers_in_branches_are_ranked_and_calibrated():
     assert count_weights(quantised).largest_in_float == "never"
     ranked = QuantisedSimulation(program, quantised).errors([[(x,)]])
     assert [layer.name for layer in ranked] == ["spiky", "first"]
+
+
+def test_a_folded_constant_is_named_by_the_layer_that_reads_it():
+    inner = Model(lambda self, x: x + self.places(torch.arange(4)), places=nn.Embedding(9, 8))
+    model = Model(lambda self, x: self.embed(x), embed=inner)
+    folded = rewrites.fold_constants(export(model, randn(4, 8)))
+    assert count_weights(folded).largest_in_float == "embed"

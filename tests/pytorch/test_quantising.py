@@ -76,6 +76,58 @@ def test_linear_layers_and_embeddings_run_as_simulated(tmp_path):
     assert {layer.name for layer in ranked} == set(layers)
 
 
+def outlier_rows(count=16):
+    return (randn(count, 64) * torch.tensor([200.0, 100.0] + [1.0] * 62),)
+
+
+@pytest.fixture
+def with_outliers():
+    """The first layer's two huge inputs meet tiny weights, as after a transformer's LayerNorm."""
+    layers = {"first": nn.Linear(64, 64), "second": nn.Linear(64, 32)}
+    with torch.no_grad():
+        layers["first"].weight[:, :2] /= 200
+    model = Model(lambda self, x: self.second(self.first(x)), **layers)
+    return model, functional(export(model, *outlier_rows()))
+
+
+def test_samples_balance_only_the_layer_whose_inputs_have_outliers(with_outliers, tmp_path):
+    (model, program), [x] = with_outliers, outlier_rows()
+    balanced = rewrites.quantise_linear(program, [outlier_rows() for _ in range(4)])
+    assert operators(balanced)["mul"] == 1
+    lowered = OnRuntime(balanced, tmp_path)
+    assert lowered.outside_delegate() == set()
+    [actual] = lowered(x)
+    plain_db = decibels(model(x), simulated(rewrites.quantise_linear(program), x))
+    assert decibels(model(x), actual) > plain_db + 15
+    assert decibels(simulated(balanced, x), actual) > 40
+
+
+def test_a_balanced_layer_is_ranked_against_its_own_float_weights(with_outliers):
+    (model, program), sample = with_outliers, outlier_rows()
+    simulation = QuantisedSimulation(program, rewrites.quantise_linear(program, [sample]))
+    [unquantised] = simulation.exact_outputs(sample)
+    assert decibels(model(*sample), torch.tensor(unquantised)) > 100
+
+
+def test_a_models_own_factors_are_not_taken_for_a_balance():
+    model = Model(
+        lambda self, x: self.fc(x * self.gain), fc=nn.Linear(8, 8), gain=1 + randn(8) ** 2
+    )
+    sample = (randn(4, 8),)
+    program = functional(export(model, *sample))
+    simulation = QuantisedSimulation(program, rewrites.quantise_linear(program))
+    [unquantised] = simulation.exact_outputs(sample)
+    assert decibels(model(*sample), torch.tensor(unquantised)) > 100
+
+
+@pytest.mark.parametrize("value", [0.0, torch.nan, torch.inf])
+def test_samples_that_tell_nothing_give_finite_weights(with_outliers, value):
+    (model, program), [x] = with_outliers, outlier_rows()
+    quantised = rewrites.quantise_linear(program, [(torch.full((16, 64), value),)])
+    plain_db = decibels(model(x), simulated(rewrites.quantise_linear(program), x))
+    assert decibels(model(x), simulated(quantised, x)) > plain_db - 1
+
+
 def test_a_table_that_is_read_at_fixed_positions_is_ranked_as_a_layer():
     layers = {"words": nn.Embedding(50, 64), "places": nn.Embedding(9, 64)}
     model = Model(lambda self, ids: self.words(ids) + self.places(torch.arange(3)[None]), **layers)

@@ -11,6 +11,7 @@ from torch.fx import GraphModule, Node
 
 from etprof._pytorch.facts import Export, Filling, Layer, Weights
 from etprof._pytorch.rewriting.branches import flat_graph, nodes_inside
+from etprof._pytorch.rewriting.editor import STORED_NAME
 from etprof._pytorch.rewriting.graphs import (
     NOT_TAKEN,
     Sample,
@@ -28,7 +29,7 @@ from etprof._pytorch.rewriting.graphs import (
     unchanging,
     written_inputs,
 )
-from etprof._pytorch.rewriting.layers import WEIGHTED, kind, layer_names, stored_weight
+from etprof._pytorch.rewriting.layers import WEIGHTED, kind, layer_names, module_path, stored_weight
 
 
 def describe(program: ExportedProgram) -> Export:
@@ -86,6 +87,12 @@ def count_weights(program: ExportedProgram) -> Weights:
     graph = flat_graph(program)
     targets = program.graph_signature.input_specs
     names = dict(zip(graph.find_nodes(op="placeholder"), (s.target for s in targets), strict=True))
+    # A folded constant has no name of the user's, so it takes that of the layer that reads it.
+    names |= {
+        node: module_path(next(iter(node.users))) or "a constant"
+        for node, name in names.items()
+        if str(name).startswith(STORED_NAME) and node.users
+    }
     names |= {
         stored_weight(node): name
         for node, name in layer_names(graph).items()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from etprof._analysis.accuracy.agreement import Accuracy
 from etprof._analysis.accuracy.thresholds import Thresholds
-from etprof._commands.tune.steps import CONVOLUTIONS, Rewrite, with_rewrites
+from etprof._commands.tune.steps import CONVOLUTIONS, LINEAR, Rewrite, with_rewrites
 from etprof._measure.sequences import SampleRuns
 from etprof._pytorch.facts import Layer, LayerError
 from etprof._pytorch.link import PyTorch
@@ -46,9 +46,12 @@ class Fitter:
         reference: Reference,
         samples: Sequence[Path],
         thresholds: Thresholds,
+        *,
+        samples_are_real: bool,
     ) -> None:
         self._pytorch, self._export, self._reference = pytorch, export, reference
         self._samples, self._thresholds = samples, thresholds
+        self._samples_are_real = samples_are_real
         step = 2 if len(samples) >= ENOUGH_SAMPLES else 1
         self._fitted_first = frozenset(each.name for each in samples[::step][:_MAX_FITTED_SAMPLES])
         self.fitted = self._fitted_first
@@ -75,7 +78,7 @@ class Fitter:
         """Ranges suit the samples that they came from, so the others must meet the bounds alone."""
         whole = self._reference.judge(outputs, self._thresholds)
         margin_db = self._thresholds.margin_db(whole)
-        if self.held_out and any(call.samples for call in recipe):
+        if self.held_out and _has_ranges(recipe):
             margin_db = min(margin_db, self._margin_of(outputs, self.held_out))
         return margin_db - self._reference.reserve_db(whole)
 
@@ -86,7 +89,9 @@ class Fitter:
         return thresholds.margin_db(self._reference.judge(outputs, thresholds, names))
 
     def calibrated(self, rewrite: Rewrite) -> Rewrite:
-        if rewrite.call.name != CONVOLUTIONS.call.name:
+        """Convolutions need samples for their ranges. Linear layers use real ones to balance."""
+        balances = rewrite.call.name == LINEAR.call.name and self._samples_are_real
+        if not (balances or rewrite.call.name == CONVOLUTIONS.call.name):
             return rewrite
         paths = tuple(str(sample) for sample in self._samples if sample.name in self.fitted)
         return replace(rewrite, call=replace(rewrite.call, samples=paths))
@@ -137,7 +142,7 @@ class Fitter:
     ) -> bool:
         """Adds the worst held-out sample to the fitted ones, if it looks clipped."""
         held_out = {sample.name for sample in self.held_out}
-        can_refit = any(call.samples for call in recipe) and self.refitted < _MAX_REFITS
+        can_refit = _has_ranges(recipe) and self.refitted < _MAX_REFITS
         if not (can_refit and len(held_out) > 1):
             return False
         fitted = [sample for sample in self._samples if sample.name not in held_out]
@@ -147,6 +152,10 @@ class Fitter:
             return False
         self.fitted |= {next(name for name in found.worst_samples() if name in held_out)}
         return True
+
+
+def _has_ranges(recipe: Recipe) -> bool:
+    return any(call.name == CONVOLUTIONS.call.name for call in recipe)
 
 
 def _quantises(rewrite: Rewrite, layer: LayerError) -> bool:

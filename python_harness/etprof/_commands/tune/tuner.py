@@ -51,7 +51,14 @@ class Tuner:
         try:
             with progress(f"Running {export.name} in PyTorch"):
                 self._reference = Reference(pytorch, export, runner.samples, runner.scratch)
-            self._fitter = Fitter(pytorch, export, self._reference, runner.samples, goal.thresholds)
+            self._fitter = Fitter(
+                pytorch,
+                export,
+                self._reference,
+                runner.samples,
+                goal.thresholds,
+                samples_are_real=not self._why_not_real,
+            )
             self._candidates = Candidates(pytorch, runner, export, self._reference, goal.thresholds)
             self._refuse_noise()
             began = time.monotonic()

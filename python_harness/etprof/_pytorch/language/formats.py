@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-#: How many 4-bit weights share a step.
-GROUP = 32
+from etprof._pytorch.formats import GROUP
 
 
 @dataclass(frozen=True)

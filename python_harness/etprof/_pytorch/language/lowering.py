@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.export import ExportedProgram
 from torch.fx import Node
 
+from etprof._pytorch.formats import GROUP
 from etprof._pytorch.language.delegating import delegate_more
-from etprof._pytorch.language.formats import GROUP
 from etprof._pytorch.language.network import Network, Roundings
 from etprof._pytorch.language.rounding import Rounded
 from etprof._pytorch.language.sharing import share_constants

@@ -10,21 +10,15 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from etprof._pytorch.language.formats import GROUP
+from etprof._pytorch.formats import GROUP, LEAST_STEP
+from etprof._pytorch.rewriting.balancing import best_balance, largest_weights, row_weights
 
-#: XNNPACK refuses a step of 0, which a row of zeros would have.
-_LEAST_STEP = 2.0**-40
 #: The steps that are tried for a group, as its largest weight divided by these.
 _TOPS = (6.5, 7.0, 7.5, 8.0, 8.5, 9.0, 10.0)
 #: Rows are independent. Taking this many at a time bounds the memory that a vocabulary needs.
 _ROWS = 4096
 #: How many columns are rounded before their errors are passed to all later columns at once.
 _BLOCK = 32
-#: How far inputs and weights may be balanced against each other. 0.5 gives both the same spread.
-_STRENGTHS = (0.0, 0.25, 0.5)
-#: A token counts as if it were at most this many times as long as the median one. The first
-#: token's activations can be a thousand times as large as the others, and would hide them.
-_LONGEST_TOKEN = 8.0
 #: Added to the inputs' variances, as a share of each and of their median. A few thousand tokens
 #: show correlations that other text does not have.
 _DAMPING = 0.05
@@ -86,13 +80,12 @@ def round_linears(matrices: Sequence[Matrix], given: Tensor, exact: Tensor) -> l
     `given` is the input after the earlier layers were rounded, and `exact` is the float model's.
     The weights are first moved to undo as much of that difference as a linear layer can.
     """
-    lengths = exact.norm(dim=1, keepdim=True)
-    counts = (_LONGEST_TOKEN * lengths.median() / lengths.clamp(min=_LEAST_STEP)).clamp(max=1)
+    counts = row_weights(exact)
     centre = _centre(exact, counts)
     x = (given if centre is None else given - centre) * counts
     moments = x.T @ x / len(x)
     variances = moments.diag().clone()
-    floor = variances.median().clamp(min=1e-6 * float(variances.mean()) + _LEAST_STEP)
+    floor = variances.median().clamp(min=1e-6 * float(variances.mean()) + LEAST_STEP)
     moments.diagonal().add_(_DAMPING * (variances + floor))
 
     # The columns with the largest inputs go first, while most others can still take their errors.
@@ -106,7 +99,8 @@ def round_linears(matrices: Sequence[Matrix], given: Tensor, exact: Tensor) -> l
     if given is not exact:
         drift = ((exact - given) * counts).T @ x / len(x)
         undo = (drift[:, order] @ inverse.float())[:, order.argsort()]
-    balance = _best_balance(matrices, x, variances + floor * _DAMPING, remaining)
+    weights = [(matrix.weight, matrix.bits) for matrix in matrices]
+    balance = best_balance(weights, x, variances + floor * _DAMPING, remaining, worth_it=0.95)
     scale = torch.ones_like(variances) if balance is None else balance
 
     def round_rows(rows: Tensor, matrix: Matrix) -> tuple[Tensor, Tensor]:
@@ -130,45 +124,13 @@ def _centre(inputs: Tensor, counts: Tensor) -> Tensor | None:
     return mean if mean.square().sum() > 0.5 * (inputs.square() * shares).sum() else None
 
 
-def _best_balance(
-    matrices: Sequence[Matrix], x: Tensor, variances: Tensor, remaining: Tensor
-) -> Tensor | None:
-    """What to divide each input by, and multiply its weights by, before both are rounded.
-
-    A few large inputs otherwise leave the others few of their token's 256 levels. This is the idea
-    of SmoothQuant (Xiao et al. 2022) and AWQ (Lin et al. 2023).
-    """
-    tokens = x[:: max(1, len(x) // 1024)]
-    samples = [m.weight[:: max(1, len(m.weight) // _ROWS)] for m in matrices]
-    columns = torch.cat(samples).square().sum(0)
-    ratio = (variances / (columns + 1e-3 * columns.mean() + _LEAST_STEP)).sqrt()
-
-    def error(scale: Tensor) -> float:
-        low, high = (tokens / scale).aminmax(dim=1)
-        total = ((high - low) / 255).square().mean() * (columns * scale**2).sum()
-        for matrix, rows in zip(matrices, samples, strict=True):
-            steps = _largest(rows * scale, matrix.bits) / (127 if matrix.bits == 8 else 8)
-            importance = (remaining / scale**2).view(steps.shape[1], -1).sum(1)
-            total += steps.square().sum(0) @ importance
-        return float(total)
-
-    scales = [(ratio / ratio.median()) ** strength for strength in _STRENGTHS]
-    errors = [error(scale) for scale in scales]
-    # Balancing costs a multiplication in every run, so it has to gain something.
-    return scales[errors.index(min(errors))] if min(errors) < 0.95 * errors[0] else None
-
-
-def _largest(rows: Tensor, bits: int) -> Tensor:
-    return rows.reshape(len(rows), -1, rows.shape[1] if bits == 8 else GROUP).abs().amax(-1)
-
-
 def _best_steps(rows: Tensor, bits: int, importance: Tensor) -> Tensor:
-    largest = _largest(rows, bits)
+    largest = largest_weights(rows, bits)
     if bits == 8:
-        return (largest / 127).clamp(min=_LEAST_STEP)
+        return (largest / 127).clamp(min=LEAST_STEP)
     groups, importance = rows.reshape(len(rows), -1, GROUP), importance.view(-1, GROUP)
     # The file holds these steps as bfloat16.
-    tried = torch.stack([largest / top for top in _TOPS]).clamp(min=_LEAST_STEP).bfloat16().float()
+    tried = torch.stack([largest / top for top in _TOPS]).clamp(min=LEAST_STEP).bfloat16().float()
     errors = [
         _nearest(groups, steps, 4).mul_(steps).sub_(groups).square_().mul_(importance).sum(-1)
         for steps in tried[..., None]
@@ -201,6 +163,6 @@ def _compensate(rows: Tensor, steps: Tensor, bits: int, order: Tensor, spread: T
 
 def _round_tokens(x: Tensor) -> Tensor:
     low, high = x.amin(-1, keepdim=True).clamp(max=0), x.amax(-1, keepdim=True).clamp(min=0)
-    step = ((high - low) / 255).clamp(min=_LEAST_STEP)
+    step = ((high - low) / 255).clamp(min=LEAST_STEP)
     zero = (-low / step).round()
     return (x / step).round_().add_(zero).clamp_(0, 255).sub_(zero).mul_(step)

@@ -15,6 +15,7 @@ from etprof._pytorch.rewriting.graphs import (
     Sample,
     Values,
     arguments,
+    as_sequences,
     call_node,
     dtype,
     is_quantisation,
@@ -61,8 +62,7 @@ class Calibration:
 
     def _measure(self, samples: Sequence[Sample | Runs]) -> None:
         editor = self._editor
-        singles = [sample for sample in samples if not isinstance(sample, Runs)]
-        sequences = [singles, *(sample for sample in samples if isinstance(sample, Runs))]
+        sequences = as_sequences(samples)
         inputs = [n for n in editor.graph.find_nodes(op="placeholder") if not editor.is_constant(n)]
         means: Values = {}
 

@@ -40,6 +40,9 @@ from etprof._pytorch.rewriting.graphs import (
 
 aten = torch.ops.aten
 
+#: How the name of each constant that a rewrite adds begins.
+STORED_NAME = "b_tuned"
+
 #: A size in a graph: a number, or the node that computes it.
 Size: TypeAlias = int | Node
 
@@ -104,7 +107,7 @@ class Editor:
         """A new constant."""
         last = [node for node, spec in self._specs.items() if spec.kind == InputKind.USER_INPUT]
         with self.graph.inserting_before(last[0] if last else next(iter(self.graph.nodes))):
-            node = self.graph.placeholder("b_tuned")
+            node = self.graph.placeholder(STORED_NAME)
         node.target = node.name
         self._stored[node] = tensor = tensor.detach().contiguous()
         self._specs[node] = InputSpec(InputKind.BUFFER, TensorArgument(node.name), node.name, True)

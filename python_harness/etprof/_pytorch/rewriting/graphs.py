@@ -25,6 +25,12 @@ class Runs(list[Sample]):
     """The inputs of runs that follow each other, with the model's state kept between them."""
 
 
+def as_sequences(samples: Sequence[Sample | Runs]) -> list[Sequence[Sample]]:
+    """The samples that are single runs follow each other, as one more sequence."""
+    singles = [sample for sample in samples if not isinstance(sample, Runs)]
+    return [singles, *(sample for sample in samples if isinstance(sample, Runs))]
+
+
 def enter_branch(value: Any, condition: Any, side: bool, key: str) -> Any:
     """In a graph without nested branches, a value on its way into one side of a `torch.cond`."""
     return value if bool(condition) == side else NOT_TAKEN

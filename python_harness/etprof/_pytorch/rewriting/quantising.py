@@ -1,4 +1,4 @@
-"""Quantisation that needs no samples, in the forms that XNNPACK and ExecuTorch's kernels take."""
+"""Quantisation that needs no ranges from samples, in the forms that ExecuTorch runs."""
 
 import operator
 from collections.abc import Collection, Sequence
@@ -10,45 +10,58 @@ from torch import Tensor
 from torch.export import ExportedProgram
 from torch.fx import Node
 
+from etprof._pytorch.formats import GROUP, LEAST_STEP
+from etprof._pytorch.rewriting.balancing import balances
 from etprof._pytorch.rewriting.editor import Editor, aten
-from etprof._pytorch.rewriting.graphs import arguments, dtype, shape
+from etprof._pytorch.rewriting.graphs import Runs, Sample, arguments, dtype, shape
 from etprof._pytorch.rewriting.layers import layer_names
 
 quantized = torch.ops.quantized_decomposed
 
 #: The least, the greatest and the type of an activation.
 INT8 = (-128, 127, torch.int8)
-#: How many 4-bit weights share a scale.
-_GROUP = 32
-#: For a row of zeros. XNNPACK refuses a scale of 0, and keeps those of groups as bfloat16.
-_LEAST_SCALE = 2.0**-40
 
 
 def quantise_linear(
-    program: ExportedProgram, *, bits: int = 8, skip: Collection[str] = ()
+    program: ExportedProgram,
+    samples: Sequence[Sample | Runs] = (),
+    *,
+    bits: int = 8,
+    skip: Collection[str] = (),
 ) -> ExportedProgram:
     """Give linear layers 8-bit or 4-bit weights. Each input row is quantised to int8 as it comes.
 
-    `skip` names layers to leave as they are.
+    With real `samples`, inputs that are much larger than the others are scaled down and their
+    weights up, so that both round better. `skip` names layers to leave as they are.
     """
     if bits not in (4, 8):
         raise ValueError(f"bits is {bits!r}. Give 8 or 4.")
     editor = Editor(program)
+    layers = [
+        node
+        for node in chosen_layers(editor, (aten.linear.default,), skip)
+        if len(sizes := shape(arguments(node)["weight"])) == 2
+        and (bits == 8 or sizes[1] % GROUP == 0)
+    ]
+    factors = balances(editor, set(layers), samples, bits) if samples and layers else {}
+    inverses = {weight: editor.store(1 / each) for weight, each in factors.items()}
     rounded: dict[Node, list[Node]] = {}  # a weight that several calls use is stored once
-    for node in chosen_layers(editor, (aten.linear.default,), skip):
+    for node in layers:
         given = arguments(node)
-        weight = given["weight"]
-        if len(shape(weight)) == 2 and (bits == 8 or shape(weight)[1] % _GROUP == 0):
-            if weight not in rounded:
-                tensors = (int8_tensors if bits == 8 else _int4_tensors)(editor.value(weight))
-                rounded[weight] = [*map(editor.store, tensors)]
-            with editor.before(node):
-                node.args = (
-                    by_row(editor, given["input"]),
-                    (int8_weight if bits == 8 else _int4_weight)(editor, rounded[weight]),
-                    given["bias"] and editor.store(editor.value(given["bias"])),
-                )
-                node.kwargs = {}
+        x, weight = given["input"], given["weight"]
+        if weight not in rounded:
+            balanced = editor.value(weight) * factors.get(weight, 1)
+            tensors = (int8_tensors if bits == 8 else _int4_tensors)(balanced)
+            rounded[weight] = [*map(editor.store, tensors)]
+        with editor.before(node):
+            if weight in inverses:
+                x = editor.call(aten.mul.Tensor, x, inverses[weight])
+            node.args = (
+                by_row(editor, x),
+                (int8_weight if bits == 8 else _int4_weight)(editor, rounded[weight]),
+                given["bias"] and editor.store(editor.value(given["bias"])),
+            )
+            node.kwargs = {}
     return editor.finish()
 
 
@@ -106,19 +119,19 @@ def int8_weight(editor: Editor, stored: Sequence[Node]) -> Node:
 
 
 def _int4_tensors(weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    groups = weight.reshape(len(weight), -1, _GROUP)
-    scales = (groups.abs().amax(-1) / 7.5).clamp(min=_LEAST_SCALE).bfloat16().float()
+    groups = weight.reshape(len(weight), -1, GROUP)
+    scales = (groups.abs().amax(-1) / 7.5).clamp(min=LEAST_STEP).bfloat16().float()
     values = (groups / scales[..., None]).round().clamp(-8, 7).to(torch.int8)
     return values.reshape(weight.shape), scales, torch.zeros_like(scales)
 
 
 def _int4_weight(editor: Editor, stored: Sequence[Node]) -> Node:
     dequantise = quantized.dequantize_per_channel_group.default
-    return editor.call(dequantise, *stored, -8, 7, torch.int8, _GROUP, torch.float32)
+    return editor.call(dequantise, *stored, -8, 7, torch.int8, GROUP, torch.float32)
 
 
 def _rounded(rows: Tensor, most: int) -> tuple[Tensor, Tensor]:
-    scales = (rows.abs().amax(-1) / most).clamp(min=_LEAST_SCALE)
+    scales = (rows.abs().amax(-1) / most).clamp(min=LEAST_STEP)
     return (rows / scales[:, None]).round_().clamp_(-most, most).to(torch.int8), scales
 
 

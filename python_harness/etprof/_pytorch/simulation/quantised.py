@@ -100,11 +100,20 @@ class QuantisedSimulation(Simulation):
                 restored, shifted = evaluate(
                     [source, bias if bias in self._constant else None], self._stored
                 )
-                found = weights.nearest(name, restored, shifted)
+                found = weights.nearest(name, restored, shifted, self._input_factors(layer))
                 floats[source] = found.tensor
                 if shifted is not None:
                     floats[bias] = torch.zeros_like(shifted) + found.bias
         return floats
+
+    def _input_factors(self, layer: Node) -> Tensor | None:
+        """The stored vector that a linear layer's input is multiplied by, if there is one."""
+        source = layer.args[0]
+        while source in self._rounding:
+            source = source.args[0]
+        if kind(layer) == "linear" and source.target is aten.mul.Tensor:
+            return self._stored.get(source.args[1])
+        return None
 
     def _kind(self, node: Node) -> str:
         return kind(node) or ""
@@ -161,7 +170,14 @@ class _FloatWeights:
                     if editor.is_constant(source)
                 ]
 
-    def nearest(self, layer: str, restored: Tensor, bias: Tensor | None = None) -> _Weight:
+    def nearest(
+        self,
+        layer: str,
+        restored: Tensor,
+        bias: Tensor | None = None,
+        input_factors: Tensor | None = None,
+    ) -> _Weight:
+        """`input_factors` may be the model's own, or may have been taken out of the weights."""
         alike = [each for each in self._weights if each.tensor.shape == restored.shape]
         if not alike and restored.dim() < 2:  # a bias, or a number that became a tensor
             return _Weight(layer, restored, 0.0)
@@ -175,5 +191,8 @@ class _FloatWeights:
             apart = float(torch.dist(each.tensor, restored))
             return apart if bias is None else apart + float((bias - each.bias).norm())
 
-        found = min([each for each in alike if each.layer == layer] or alike, key=distance)
+        alike = [each for each in alike if each.layer == layer] or alike
+        if input_factors is not None and input_factors.all():
+            alike += [each._replace(tensor=each.tensor / input_factors) for each in alike]
+        found = min(alike, key=distance)
         return found._replace(tensor=found.tensor.to(restored.dtype))

@@ -295,6 +295,12 @@ def test_ranges_come_only_from_samples_that_are_not_held_out(tmp_path):
     assert world.json["notes"] == []
 
 
+def test_linear_layers_are_balanced_only_on_samples_that_are_not_held_out(tmp_path):
+    world = World(tmp_path, {"quantise_linear": 0.5}, samples=5)
+    world.tune(25)
+    assert world.tuning.recipe[-1].samples == tuple(map(str, world.samples[::2]))
+
+
 def test_a_held_out_sample_that_is_clipped_is_no_longer_called_held_out(tmp_path):
     world = World(tmp_path, {"quantise_convolutions": 0.5}, samples=4, kind="convolution")
     usual = world.simulated_db
@@ -326,6 +332,7 @@ def test_ranges_are_not_taken_from_noise(tmp_path):
     world = on_noise("quantise_linear", "linear")
     assert world.tune(25) == [(INT8, "kept")]
     assert "The samples look made up" in world.text
+    assert world.tuning.recipe[-1].samples == (), "noise balances no layer"
 
 
 def test_the_runtime_has_the_last_word_on_accuracy(tmp_path):
