@@ -21,9 +21,10 @@ void freeze(int) {
   is_frozen = false;
 }
 
-// Freezes a thread that runs one model, ten times at any point, and says whether that ever held up
-// the other model for that long.
-bool holds_up(const std::vector<BackendOption>& backend_options, std::chrono::seconds limit) {
+// Freezes a thread that runs one model, up to `tries` times at any point, and says whether that
+// ever held up the other model for that long.
+bool holds_up(const std::vector<BackendOption>& backend_options, int tries,
+              std::chrono::seconds limit) {
   LoadOptions options = with_data();
   options.backend_options = backend_options;
   Model first = load("convnet_xnnpack", options), second = load("mixed_xnnpack", options);
@@ -34,7 +35,7 @@ bool holds_up(const std::vector<BackendOption>& backend_options, std::chrono::se
   });
   const auto old_handler = std::signal(SIGUSR1, freeze);
   bool was_held_up = false;
-  for (int i = 0; i < 10 && !was_held_up; ++i) {
+  for (int i = 0; i < tries && !was_held_up; ++i) {
     for (const int before = runs; runs < before + 2;) {
       std::this_thread::sleep_for(std::chrono::microseconds(137));
     }
@@ -54,8 +55,10 @@ bool holds_up(const std::vector<BackendOption>& backend_options, std::chrono::se
 TEST("two XNNPACK models wait for each other unless both options are off") {
   const BackendOption own_workspace{"XnnpackBackend", "workspace_sharing_mode", 0};
   const BackendOption no_cache{"XnnpackBackend", "weight_cache_enabled", false};
-  CHECK(holds_up({own_workspace}, std::chrono::seconds(1)));
-  CHECK(!holds_up({own_workspace, no_cache}, std::chrono::seconds(60)));
+  // Only a freeze that lands while the lock is held shows it, and the first such one ends the
+  // search.
+  CHECK(holds_up({own_workspace}, 2000, std::chrono::seconds(1)));
+  CHECK(!holds_up({own_workspace, no_cache}, 50, std::chrono::seconds(60)));
 }
 
 }  // namespace
