@@ -1,6 +1,5 @@
 """Which layers of a quantised or half-precision model lose its accuracy."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
@@ -167,7 +166,7 @@ def render(ranking: Ranking, form: str, top: int) -> bytes:
     if form == "json":
         content = {"version": JSON_VERSION, "simulated": True, **asdict(ranking)}
         content |= {"runtime_agrees": ranking.runtime_agrees, "notes": list(_notes(ranking))}
-        return f"{json.dumps(content, indent=2)}\n".encode()
+        return formats.json_bytes(content)
     worst, shown = ranking.layers[0], ranking.layers[: top or None]
     rest = ranking.layers[len(shown) :]
     rows = [*map(_row, shown)]

@@ -1,6 +1,5 @@
 """A tuning as a table or as JSON."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -37,7 +36,7 @@ _INT8 = (CONVOLUTIONS.name, LINEAR.name)
 
 def render(tuning: Tuning, products: Products, form: str) -> bytes:
     if form == "json":
-        return f"{json.dumps(_json(tuning, products), indent=2)}\n".encode()
+        return formats.json_bytes(_json(tuning, products))
     plain = ["as it is", "", brief(tuning.plain_accuracy), size(tuning.plain_size_bytes), ""]
     files = f"{products.model}, {products.etrecord}," if tuning.has_record else f"{products.model},"
     blocks: list[Block] = [

@@ -1,6 +1,5 @@
 """A language model's tuning, as a document or as JSON."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -33,7 +32,7 @@ _COLUMNS = [Column("Layers", text=True), Column("At 8 bits"), Column("At 4 bits"
 
 def render(tuning: LanguageTuning, form: str) -> bytes:
     if form == "json":
-        return f"{json.dumps(_json(tuning), indent=2)}\n".encode()
+        return formats.json_bytes(_json(tuning))
     order = tuning.order
     blocks: list[Block] = [
         _verdict(tuning),

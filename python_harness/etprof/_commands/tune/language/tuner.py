@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 from etprof._base.console import progress
 from etprof._base.errors import EtprofError
+from etprof._base.extras import require_extra
 from etprof._base.files import atomic_path
 from etprof._commands.tune.language.maker import Maker
 from etprof._commands.tune.language.results import LanguageTuning, Order
@@ -23,6 +24,7 @@ _REPEATS = 3
 
 def check_order(order: Order) -> None:
     """Refuse what can be refused before PyTorch starts."""
+    require_extra("tokenizer", "Tuning a language model")
     source = order.source
     if source.is_file() or source.suffix.lower() in (".pt2", ".pte", ".etrecord", ".gguf"):
         export_kind(source)

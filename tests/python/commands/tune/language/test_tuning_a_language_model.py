@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from etprof._base import extras
 from etprof._model import program_slots as slots
 from etprof._model.program import read_program
 from etprof._model.storage import ModelFile
@@ -200,6 +201,14 @@ def test_an_export_of_another_kind_of_model_is_refused(models):
 )
 def test_options_that_cannot_work_are_refused_at_once(models, source, options, cause):
     assert_refused(tune(models, source, "never.pte", *options), cause)
+
+
+def test_a_missing_extra_is_told_before_the_model_is_read(models, pytorch, monkeypatch):
+    monkeypatch.setattr(extras, "has_extra", lambda extra: False)
+    monkeypatch.setattr(extras, "is_launcher_environment", lambda: False)
+    pytorch.steps.clear()
+    assert_refused(tune(models, "llama", "never.pte"), '"tokenizer" extra')
+    assert pytorch.steps == []
 
 
 def test_a_name_without_a_text_is_refused():
