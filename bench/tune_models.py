@@ -125,7 +125,9 @@ def export(folder, name):
                 arrays["output0"] = model(*inputs).numpy()
             np.savez(folder / part / f"{index:02}.npz", **arrays)
     # The older exporter is far quicker, but lacks an operator that GPT-2's mask needs.
-    options = {"dynamo": True} if name == "distilgpt2" else {"dynamo": False, "opset_version": 17}
+    options = {"dynamo": False, "opset_version": 17}
+    if name == "distilgpt2":
+        options = {"dynamo": True, "external_data": False}
     torch.onnx.export(model, inputs, folder / "float.onnx", **options)
     torch.export.save(torch.export.export(model, inputs), folder / "model.pt2")
 

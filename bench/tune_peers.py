@@ -62,6 +62,9 @@ def onnx_int8(folder, path):
     import onnx
     from onnxruntime import quantization
 
+    # Without VNNI its kernels can saturate, and its manual then advises weights of 7 bits.
+    has_vnni = "vnni" in Path("/proc/cpuinfo").read_text()
+    options = {"per_channel": True, "reduce_range": not has_vnni}
     prepared = folder / "prepared.onnx"
     quantization.quant_pre_process(folder / "float.onnx", prepared, skip_symbolic_shape=True)
     if folder.name in CONVOLUTIONAL:
@@ -73,11 +76,9 @@ def onnx_int8(folder, path):
                 return next(feeds, None)
 
         unsigned = quantization.QuantType.QUInt8  # its fast path on x86-64
-        quantization.quantize_static(
-            prepared, path, Reader(), per_channel=True, activation_type=unsigned
-        )
+        quantization.quantize_static(prepared, path, Reader(), activation_type=unsigned, **options)
     else:
-        quantization.quantize_dynamic(prepared, path, per_channel=True)
+        quantization.quantize_dynamic(prepared, path, **options)
     prepared.unlink()
 
 
