@@ -82,6 +82,12 @@ class Reference:
         )
         return accuracy(runs, thresholds.metric, self.export.written_inputs, [MADE_UP_NAME])
 
+    def impossible_bounds(self, thresholds: Thresholds) -> list[str]:
+        """The bounds on answers, and the metric, that even these outputs themselves miss."""
+        bounds = replace(thresholds, min_sqnr=None, min_cosine=None, max_error=None)
+        itself = self.judge(self._expected, bounds)
+        return bounds.misses(itself) if itself.verdict else []
+
     def worst_sequences(
         self, found: Accuracy, among: Sequence[SampleRuns], most: int
     ) -> list[SampleRuns]:

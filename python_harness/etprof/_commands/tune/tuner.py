@@ -60,7 +60,7 @@ class Tuner:
                 samples_are_real=not self._why_not_real,
             )
             self._candidates = Candidates(pytorch, runner, export, self._reference, goal.thresholds)
-            self._refuse_noise()
+            self._refuse_early()
             began = time.monotonic()
             self._candidates.lower((), "the model as it is")
         except PyTorchError as error:
@@ -85,8 +85,10 @@ class Tuner:
         finally:
             self._candidates.clear_device()
 
-    def _refuse_noise(self) -> None:
+    def _refuse_early(self) -> None:
         """Before any lowering, so that the user does not wait for a refusal."""
+        if misses := self._reference.impossible_bounds(self._goal.thresholds):
+            raise EtprofError(wording.impossible_bound(self._export, misses[0]))
         if self._why_not_real and steps.CONVOLUTIONS.is_worth_trying(self._survey(())):
             raise EtprofError(wording.made_up_samples(self._why_not_real))
 

@@ -48,6 +48,13 @@ def unusable(path: Path, accuracy: Accuracy, export: Export) -> str:
     )
 
 
+def impossible_bound(path: Path, miss: str) -> str:
+    return (
+        f"{path}: even its own outputs in PyTorch cannot meet a bound: {miss}. Change that bound, "
+        "or give --min-sqnr instead, which fits any output."
+    )
+
+
 def made_up_samples(why: str) -> str:
     return (
         f"--inputs: {why}, and int8 ranges taken from that would not fit real inputs. Give real "

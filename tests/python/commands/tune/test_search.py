@@ -258,6 +258,15 @@ def test_a_bound_above_the_plain_model_is_missed(tmp_path):
     assert world.tuning.fails and "Even as it is, the model misses a bound" in world.text
 
 
+@pytest.mark.parametrize("bound", [{"max_kl": 0.05}, {"min_top1": 99}])
+def test_a_bound_on_answers_is_refused_at_once_where_there_are_none(tmp_path, bound):
+    world = World(tmp_path, {"quantise_linear": 0.5})
+    world.eager = lambda export, runs, may_end_early: ([[np.ones((1, 1))]] * len(runs), [])
+    with pytest.raises(EtprofError, match=r"no output holds scores.*--min-sqnr"):
+        world.tune(**bound)
+    assert not world.lowered
+
+
 def test_the_harmful_layer_stays_in_float_and_its_share_is_told(tmp_path):
     world = World(tmp_path, {"quantise_linear": 0.5}, samples=3)
     assert world.tune(33) == [(INT8, "kept")]
