@@ -26,6 +26,7 @@ from etprof._document.blocks import (
     Tone,
     Verdict,
 )
+from etprof._pytorch.recipe import is_quantised
 
 JSON_VERSION = 1
 
@@ -123,7 +124,9 @@ def _accuracy(tuning: Tuning) -> Verdict:
 
 
 def _row(step: Step) -> TableRow:
-    first, *others = step.name.split(", ")
+    # A quantisation leads, since it explains the step's size and accuracy.
+    named = zip(step.name.split(", "), step.calls, strict=True)
+    first, *others = (name for name, call in sorted(named, key=lambda n: not is_quantised(n[1:])))
     below = [f"with {', '.join(others)}"] if others else []
     below += [step.reason] if step.reason else []
     if step.left_out and step.accuracy:

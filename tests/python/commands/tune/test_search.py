@@ -174,6 +174,7 @@ def test_one_lowering_takes_every_step_on_a_quiet_machine_and_a_busy_one(tmp_pat
     assert world.tune(25) == [(f"{BOTH}, {INT8}, int8 embeddings", "kept")]
     assert len(world.lowered) == 2
     assert "None of the weights are in float" in world.text
+    assert f"kept with int8 embeddings, {BOTH}" in world.text, "a quantisation names the row"
 
 
 @pytest.mark.parametrize("noise", [1, 10, 40])

@@ -53,8 +53,8 @@ def _verdict(tuning: LanguageTuning) -> Verdict:
     if failures := tuning.failures:
         return Verdict(f"{tuning.order.model.name} FAILS its checks.", "bad", [*failures, answer])
     details = [
-        f"The file was measured on {tuning.device}, on a held-out part of {tuning.order.text.name}",
-        f"ExecuTorch's own runner loads it and generates; its context is {tuning.context:,} tokens",
+        f"It was measured on {tuning.device}, on a held-out part of {tuning.order.text.name}.",
+        f"ExecuTorch's own runner loads it and generates. It holds {tuning.context:,} tokens.",
     ]
     return Verdict(answer, "good" if tuning.order.thresholds else "", details)
 
