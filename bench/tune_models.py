@@ -108,6 +108,7 @@ MODELS = {
     "resnet50": lambda: classifier("resnet50.a1_in1k"),
     "distilgpt2": lambda: next_token("distilbert/distilgpt2"),
     "mobilenetv2": lambda: classifier("mobilenetv2_100.ra_in1k"),
+    "efficientnet": lambda: classifier("efficientnet_b0.ra_in1k"),
     "t5": lambda: text_model("T5EncoderModel", "google-t5/t5-small"),
     "dinov2": lambda: (transformer("AutoModel", "facebook/dinov2-small", "pooler_output"), crops),
 }

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-CONVOLUTIONAL = ("resnet18", "resnet50", "mobilenetv2")
+CONVOLUTIONAL = ("resnet18", "resnet50", "mobilenetv2", "efficientnet")
 
 
 def samples(folder):

@@ -102,6 +102,27 @@ def test_layers_share_the_work_on_one_mask():
     assert operators(rewritten(plain_attention, Model(twice), randn(2, 4, 5, 8), mask))["any"] == 1
 
 
+@pytest.mark.parametrize(("hidden", "guards"), [(-math.inf, 1), (-3.4e38, 0)])
+def test_a_mask_that_each_layer_makes_again_is_made_once(hidden, guards):
+    def thrice(self, x, mask):
+        for _ in range(3):
+            x = attention(x, x, x, torch.where(mask, self.bias, hidden))
+        return x
+
+    model = Model(thrice, bias=randn(4, 5, 5))
+    found = operators(rewritten(plain_attention, model, randn(2, 4, 5, 8), seen(2, 1, 5, 5)))
+    assert (found["where"], found["any"]) == (1 + guards, guards)
+
+
+def test_masks_that_differ_by_one_number_stay_apart():
+    def twice(self, x, mask):
+        for hidden in (-1.0, -2.0):
+            x = attention(x, x, x, torch.where(mask, 0.0, hidden))
+        return x
+
+    rewritten(plain_attention, Model(twice), randn(2, 4, 5, 8), seen(2, 1, 5, 5))
+
+
 def test_a_view_of_the_result_still_works():
     def merge_heads(self, x):
         x = x.transpose(1, 2)

@@ -7,7 +7,7 @@ from torch.export import ExportedProgram
 from torch.fx import Node
 
 from etprof._pytorch.rewriting.editor import Editor, aten, same_sizes
-from etprof._pytorch.rewriting.graphs import arguments, dtype, shape
+from etprof._pytorch.rewriting.graphs import arguments, dtype, first_equals, operator_name, shape
 from etprof._pytorch.rewriting.products import multiply
 
 #: What to add to the scores, and what to multiply the result by, if anything.
@@ -18,12 +18,17 @@ def plain_attention(program: ExportedProgram) -> ExportedProgram:
     """Write `scaled_dot_product_attention` as matmul, softmax and matmul.
 
     PyTorch's own lowering searches every layer's scores for rows that are wholly masked, outside
-    the delegate. This looks at each mask once. Such rows still give zeros.
+    the delegate. This looks at each mask once, even if every layer makes it again. Such rows still
+    give zeros.
     """
     editor = Editor(program)
     masks: dict[Node, _Mask] = {}
+    equals = first_equals(editor.graph)
     for node in editor.nodes(aten.scaled_dot_product_attention.default):
         if _can_rewrite(node):
+            mask = arguments(node)["attn_mask"]
+            if mask in equals and not editor.is_constant(mask) and equals[mask] in masks:
+                masks[mask] = masks[equals[mask]]
             with editor.before(node):
                 editor.replace(node, _attend(editor, node, masks))
     return editor.finish()
@@ -103,6 +108,8 @@ def _prepare_mask(editor: Editor, mask: Node) -> _Mask:
     while mask.target is aten.expand.default and len(shape(mask.args[0])) > 0:
         mask = mask.args[0]  # the addition broadcasts it
     is_boolean = dtype(mask) == torch.bool
+    if not is_boolean and _is_finite(editor, mask):
+        return mask, None
     seen = mask if is_boolean else editor.call(aten.ne.Scalar, mask, -math.inf)
     is_live = editor.call(aten.any.dim, seen, -1, True)
     if editor.is_constant(mask) and editor.value(is_live).all():
@@ -113,3 +120,13 @@ def _prepare_mask(editor: Editor, mask: Node) -> _Mask:
     else:
         bias = editor.call(aten.where.self, is_live, mask, editor.store(torch.zeros(1)))
     return bias, editor.call(aten._to_copy.default, is_live, dtype=torch.float32)
+
+
+def _is_finite(editor: Editor, value: Node | float) -> bool:
+    """Whatever the inputs, as when T5 chooses between a stored bias and the least float."""
+    if not isinstance(value, Node):
+        return math.isfinite(value)
+    if editor.is_constant(value):
+        return bool(editor.value(value).isfinite().all())
+    sources = {"clone": value.args[:1], "where": value.args[1:]}.get(operator_name(value))
+    return bool(sources and all(_is_finite(editor, source) for source in sources))

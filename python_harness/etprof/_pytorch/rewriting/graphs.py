@@ -110,6 +110,19 @@ def constant_nodes(
     return constant
 
 
+def first_equals(graph: Graph) -> dict[Node, Node]:
+    """For each node of a functional graph, the first that does the same to the same values."""
+    equals: dict[Node, Node] = {}
+    firsts: dict[str, Node] = {}
+    for node in graph.nodes:
+        equals[node] = node
+        if _is_repeatable(node):
+            # As text, since 1, 1.0 and True are equal in Python and give different tensors.
+            call = repr((node.target, map_arg((node.args, node.kwargs), equals.__getitem__)))
+            equals[node] = firsts.setdefault(call, node)
+    return equals
+
+
 def _is_repeatable(node: Node) -> bool:
     if not operator_name(node):
         return node.target is operator.getitem
