@@ -34,8 +34,6 @@ from etprof._measure.sequences import as_given
 
 FILES = {"tune": "tuned.pte", "stock": "stock.pte", "onnx": "int8.onnx", "float": "float.pte"}
 CLASSIFIERS = (*CONVOLUTIONAL, "distilbert", "distilgpt2")
-#: Two classes diverge far less than a thousand do.
-MAX_KL = {**dict.fromkeys(CONVOLUTIONAL, "0.1"), "distilbert": "0.01"}
 ROUNDS = 3
 
 
@@ -45,7 +43,7 @@ def children_cpu_s():
 
 
 def tune(folder):
-    bound = ["--max-kl", MAX_KL[folder.name]] if folder.name in MAX_KL else ["--min-sqnr", "25"]
+    bound = ["--max-kl", "0.1"] if folder.name in CONVOLUTIONAL else ["--min-sqnr", "25"]
     command = [
         sys.executable,
         "-m",
