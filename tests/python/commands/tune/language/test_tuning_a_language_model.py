@@ -12,6 +12,7 @@ from etprof._model import program_slots as slots
 from etprof._model.program import read_program
 from etprof._model.storage import ModelFile
 from etprof._pytorch.link import PyTorch, PyTorchError
+from support.formats import keys_in, stored_json
 from support.in_process import run_etprof, unwrapped
 from support.paths import MODELS, ROOT
 from support.tools import assert_refused, torch_python
@@ -102,6 +103,10 @@ def test_the_file_fits_and_is_as_good_as_its_simulation(chat, models):
     assert chat["passed"] and not (models / "chat.tuning").exists()
     assert chat["quality"]["kl"] == pytest.approx(chat["simulated_kl"], rel=0.1)
     assert {layer["bits"] for layer in chat["layers"]} == {4, 8}
+
+
+def test_the_json_holds_all_that_version_1_did(chat):
+    assert keys_in(chat) >= keys_in(stored_json("tune/v1-language.json"))
 
 
 def test_the_layers_harms_add_up_to_the_divergence(chat):
