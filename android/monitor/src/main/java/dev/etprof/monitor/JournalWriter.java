@@ -82,11 +82,13 @@ final class JournalWriter {
 
   /** Takes whichever shapes are not null. {@code state} is one of the journal's. */
   void begin(long[] onlyShape, long[][] shapes, int state) {
-    int count = onlyShape != null ? append(0, onlyShape) : shapes != null ? 0 : -1;
-    for (int i = 0; shapes != null && i < shapes.length && count >= 0; i++) {
-      count = append(count, shapes[i]);
+    if (onlyShape == null || !holdsOnly(onlyShape)) {
+      int count = onlyShape != null ? append(0, onlyShape) : shapes != null ? 0 : -1;
+      for (int i = 0; shapes != null && i < shapes.length && count >= 0; i++) {
+        count = append(count, shapes[i]);
+      }
+      putNumber(0, count);
     }
-    putNumber(0, count);
     // Last, so that a kill cannot leave a run with half a description.
     journal.putInt(at + JOURNAL_STATE_AT, state);
   }
@@ -95,6 +97,18 @@ final class JournalWriter {
     token = 0;
     journal.putInt(at + JOURNAL_STATE_AT, 0);
     CLAIMED.lazySet(this, 0);
+  }
+
+  /** Most runs repeat the last one's shape, and to compare it is cheaper than to put it again. */
+  private boolean holdsOnly(long[] shape) {
+    if (numbers[0] != shape.length + 1 || numbers[1] != shape.length) {
+      return false;
+    }
+    int same = 0;
+    while (same < shape.length && numbers[2 + same] == shape[same]) {
+      same++;
+    }
+    return same == shape.length;
   }
 
   /** Returns the new count of numbers, or -1 if they are too many. */

@@ -21,7 +21,13 @@ final class ModelQuotas {
   private final Map<String, Quota> quotas = new ConcurrentHashMap<>();
   private volatile long runsOfOthers;
 
+  /** While no quota is used up, a run need not look up its own. */
+  private volatile boolean allHaveRoom;
+
   boolean hasRoom(Origin origin) {
+    if (allHaveRoom) {
+      return true;
+    }
     Quota quota = quotas.get(origin.quotaKey);
     return (quota == null ? runsOfOthers : quota.left) > 0;
   }
@@ -36,7 +42,9 @@ final class ModelQuotas {
     }
     quota.wasTimed = true;
     if (isKept) {
-      quota.left--;
+      if (--quota.left == 0) {
+        allHaveRoom = false;
+      }
       quota.recorded++;
     }
     return true;
@@ -47,10 +55,14 @@ final class ModelQuotas {
     for (String model : runs.keySet()) {
       of(model);
     }
+    long least = others;
     for (Map.Entry<String, Quota> entry : quotas.entrySet()) {
       Long allowed = runs.get(entry.getKey());
-      entry.getValue().left = (allowed == null ? others : allowed) - entry.getValue().recorded;
+      Quota quota = entry.getValue();
+      quota.left = (allowed == null ? others : allowed) - quota.recorded;
+      least = Math.min(least, quota.left);
     }
+    allHaveRoom = least > 0;
   }
 
   /** Returns the runs recorded of each model that was timed. */

@@ -12,7 +12,7 @@ public final class MonitorOptions {
 
   final Settings values;
 
-  private MonitorOptions(Settings values) {
+  MonitorOptions(Settings values) {
     this.values = values;
   }
 
@@ -25,7 +25,7 @@ public final class MonitorOptions {
   public static final class Builder {
     private final Settings values = new Settings();
 
-    private Builder() {}
+    Builder() {}
 
     /**
      * Sets about how large the trace may grow, from 1 to 1 GiB; a MiB holds 4,096 runs. When it is
