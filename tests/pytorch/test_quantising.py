@@ -226,6 +226,17 @@ def test_corrected_biases_leave_no_shift_in_a_channels_mean():
     assert shift(ours) < 0.2 * shift(quantised_by_executorch(program, samples))
 
 
+def test_a_layer_is_not_blamed_for_the_shift_that_its_bias_corrects():
+    model = nn.Sequential(nn.Conv2d(16, 16, 3), nn.ReLU(), nn.Conv2d(16, 8, 3)).eval()
+    with torch.no_grad():
+        model[0].weight[:, 0, 0, 0] = 30  # the other weights round to zero
+    samples = [(randn(1, 16, 16, 16) * (torch.arange(16) > 0)[:, None, None],) for _ in range(4)]
+    program = functional(torch.export.export(model, samples[0]))
+    quantised = rewrites.quantise_convolutions(program, samples)
+    first, second = QuantisedSimulation(program, quantised).errors([samples[:1]])
+    assert first.name == "0" and first.noise > 100 * second.noise
+
+
 def test_no_range_is_spent_on_what_a_relu_removes():
     def block(self, x):
         x = self.first(x).relu()

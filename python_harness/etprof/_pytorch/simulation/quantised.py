@@ -121,7 +121,13 @@ class QuantisedSimulation(Simulation):
     def _rounded(self, node: Node, values: Values) -> tuple[Node, Any]:
         """The result comes after a ReLU that runs as a part of the layer."""
 
+        # A corrected bias undoes the errors of earlier layers, which are exact here. It would
+        # count as this layer's own error, so the float model's bias takes its place.
+        bias = arguments(node)["bias"] if kind(node) == "convolution" else None
+
         def really(source: Node) -> Any:
+            if source is bias and bias in self._known:
+                return self._known[bias]
             if source in self._constant:
                 return evaluate([source], self._stored)[0]
             return call_node(source, really) if source in self._rounding else values[source]
