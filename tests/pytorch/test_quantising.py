@@ -226,6 +226,17 @@ def test_corrected_biases_leave_no_shift_in_a_channels_mean():
     assert shift(ours) < 0.2 * shift(quantised_by_executorch(program, samples))
 
 
+def test_corrections_that_harm_the_result_are_undone():
+    """The ReLU discards the large errors that shift the mean, and keeps what a correction adds."""
+    model = nn.Sequential(nn.Conv2d(2, 1, 1, bias=False), nn.ReLU()).eval()
+    with torch.no_grad():
+        model[0].weight[:] = torch.tensor([1.0, -0.0118]).view(1, 2, 1, 1)
+    x = torch.zeros(1, 2, 16, 16)
+    x[0, 0, :8], x[0, 1, 8:] = 1, 255
+    quantised = rewrites.quantise_convolutions(torch.export.export(model, (x,)), [(x,)])
+    assert decibels(model(x), simulated(functional(quantised), x)) > 40
+
+
 def test_a_layer_is_not_blamed_for_the_shift_that_its_bias_corrects():
     model = nn.Sequential(nn.Conv2d(16, 16, 3), nn.ReLU(), nn.Conv2d(16, 8, 3)).eval()
     with torch.no_grad():

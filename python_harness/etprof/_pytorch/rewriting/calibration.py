@@ -1,8 +1,9 @@
 """What samples tell a static quantisation: each tensor's range, and each convolution's mean."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import permutations
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -30,6 +31,15 @@ _LEAST_SCALE = 2.0**-20
 #: Biases are corrected with all runs in memory at once, so fewer runs serve if tensors are large.
 _MAX_BYTES = 512 << 20
 _MAX_RUNS = 64
+#: Corrections are taken back if they multiply the noise by this. A smaller rise can be an offset in
+#: a classifier's logits, whose answers still gain.
+_HARMFUL = 4.0
+
+
+class _FloatRun(NamedTuple):
+    inputs: Values
+    means: Values  #: of each convolution, by channel
+    results: list[Any]
 
 
 class Calibration:
@@ -46,13 +56,12 @@ class Calibration:
         self._ranges: dict[Node, tuple[float, float]] = {}
         self._tensors = set(tensors)
         self._largest_bytes = 1
-        #: For each run: the values of the input nodes, and the convolutions' means by channel.
-        self._runs: list[tuple[Values, Values]] = []
+        self._runs: list[_FloatRun] = []
         self._convolutions = set(convolutions)
         self._measure(samples)
 
     def has_run(self, convolution: Node) -> bool:
-        return any(convolution in means for _, means in self._runs)
+        return any(convolution in each.means for each in self._runs)
 
     def grid(self, tensor: Node) -> Grid:
         """It spans all that matters on the samples. To clip more changes more answers."""
@@ -84,7 +93,7 @@ class Calibration:
             given = dict(zip(inputs, values, strict=False))
             for node, value in given.items():
                 self._widen(node, value)
-            self._runs.append((given, dict(means)))
+            self._runs.append(_FloatRun(given, dict(means), values[len(inputs) :]))
             means.clear()
 
     def _widen(self, node: Node, value: Any, floor: Tensor | None = None) -> None:
@@ -105,13 +114,24 @@ class Calibration:
 
         Rounding errors are not random: an input's mean times a weight's error is the same in every
         run. The runs advance together, so each layer is corrected with all earlier ones corrected.
+        In some models, such as timm's ResNet-50, the shifts add up to far more harm than they undo.
+        They are then taken back.
         """
-        editor = self._editor
         count = max(1, min(_MAX_RUNS, _MAX_BYTES // (3 * self._largest_bytes)))
         chosen = self._runs[:: -(-len(self._runs) // count)]
-        runs = [dict(inputs) for inputs, _ in chosen]
-        nodes = [node for node in editor.graph.nodes if node.op not in ("placeholder", "output")]
+        uncorrected = {node: node.args for node in self._convolutions}
+        noise_before = _noise(chosen, self._run_together(chosen, corrects=False))
+        if _noise(chosen, self._run_together(chosen, corrects=True)) > _HARMFUL * noise_before:
+            for node, args in uncorrected.items():
+                node.args = args
+
+    def _run_together(self, chosen: Sequence[_FloatRun], *, corrects: bool) -> list[list[Any]]:
+        """The quantised graph's results in each of these runs."""
+        editor = self._editor
+        runs = [dict(each.inputs) for each in chosen]
+        nodes = [node for node in editor.graph.nodes if node.op != "placeholder"]
         last_use = {source: node for node in nodes for source in node.all_input_nodes}
+        *nodes, output = nodes
         for node in nodes:
             if editor.is_fixed(node):
                 continue
@@ -120,12 +140,13 @@ class Calibration:
             }
             for values in runs:
                 values[node] = call_node(node, (values | fixed).__getitem__)
-            if node in self._convolutions and is_quantisation(node.args[1]):
-                self._correct(node, runs, [means.get(node) for _, means in chosen])
+            if corrects and node in self._convolutions and is_quantisation(node.args[1]):
+                self._correct(node, runs, [each.means.get(node) for each in chosen])
             for source in node.all_input_nodes:
                 if last_use.get(source) is node:
                     for values in runs:
                         values.pop(source, None)
+        return [[values.get(end) for end in output.all_input_nodes] for values in runs]
 
     def _correct(self, node: Node, runs: list[Values], means: list[Tensor | None]) -> None:
         """A run may take a branch in float and not when quantised, or the other way round."""
@@ -143,6 +164,20 @@ class Calibration:
         )
         for values in taken:
             values[node] += shift.reshape(-1, *[1] * len(kernel))
+
+
+def _noise(runs: Sequence[_FloatRun], results: Sequence[Sequence[Any]]) -> float:
+    """The power of each float result's error, as a share of its own, summed over the results."""
+    errors: Counter[int] = Counter()
+    powers: Counter[int] = Counter()
+    for each, found in zip(runs, results, strict=True):
+        for index, (wanted, got) in enumerate(zip(each.results, found, strict=True)):
+            are_tensors = isinstance(wanted, Tensor) and isinstance(got, Tensor)
+            if are_tensors and wanted.is_floating_point() and wanted.shape == got.shape:
+                finite = wanted.isfinite()
+                errors[index] += (got - wanted)[finite].double().square().sum().item()
+                powers[index] += wanted[finite].double().square().sum().item()
+    return sum(errors[index] / power for index, power in powers.items() if power)
 
 
 def _is_added_before_relu(node: Node) -> bool:
