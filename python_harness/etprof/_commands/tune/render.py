@@ -125,8 +125,8 @@ def _accuracy(tuning: Tuning) -> Verdict:
 
 def _row(step: Step) -> TableRow:
     # A quantisation leads, since it explains the step's size and accuracy.
-    named = zip(step.name.split(", "), step.calls, strict=True)
-    first, *others = (name for name, call in sorted(named, key=lambda n: not is_quantised(n[1:])))
+    calls = dict(zip(step.name.split(", "), step.calls, strict=True))
+    first, *others = sorted(calls, key=lambda name: not is_quantised((calls[name],)))
     below = [f"with {', '.join(others)}"] if others else []
     below += [step.reason] if step.reason else []
     if step.left_out and step.accuracy:

@@ -73,9 +73,8 @@ def best_balance(
         total = ((high - low) / 255).square().mean() * (columns * factors**2).sum()
         for (_, bits), weight in zip(weights, some, strict=True):
             steps = largest_weights(weight * factors, bits) / (127 if bits == 8 else 8)
-            total += steps.square().sum(0) @ (importance / factors**2).view(steps.shape[1], -1).sum(
-                1
-            )
+            cost_by_group = (importance / factors**2).view(steps.shape[1], -1).sum(1)
+            total += steps.square().sum(0) @ cost_by_group
         return float(total)
 
     tried = [(ratio / ratio.median()) ** strength for strength in _STRENGTHS]

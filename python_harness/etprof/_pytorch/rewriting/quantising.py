@@ -11,7 +11,7 @@ from torch.export import ExportedProgram
 from torch.fx import Node
 
 from etprof._pytorch.formats import GROUP, LEAST_STEP
-from etprof._pytorch.rewriting.balancing import balances
+from etprof._pytorch.rewriting.balancing import balances, largest_weights
 from etprof._pytorch.rewriting.editor import Editor, aten
 from etprof._pytorch.rewriting.graphs import Runs, Sample, arguments, dtype, shape
 from etprof._pytorch.rewriting.layers import layer_names
@@ -50,8 +50,10 @@ def quantise_linear(
         given = arguments(node)
         x, weight = given["input"], given["weight"]
         if weight not in rounded:
-            balanced = editor.value(weight) * factors.get(weight, 1)
-            tensors = (int8_tensors if bits == 8 else _int4_tensors)(balanced)
+            values = editor.value(weight)
+            if weight in factors:
+                values = values * factors[weight]
+            tensors = (int8_tensors if bits == 8 else _int4_tensors)(values)
             rounded[weight] = [*map(editor.store, tensors)]
         with editor.before(node):
             if weight in inverses:
@@ -120,7 +122,7 @@ def int8_weight(editor: Editor, stored: Sequence[Node]) -> Node:
 
 def _int4_tensors(weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     groups = weight.reshape(len(weight), -1, GROUP)
-    scales = (groups.abs().amax(-1) / 7.5).clamp(min=LEAST_STEP).bfloat16().float()
+    scales = (largest_weights(weight, 4) / 7.5).clamp(min=LEAST_STEP).bfloat16().float()
     values = (groups / scales[..., None]).round().clamp(-8, 7).to(torch.int8)
     return values.reshape(weight.shape), scales, torch.zeros_like(scales)
 
